@@ -1,0 +1,61 @@
+/** Codes are stable: programs branch on them. docs/errors.md explains each one. */
+export const ERROR_CODES = [
+  'invalid_option',
+  'file_unreadable',
+  'invalid_encoding',
+  'invalid_json',
+  'invalid_request',
+  'limit_exceeded',
+  'state_too_long',
+  'branch_too_long',
+  'too_many_options',
+  'model_not_found',
+  'model_ambiguous',
+  'model_config_invalid',
+  'model_unsupported',
+  'tokenizer_missing',
+  'tokenizer_invalid',
+  'delimiter_missing',
+  'lfs_pointer',
+  'dangling_link',
+  'package_corrupt',
+  'package_path_escape',
+  'unsupported_operation',
+  'cache_unwritable',
+  'disk_full',
+  'engine_unavailable',
+  'compile_failed',
+  'load_failed',
+  'prediction_failed',
+  'invalid_output',
+  'aborted',
+  'closed',
+  'internal',
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
+
+/** Facts behind a message, for programs: counts, limits, paths. Plain data, so it can cross threads. */
+export type ErrorDetails = Readonly<Record<string, unknown>>;
+
+/** The one error class. Its message names the cause and the remedy. */
+export class KevError extends Error {
+  override readonly name = 'KevError';
+  readonly code: ErrorCode;
+  readonly details: ErrorDetails;
+
+  constructor(code: ErrorCode, message: string, options: { details?: ErrorDetails; cause?: unknown } = {}) {
+    super(message, 'cause' in options ? { cause: options.cause } : undefined);
+    this.code = code;
+    this.details = options.details ?? {};
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node system error, such as ENOENT. */
+export function systemCodeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
