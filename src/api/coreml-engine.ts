@@ -1,0 +1,112 @@
+import { join, resolve } from 'node:path';
+import { KevError } from '../core/errors.js';
+import type { Addon, ComputeDevice } from '../engine/coreml/addon.js';
+import { ADDON_FILE, findAddon, openAddon, outsideAsar } from '../engine/coreml/addon-loader.js';
+import { CoreMLEngine } from '../engine/coreml/coreml-engine.js';
+import { aborted, coreMLFailure, oneLine } from '../engine/coreml/failures.js';
+import { parseOsVersion } from '../engine/coreml/os-version.js';
+import { availableUnits, knownCrashNotice } from '../engine/coreml/units.js';
+import type { ComputeUnits } from '../engine/engine.js';
+import { cacheDir } from '../store/cache-dir.js';
+import { ensureEntry } from '../store/cache-entry.js';
+import { type CompiledModel, ensureCompiled, isStillCached } from '../store/compiled-cache.js';
+import { throwIfAborted } from '../store/store-errors.js';
+
+export type { ComputeDevice, DeviceKind, PlannedOperation } from '../engine/coreml/addon.js';
+export type { CoreMLEngine };
+
+export type CoreMLPhase = 'building' | 'staging' | 'compiling' | 'loading';
+
+/** Any use of the addon may have to build it first, in the phase `building`. */
+export interface AddonOptions {
+  readonly cacheDir?: string;
+  readonly signal?: AbortSignal;
+  readonly onPhase?: (phase: CoreMLPhase) => void;
+}
+
+export interface CoreMLOptions extends AddonOptions {
+  readonly packagePath: string;
+  readonly units: ComputeUnits;
+  readonly onNotice?: (message: string) => void;
+}
+
+/** Core ML cannot be interrupted. An abort rejects at once; the step under way finishes and is then released. */
+export async function openCoreMLEngine(options: CoreMLOptions): Promise<CoreMLEngine> {
+  const { signal } = options;
+  throwIfAborted(signal);
+  return new Promise((resolve, reject) => {
+    const onAbort = () => signal && reject(aborted(signal));
+    signal?.addEventListener('abort', onAbort, { once: true });
+    compileAndLoad(options)
+      .finally(() => signal?.removeEventListener('abort', onAbort))
+      .then((engine) => (signal?.aborted ? engine.close() : resolve(engine)))
+      .catch(reject);
+  });
+}
+
+export async function listComputeDevices(options: AddonOptions = {}): Promise<ComputeDevice[]> {
+  const addon = await loadAddon(options);
+  return addon.computeDevices().catch((cause) => {
+    throw new KevError('engine_unavailable', `Core ML could not list its devices: ${oneLine(cause)}.`, { cause });
+  });
+}
+
+/** Sends all later writes to descriptor 1 to standard error, and returns a descriptor for the real standard output. */
+export async function divertStdout(options: AddonOptions = {}): Promise<number> {
+  return (await loadAddon(options)).divertStdout();
+}
+
+async function compileAndLoad(options: CoreMLOptions): Promise<CoreMLEngine> {
+  const { signal, onPhase, onNotice } = options;
+  const addon = await loadAddon(options);
+  const os = parseOsVersion(addon.osVersion());
+  const units = await availableUnits(addon, options.units, onNotice);
+  const crashNotice = knownCrashNotice(os);
+  if (crashNotice) onNotice?.(crashNotice);
+
+  const compile = (replace?: CompiledModel) =>
+    ensureCompiled({
+      packagePath: outsideAsar(resolve(options.packagePath)),
+      cacheRoot: cacheDir(options.cacheDir),
+      osBuild: os.build,
+      compile: (path) => addon.compile(path).catch((error) => Promise.reject(coreMLFailure('compile', error, { os }))),
+      replace,
+      signal,
+      onPhase,
+    });
+  const load = (compiled: CompiledModel) => {
+    throwIfAborted(signal);
+    onPhase?.('loading');
+    const isIntact = () => isStillCached(compiled);
+    return CoreMLEngine.load({ addon, os, units, compiledPath: compiled.path, isIntact });
+  };
+
+  const compiled = await compile();
+  try {
+    return await load(compiled);
+  } catch (error) {
+    if (compiled.entry.fresh || !(error instanceof KevError && error.code === 'load_failed')) throw error;
+    onNotice?.('The cached compiled model did not load, so it is being compiled again.');
+    return load(await compile(compiled));
+  }
+}
+
+async function loadAddon(options: AddonOptions): Promise<Addon> {
+  return openAddon(findAddon() ?? (await buildAddonOnce(options)));
+}
+
+async function buildAddonOnce(options: AddonOptions): Promise<string> {
+  const { signal, onPhase } = options;
+  const { addonBuildKey, buildAddon, readAddonSources } = await import('../engine/coreml/addon-build.js');
+  const sources = await readAddonSources();
+  const folder = join(cacheDir(options.cacheDir), 'addon', 'v1');
+  const entry = await ensureEntry({
+    path: join(folder, addonBuildKey(sources)),
+    signal,
+    build: (destination, scratch) => {
+      onPhase?.('building');
+      return buildAddon({ sources, scratch, destination, logPath: join(folder, 'failed-build.log'), signal });
+    },
+  });
+  return join(entry.path, ADDON_FILE);
+}

@@ -1,0 +1,109 @@
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { copyFile, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { KevError, messageOf } from '../../core/errors.js';
+import { ADDON_FILE, PACKAGE_ROOT } from './addon-loader.js';
+import { aborted, oneLine } from './failures.js';
+
+const require = createRequire(import.meta.url);
+
+/** The files of a build, by their path in the build folder. */
+export type AddonSources = ReadonlyMap<string, Buffer>;
+
+export async function readAddonSources(): Promise<AddonSources> {
+  // The package ships no binding.gyp of its own, because npm would then run node-gyp on every platform.
+  const sources = new Map([['binding.gyp', Buffer.from('{ "includes": ["native/addon.gypi"] }\n')]]);
+  const add = async (from: string, to: string, pattern: RegExp) => {
+    const names = (await readdir(from)).filter((name) => pattern.test(name)).sort();
+    for (const name of names) sources.set(`${to}/${name}`, await readFile(join(from, name)));
+  };
+  try {
+    await add(join(PACKAGE_ROOT, 'native'), 'native', /\.(h|cc|mm|gypi)$/);
+    await add(dirname(require.resolve('node-addon-api/package.json')), 'node_modules/node-addon-api', /\.h$/);
+  } catch (error) {
+    throw new KevError(
+      'engine_unavailable',
+      `The Core ML addon's source is incomplete (${oneLine(error)}). Install kev-serve again.`,
+      { cause: error },
+    );
+  }
+  return sources;
+}
+
+/** Names the binary that these sources give. Node-API is stable, so it does not depend on Node's version. */
+export function addonBuildKey(sources: AddonSources): string {
+  const hash = createHash('sha256');
+  for (const [name, content] of sources) hash.update(`${name}\0${content.length}\0`).update(content);
+  return `${hash.digest('hex').slice(0, 16)}-${process.arch}`;
+}
+
+export interface AddonBuild {
+  readonly sources: AddonSources;
+  /** An empty folder to build in. */
+  readonly scratch: string;
+  /** The folder that receives the addon. */
+  readonly destination: string;
+  /** Where the tools' output is kept when they fail. */
+  readonly logPath: string;
+  readonly signal?: AbortSignal;
+}
+
+/** Builds from copies, by relative paths only: the makefiles that gyp writes break on a path with a space. */
+export async function buildAddon({ sources, scratch, destination, logPath, signal }: AddonBuild): Promise<void> {
+  await assertDeveloperTools(scratch, signal);
+  for (const [name, content] of sources) {
+    await mkdir(dirname(join(scratch, name)), { recursive: true });
+    await writeFile(join(scratch, name), content);
+  }
+  const nodeGyp = require.resolve('node-gyp/bin/node-gyp.js');
+  const options = [`--arch=${process.arch}`, '--release', '--jobs=max', ...(await linkNodeHeaders(scratch))];
+  const { failed, output } = await run(process.execPath, [nodeGyp, 'configure', 'build', ...options], scratch, signal);
+  if (failed) {
+    await writeFile(logPath, output);
+    throw new KevError(
+      'engine_unavailable',
+      `Building the Core ML addon failed: ${firstError(output)}. It needs version 15 or later of Apple's Command Line Tools (xcode-select --install). The full log is ${logPath}.`,
+      { details: { log: logPath } },
+    );
+  }
+  await copyFile(join(scratch, 'build', 'Release', ADDON_FILE), join(destination, ADDON_FILE));
+}
+
+/** Without the tools, macOS's python3 and make are stubs that open an installer window. */
+async function assertDeveloperTools(cwd: string, signal: AbortSignal | undefined): Promise<void> {
+  if (!(await run('xcode-select', ['--print-path'], cwd, signal)).failed) return;
+  throw new KevError(
+    'engine_unavailable',
+    "The Core ML addon is built on first use, which needs Apple's Command Line Tools. Install them with: xcode-select --install.",
+  );
+}
+
+/** Most installations of Node include its headers. For the others, node-gyp downloads them. */
+async function linkNodeHeaders(scratch: string): Promise<string[]> {
+  const headers = join(dirname(realpathSync(process.execPath)), '..', 'include', 'node');
+  if (!['node_api.h', 'common.gypi'].every((name) => existsSync(join(headers, name)))) return [];
+  await mkdir(join(scratch, 'node-headers', 'include'), { recursive: true });
+  await symlink(headers, join(scratch, 'node-headers', 'include', 'node'));
+  return ['--nodedir=node-headers'];
+}
+
+/** Captures the output, since our own stdout may be carrying JSON. */
+function run(command: string, args: string[], cwd: string, signal: AbortSignal | undefined) {
+  // node-gyp lets these settings of a surrounding npm script override its arguments.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^npm_config_(arch|debug)$/i.test(name));
+  const env = { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1' };
+  return new Promise<{ failed: boolean; output: string }>((resolve, reject) => {
+    execFile(command, args, { cwd, env, signal, maxBuffer: 2 ** 26 }, (error, stdout, stderr) => {
+      if (signal?.aborted) reject(aborted(signal));
+      else resolve({ failed: error !== null, output: stdout + stderr || messageOf(error) });
+    });
+  });
+}
+
+function firstError(output: string): string {
+  const lines = output.trim().split('\n');
+  return oneLine(lines.find((line) => /\berror:|^gyp: /i.test(line)) ?? lines.at(-1));
+}

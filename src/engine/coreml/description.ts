@@ -1,0 +1,32 @@
+import { KevError } from '../../core/errors.js';
+import type { ModelDescription, TensorSpec, Tensors } from '../../core/tensor.js';
+import type { NativeDescription, NativeFeature } from './addon.js';
+
+export function toModelDescription({ inputs, outputs, metadata }: NativeDescription): ModelDescription {
+  return { inputs: toSpecs(inputs), outputs: toSpecs(outputs), metadata: Object.fromEntries(metadata) };
+}
+
+function toSpecs(features: readonly NativeFeature[]): TensorSpec[] {
+  return features.map(toSpec).sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function toSpec({ name, dtype, shape }: NativeFeature): TensorSpec {
+  if (dtype !== 'float64' && dtype !== 'unsupported') return { name, dtype, shape };
+  throw new KevError(
+    'model_unsupported',
+    `The model's "${name}" is not an int32, float32 or float16 tensor. Export the model with those types.`,
+    { details: { name } },
+  );
+}
+
+/** Core ML may convert an element type or a rank silently. Sizes are left to it, since it knows the flexible ones. */
+export function checkInputs(specs: readonly TensorSpec[], inputs: Tensors): void {
+  for (const { name, dtype, shape } of specs) {
+    const given = inputs[name];
+    if (given?.dtype === dtype && given.shape.length === shape.length) continue;
+    const found = given ? `is ${given.dtype} [${given.shape}]` : 'is missing';
+    throw new KevError('prediction_failed', `The input "${name}" ${found}. The model takes ${dtype} [${shape}].`, {
+      details: { name },
+    });
+  }
+}

@@ -1,0 +1,29 @@
+import type { ComputeUnits } from '../engine.js';
+import type { Addon, DeviceKind } from './addon.js';
+import type { OsVersion } from './os-version.js';
+
+const NAMED_HARDWARE: Partial<Record<ComputeUnits, { kind: DeviceKind; label: string }>> = {
+  'cpu-gpu': { kind: 'gpu', label: 'GPU' },
+  'cpu-ne': { kind: 'neural-engine', label: 'Neural Engine' },
+};
+
+/** The units that will really compute. Core ML falls back to the CPU silently, as on an Intel Mac or in a VM. */
+export async function availableUnits(
+  addon: Addon,
+  wanted: ComputeUnits,
+  onNotice?: (message: string) => void,
+): Promise<ComputeUnits> {
+  const hardware = NAMED_HARDWARE[wanted];
+  if (!hardware) return wanted;
+  // The list only informs the report, so failing to get it must not stop the load.
+  const devices = await addon.computeDevices().catch(() => undefined);
+  if (!devices || devices.some(({ kind }) => kind === hardware.kind)) return wanted;
+  onNotice?.(`Core ML finds no ${hardware.label} on this Mac, so units ${wanted} run on the CPU.`);
+  return 'cpu';
+}
+
+/** A crash leaves no chance to report anything, so the OS version is logged beforehand where one is known to occur. */
+export function knownCrashNotice(os: OsVersion): string | undefined {
+  if (!/^26\.[45](\.|$)/.test(os.version)) return undefined;
+  return `This is ${os.label}, where some Core ML models crash in Apple's libBNNS. If this one does, update to macOS 26.6.`;
+}

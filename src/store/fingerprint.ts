@@ -1,0 +1,114 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { LARGE_FILE_BYTES, listPackage, type PackageFile } from './package-tree.js';
+import { explainReadError, throwIfAborted } from './store-errors.js';
+
+const MEMO_FOLDER = 'fingerprints/v1';
+
+interface FileDigest {
+  readonly sha256: string;
+  /** Size, modification time and inode. */
+  readonly identity: string;
+  /** Apart from the rest, because a new hard link moves it without any change to the content. */
+  readonly ctime: string;
+}
+
+export interface Fingerprint {
+  /** SHA-256, in hex, over the names and contents of the package's files. */
+  readonly digest: string;
+  /**
+   * Whether the package is still the one that was hashed. Call it after hard-linking the files or removing such links:
+   * it accepts the new change times, so that the next start does not hash them again.
+   */
+  stillHolds(): Promise<boolean>;
+}
+
+/** A hash of the package's content, the same wherever it lies and whether its files are links or not. */
+export async function packageFingerprint(
+  packagePath: string,
+  cacheRoot: string,
+  signal?: AbortSignal,
+): Promise<string> {
+  return (await takeFingerprint(packagePath, cacheRoot, signal)).digest;
+}
+
+export async function takeFingerprint(
+  packagePath: string,
+  cacheRoot: string,
+  signal?: AbortSignal,
+): Promise<Fingerprint> {
+  const seen = new Map<string, FileDigest>();
+
+  async function digestFile(file: PackageFile): Promise<string> {
+    // Small files are always read: that is cheap, and they can change twice within one tick of the file clock.
+    if (file.size < LARGE_FILE_BYTES) return hashFile(file.realPath, signal);
+
+    const memoPath = join(cacheRoot, MEMO_FOLDER, `${sha256Of(file.realPath)}.json`);
+    const now = await identify(file.realPath);
+    const memo = await readMemo(memoPath);
+    if (memo?.identity === now.identity && memo.ctime === now.ctime) {
+      seen.set(file.realPath, memo);
+      return memo.sha256;
+    }
+    const earlier = seen.get(file.realPath);
+    const sha256 = earlier?.identity === now.identity ? earlier.sha256 : await hashFile(file.realPath, signal);
+    seen.set(file.realPath, { sha256, ...now });
+    await writeMemo(memoPath, { sha256, ...now });
+    return sha256;
+  }
+
+  async function digestPackage(): Promise<string> {
+    const parts: string[][] = [];
+    for (const file of (await listPackage(packagePath)).files) {
+      const sha256 = await digestFile(file).catch((error) => {
+        throw explainReadError(error, file.realPath);
+      });
+      parts.push([file.name, sha256]);
+    }
+    return sha256Of(JSON.stringify(parts));
+  }
+
+  const digest = await digestPackage();
+  return { digest, stillHolds: async () => (await digestPackage()) === digest };
+}
+
+function sha256Of(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+async function hashFile(path: string, signal: AbortSignal | undefined): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 20 })) {
+    throwIfAborted(signal);
+    hash.update(chunk);
+  }
+  return hash.digest('hex');
+}
+
+async function identify(path: string): Promise<Omit<FileDigest, 'sha256'>> {
+  const { size, mtimeNs, ctimeNs, ino } = await stat(path, { bigint: true });
+  return { identity: `${size}:${mtimeNs}:${ino}`, ctime: String(ctimeNs) };
+}
+
+async function readMemo(path: string): Promise<FileDigest | undefined> {
+  try {
+    const memo: FileDigest = JSON.parse(await readFile(path, 'utf8'));
+    return /^[0-9a-f]{64}$/.test(memo.sha256) ? memo : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Never fails: a memo only saves time, so a full or read-only cache is no reason to stop. */
+async function writeMemo(path: string, memo: FileDigest): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(draft, JSON.stringify(memo));
+    await rename(draft, path);
+  } catch {
+    await rm(draft, { force: true }).catch(() => {});
+  }
+}
