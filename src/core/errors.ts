@@ -2,6 +2,7 @@
 export const ERROR_CODES = [
   'invalid_option',
   'file_unreadable',
+  'file_unwritable',
   'invalid_encoding',
   'invalid_json',
   'invalid_request',
@@ -28,6 +29,7 @@ export const ERROR_CODES = [
   'load_failed',
   'prediction_failed',
   'invalid_output',
+  'busy',
   'aborted',
   'closed',
   'internal',
@@ -58,4 +60,10 @@ export function messageOf(error: unknown): string {
 /** The `code` of a Node system error, such as ENOENT. */
 export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** Anything that is not already a KevError is a fault of ours. */
+export function asKevError(error: unknown): KevError {
+  if (error instanceof KevError) return error;
+  return new KevError('internal', `unexpected failure (${messageOf(error)}); please report it`, { cause: error });
 }

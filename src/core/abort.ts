@@ -1,0 +1,42 @@
+import { KevError } from './errors.js';
+
+export function aborted(signal: AbortSignal): KevError {
+  return new KevError('aborted', 'the call was aborted by its signal', { cause: signal.reason });
+}
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw aborted(signal);
+}
+
+/** Rejects as soon as `signal` aborts. Work that cannot be interrupted goes on, and its result is given to `discard`. */
+export function abortable<Result>(
+  work: Promise<Result>,
+  signal: AbortSignal | undefined,
+  discard?: (result: Result) => unknown,
+): Promise<Result> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, () => reject(aborted(signal)));
+    work
+      .finally(stopListening)
+      .then((result) => (signal.aborted ? discard?.(result) : resolve(result)))
+      .catch(reject);
+  });
+}
+
+const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Calls `listener` once `signal` has aborted. Many calls may share a signal without Node's warning at 11 listeners. */
+export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+  if (signal?.aborted) listener();
+  if (!signal || signal.aborted) return () => undefined;
+  const waiting = listeners.get(signal) ?? new Set();
+  if (!listeners.has(signal)) {
+    listeners.set(signal, waiting);
+    signal.addEventListener('abort', () => {
+      for (const each of waiting) each();
+    });
+  }
+  waiting.add(listener);
+  return () => waiting.delete(listener);
+}

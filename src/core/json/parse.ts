@@ -1,0 +1,96 @@
+import { parse, type ValueNode } from '@humanwhocodes/momoa';
+import { KevError, messageOf } from '../errors.js';
+import { LIMITS, tooDeep, tooManyValues } from '../limits.js';
+import { printable } from '../wording.js';
+import { JsonNumber, type JsonValue } from './value.js';
+
+/** Strict JSON. A repeated key keeps its first position and its last value, as in Python. */
+export function parseJson(source: string): JsonValue {
+  const text = source.replace(/^\uFEFF/, '');
+  checkExtent(text);
+  return toValue(parseTree(text), text);
+}
+
+function parseTree(text: string): ValueNode {
+  try {
+    return parse(text).body;
+  } catch (error) {
+    throw syntaxError(error, text);
+  }
+}
+
+function toValue(node: ValueNode, text: string): JsonValue {
+  switch (node.type) {
+    case 'Object':
+      return new Map(
+        node.members.map(({ name, value }) => [toValue(name as ValueNode, text) as string, toValue(value, text)]),
+      );
+    case 'Array':
+      return node.elements.map((element) => toValue(element.value, text));
+    case 'Number':
+      return new JsonNumber(text.slice(node.loc.start.offset, node.loc.end.offset));
+    case 'String':
+    case 'Boolean':
+      return node.value;
+    default:
+      return null;
+  }
+}
+
+/** One cheap pass before the parser, which recurses and builds a large node for every value. */
+function checkExtent(text: string): void {
+  let depth = 0;
+  let values = 1;
+  let stringStart = -1;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index] as string;
+    if (stringStart >= 0) {
+      if (character === '\\') index++;
+      else if (character === '"') stringStart = -1;
+      // The parser would let these through.
+      else if (character < ' ') throw invalidAt(text, index, controlCharacterProblem(character));
+    } else if (character === '"') stringStart = index;
+    else if (character === ']' || character === '}') depth--;
+    else if (character === '[' || character === '{') {
+      values++;
+      if (++depth > LIMITS.jsonDepth) throw tooDeep();
+    } else if (character === ',') values++;
+    if (values > LIMITS.jsonValues) throw tooManyValues();
+  }
+}
+
+function controlCharacterProblem(character: string): string {
+  const escaped = JSON.stringify(character).slice(1, -1);
+  return `a string holds a raw line break or control character; close the string, or write it as ${escaped}`;
+}
+
+function syntaxError(error: unknown, text: string): KevError {
+  if (text.trim() === '') return invalidAt(text, text.length, 'the text is empty; send one JSON object');
+  const offset = Math.min((error as { offset?: number }).offset ?? text.length, text.length);
+  const found = printable(
+    messageOf(error)
+      .replace(/( found)?\.? \(\d+:\d+\)$/, '')
+      .slice(0, 80),
+  );
+  return invalidAt(text, offset, `${found.charAt(0).toLowerCase()}${found.slice(1)}; ${remedy(text, offset)}`);
+}
+
+function remedy(text: string, offset: number): string {
+  const before = text.slice(0, offset).trimEnd();
+  const after = text.slice(offset);
+  if (after.trim() === '') return 'the text ends early, so look for an unclosed bracket or quote';
+  if (/^,\s*[\]}]/.test(after) || (before.endsWith(',') && /^[\]}]/.test(after))) return 'remove the trailing comma';
+  if (/^['‘’“”]/.test(after)) return 'JSON strings need straight double quotes';
+  if (/^(\/[/*]|#)/.test(after)) return 'JSON has no comments';
+  if (before.endsWith('}') && after.startsWith('{')) return 'add a comma, or send one JSON object at a time';
+  return 'correct the JSON there';
+}
+
+function invalidAt(text: string, offset: number, problem: string): KevError {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  const line = lines.length;
+  const column = (lines.at(-1) as string).length + 1;
+  return new KevError('invalid_json', `invalid JSON at line ${line}, column ${column}: ${problem}`, {
+    details: { line, column, offset },
+  });
+}

@@ -1,0 +1,40 @@
+import { KevError } from './errors.js';
+import { grouped } from './wording.js';
+
+/** docs/requests.md states these to users. */
+export const LIMITS = {
+  requestBytes: 4 * 1024 * 1024,
+  jsonValues: 250_000,
+  /** The whole document, ignored fields included. */
+  jsonDepth: 128,
+  /** A state, instructions or one criterion. Kev's own limit. */
+  valueDepth: 32,
+  options: 255,
+  dates: 128,
+  /** Indentation and date facts make rendered text longer than its JSON. */
+  renderedCharacters: 8_000_000,
+  /** The tokenizer takes an unbroken run as one word, and cannot be interrupted inside it. */
+  unbrokenRun: 65_536,
+} as const;
+
+export function limitExceeded(limit: string, maximum: number, message: string): KevError {
+  return new KevError('limit_exceeded', message, { details: { limit, maximum } });
+}
+
+export function requestTooLarge(): KevError {
+  const message = `the request is over the ${LIMITS.requestBytes / 2 ** 20} MiB limit; shorten the state or send fewer questions`;
+  return limitExceeded('requestBytes', LIMITS.requestBytes, message);
+}
+
+export function tooDeep(): KevError {
+  return limitExceeded(
+    'jsonDepth',
+    LIMITS.jsonDepth,
+    `the JSON is nested over ${LIMITS.jsonDepth} levels deep; flatten it`,
+  );
+}
+
+export function tooManyValues(): KevError {
+  const message = `the JSON holds over ${grouped(LIMITS.jsonValues)} values; send only the fields that matter`;
+  return limitExceeded('jsonValues', LIMITS.jsonValues, message);
+}

@@ -1,0 +1,35 @@
+const QUOTED_CHARACTERS = 60;
+
+/** Spells out what could break a line, steer a terminal or reverse the text around it. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, unicodeEscape);
+}
+
+export function unicodeEscape(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** A user's text inside a one-line message. */
+export function quote(text: string): string {
+  return printable(JSON.stringify(text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text));
+}
+
+export function oneLine(text: string): string {
+  return printable(text.trim().replace(/[\r\n]\s*/g, ' '));
+}
+
+/** 12345 as "12,345". Intl would cost every start some 20 ms. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export type FieldPath = readonly (string | number)[];
+
+/** A field's place as code would write it: `questions.team.criteria["a b"][0]`. */
+export function fieldName(path: FieldPath): string {
+  const steps = path.map((step) => {
+    if (typeof step === 'number') return `[${step}]`;
+    return /^[\w-]{1,60}$/.test(step) ? `.${step}` : `[${quote(step)}]`;
+  });
+  return steps.join('').replace(/^\./, '') || 'the request';
+}

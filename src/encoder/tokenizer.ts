@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { throwIfAborted } from '../core/abort.js';
+import type { Delimiters } from '../core/encode.js';
+import { KevError, messageOf } from '../core/errors.js';
+import { oneLine } from '../core/wording.js';
+import { readJsonFile } from '../files/model-files.js';
+
+type Encode = (text: string) => number[];
+
+/** About this much text is tokenized before other requests get a turn. */
+const SLICE_CHARACTERS = 8192;
+/** Instructions and options come again with every request. */
+const REMEMBERED = { texts: 4096, characters: 256 };
+
+export class Tokenizer {
+  private readonly remembered = new Map<string, readonly number[]>();
+  private charactersThisTurn = 0;
+
+  private constructor(
+    private readonly encode: Encode,
+    private readonly path: string,
+  ) {}
+
+  /** Reads local files only. */
+  static async load(folder: string): Promise<Tokenizer> {
+    const path = join(folder, 'tokenizer.json');
+    const configPath = join(folder, 'tokenizer_config.json');
+    const read = (file: string): Promise<unknown> => readJsonFile(file, 'tokenizer_missing', 'tokenizer_invalid');
+    const definition = await read(path);
+    const config = existsSync(configPath) ? await read(configPath) : {};
+    const create = await importTokenizer();
+    try {
+      return new Tokenizer(create(definition as object, config as object), path);
+    } catch (error) {
+      throw new KevError(
+        'tokenizer_invalid',
+        `${path} is no usable tokenizer (${oneLine(messageOf(error))}); download it again`,
+      );
+    }
+  }
+
+  /** The ids of `text` alone, with no start or end token. */
+  async tokenize(text: string, signal?: AbortSignal): Promise<readonly number[]> {
+    const known = this.remembered.get(text);
+    if (known) return known;
+    const parts: number[][] = [];
+    for (const slice of slicesOf(text)) {
+      if (this.charactersThisTurn >= SLICE_CHARACTERS) {
+        this.charactersThisTurn = 0;
+        await nextTurn();
+        throwIfAborted(signal);
+      }
+      this.charactersThisTurn += slice.length;
+      parts.push(this.encode(slice));
+    }
+    const ids = ([] as number[]).concat(...parts);
+    if (this.remembered.size >= REMEMBERED.texts) this.remembered.clear();
+    if (text.length <= REMEMBERED.characters) this.remembered.set(text, ids);
+    return ids;
+  }
+
+  delimiterIds(tokens: Delimiters<string>): Delimiters<number> {
+    const entries = Object.entries(tokens).map(([role, token]) => {
+      const ids = this.encode(token);
+      if (ids.length === 1) return [role, ids[0]];
+      // Padding is masked, so any token will do.
+      if (role === 'pad') return [role, 0];
+      const message = `${this.path} has no ${token} token, the model's ${role} delimiter; use the tokenizer that came with the package`;
+      throw new KevError('delimiter_missing', message, { details: { token } });
+    });
+    return Object.fromEntries(entries);
+  }
+}
+
+/** Cuts only before a lone space between two letters, where a new token starts anyway. */
+function* slicesOf(text: string): Generator<string> {
+  const boundary = /(?<=\p{L}) \p{L}/gu;
+  let start = 0;
+  while (start < text.length) {
+    boundary.lastIndex = start + SLICE_CHARACTERS;
+    const end = boundary.exec(text)?.index ?? text.length;
+    yield text.slice(start, end);
+    start = end;
+  }
+}
+
+async function importTokenizer(): Promise<(definition: object, config: object) => Encode> {
+  const options = { add_special_tokens: false };
+  try {
+    const { PreTrainedTokenizer } = await import('@huggingface/transformers');
+    return (definition, config) => {
+      const tokenizer = new PreTrainedTokenizer(definition, config);
+      return (text) => tokenizer.encode(text, options);
+    };
+  } catch {
+    // transformers needs onnxruntime's binary just to be imported, and Intel Macs have none. This is the tokenizer inside it.
+    const { Tokenizer: InnerTokenizer } = await import('@huggingface/tokenizers');
+    return (definition, config) => {
+      const tokenizer = new InnerTokenizer(definition, config);
+      return (text) => tokenizer.encode(text, options).ids;
+    };
+  }
+}

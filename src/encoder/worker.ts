@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import { type Delimiters, type EncodedRequest, encodeRequest } from '../core/encode.js';
+import { readRequest } from '../core/request.js';
+import { serve } from '../threads/serve.js';
+import { type ModelConfig, readModelConfig } from './model-config.js';
+import { Tokenizer } from './tokenizer.js';
+
+export interface RequestText {
+  readonly json: string;
+  readonly dateFacts: boolean;
+}
+
+export interface EncoderOptions {
+  readonly modelDir: string;
+  /** Checked before anything slow, so that a one-shot call fails fast on a bad request. */
+  readonly firstRequest?: RequestText | undefined;
+}
+
+let tokenizer: Tokenizer;
+let delimiters: Delimiters<number>;
+
+const methods = {
+  async load({ modelDir, firstRequest }: EncoderOptions): Promise<ModelConfig & { padId: number }> {
+    if (firstRequest) readRequest(firstRequest.json, firstRequest);
+    const config = await readModelConfig(modelDir);
+    tokenizer = await Tokenizer.load(join(modelDir, 'tokenizer'));
+    delimiters = tokenizer.delimiterIds(config.delimiters);
+    return { ...config, padId: delimiters.pad };
+  },
+  encode(request: RequestText, signal: AbortSignal): Promise<EncodedRequest> {
+    return encodeRequest(readRequest(request.json, request), (text) => tokenizer.tokenize(text, signal), delimiters);
+  },
+  count: async (text: string, signal: AbortSignal): Promise<number> => (await tokenizer.tokenize(text, signal)).length,
+  unload: (_: undefined): void => undefined,
+};
+
+export type EncoderWorker = typeof methods;
+
+serve(methods);
