@@ -1,0 +1,26 @@
+import { type Emitter, type OpContext, range } from './context.js';
+
+function linear(op: OpContext): string {
+  const { graph } = op;
+  const x = op.value('x');
+  const weight = op.weight('weight');
+  const [outputs, inputs] = weight.shape as [number, number];
+  const product = op.weights.linear(
+    graph.reshape(x, [-1, inputs]),
+    weight,
+    op.has('bias') ? op.weight('bias') : undefined,
+  );
+  const shape = graph.node('Concat', [graph.node('Shape', [x], { end: -1 }), graph.integers([outputs])], { axis: 0 });
+  return graph.node('Reshape', [product, shape]);
+}
+
+function matmulOperand(op: OpContext, name: 'x' | 'y'): string {
+  const rank = op.rank(name);
+  if (!op.flag(`transpose_${name}`) || rank < 2) return op.value(name);
+  return op.graph.transpose(op.value(name), [...range(rank - 2), rank - 1, rank - 2]);
+}
+
+export const LINEAR: Record<string, Emitter> = {
+  linear,
+  matmul: (op) => op.graph.node('MatMul', [matmulOperand(op, 'x'), matmulOperand(op, 'y')]),
+};

@@ -1,0 +1,99 @@
+import { availableParallelism } from 'node:os';
+import { KevError, messageOf } from '../../core/errors.js';
+import type { Tensor, Tensors } from '../../core/tensor.js';
+import { oneLine } from '../../core/wording.js';
+
+type Runtime = typeof import('onnxruntime-node');
+type OrtSession = import('onnxruntime-node').InferenceSession;
+
+export interface OnnxModel {
+  readonly bytes: Uint8Array;
+  readonly dataFolder: string | undefined;
+}
+
+/**
+ * `packed` widens the weights once and lays them out for the CPU: seconds to load, then the fastest passes.
+ * `streamed` widens each weight from its file in every pass: it loads at once, which suits a single request.
+ */
+export type WeightMode = 'packed' | 'streamed';
+
+const LOG_FATAL_ONLY = 4;
+
+/** One loaded ONNX model. Its calls block the thread, so it lives in a worker. */
+export class Session {
+  private constructor(
+    private readonly runtime: Runtime,
+    private readonly session: OrtSession,
+  ) {}
+
+  static async create(model: OnnxModel, weights: WeightMode): Promise<Session> {
+    const runtime = await importRuntime();
+    try {
+      const session = await runtime.InferenceSession.create(model.bytes, {
+        intraOpNumThreads: availableParallelism(),
+        logSeverityLevel: LOG_FATAL_ONLY,
+        // A memory pattern is kept for every distinct length.
+        enableMemPattern: false,
+        extra: {
+          ...(weights === 'streamed' && { optimization: { disable_specified_optimizers: 'ConstantFolding' } }),
+          session: {
+            // Lets DequantizeLinear be folded like any other constant, so int8 weights are widened once.
+            disable_quant_qdq: '1',
+            ...(model.dataFolder && { model_external_initializers_file_folder_path: model.dataFolder }),
+          },
+        },
+      });
+      return new Session(runtime, session);
+    } catch (error) {
+      const message = `onnxruntime refused the package's program (${oneLine(messageOf(error))}); download the package again`;
+      throw new KevError('load_failed', message, { cause: error });
+    }
+  }
+
+  async run(inputs: Tensors): Promise<Tensors> {
+    try {
+      const feeds = Object.entries(inputs).map(([name, { dtype, data, shape }]) => [
+        name,
+        new this.runtime.Tensor(dtype, data, shape),
+      ]);
+      const outputs = await this.session.run(Object.fromEntries(feeds), { logSeverityLevel: LOG_FATAL_ONLY });
+      return Object.fromEntries(
+        Object.entries(outputs).map(([name, { type, dims, data }]) => [
+          name,
+          { dtype: type, shape: dims, data } as Tensor,
+        ]),
+      );
+    } catch (error) {
+      throw new KevError(
+        'prediction_failed',
+        `the prediction failed on the portable engine: ${oneLine(messageOf(error))}`,
+        { cause: error },
+      );
+    }
+  }
+
+  async runEach(batch: readonly Tensors[]): Promise<Tensors[]> {
+    const outputs: Tensors[] = [];
+    for (const inputs of batch) outputs.push(await this.run(inputs));
+    return outputs;
+  }
+
+  release(): Promise<void> {
+    return this.session.release();
+  }
+}
+
+async function importRuntime(): Promise<Runtime> {
+  process.env.ORT_DISABLE_TELEMETRY = '1';
+  try {
+    return await import('onnxruntime-node');
+  } catch (error) {
+    const reason = oneLine(messageOf(error).split('\n')[0] ?? '');
+    throw new KevError(
+      'engine_unavailable',
+      `onnxruntime-node does not load on ${process.platform}-${process.arch} (${reason}); ` +
+        'reinstall kev-serve on this machine, or on an Intel Mac use the coreml engine',
+      { cause: error },
+    );
+  }
+}

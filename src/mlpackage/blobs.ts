@@ -1,0 +1,66 @@
+import type { FileHandle } from 'node:fs/promises';
+import { elementCount } from '../core/tensor.js';
+import { grouped } from '../core/wording.js';
+import { corruptPackage } from './faults.js';
+import { ELEMENT_BYTES, isElementType, type TensorType } from './program.js';
+
+// The weight file's layout, from coremltools' StorageFormat.hpp.
+const RECORD_BYTES = 64;
+const STORAGE_VERSION = 2;
+const SENTINEL = 0xdeadbeef;
+const BLOB_TYPES: Record<string, number> = { fp16: 1, fp32: 2, uint8: 3, int8: 4, int16: 6, uint16: 7, int32: 14 };
+
+/** Where a blob's data lies. */
+export interface FileRange {
+  readonly path: string;
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** A weight file, whose records are checked against what the program says of them. */
+export class BlobFile {
+  private constructor(
+    private readonly file: FileHandle,
+    private readonly path: string,
+    private readonly size: number,
+  ) {}
+
+  static async from(file: FileHandle, path: string): Promise<BlobFile> {
+    const blobs = new BlobFile(file, path, (await file.stat()).size);
+    const header = await blobs.record(0);
+    if (header.readUInt32LE(4) !== STORAGE_VERSION) throw corruptPackage(path, 'is no Core ML weight file');
+    return blobs;
+  }
+
+  async locate(recordOffset: number, { dtype, shape }: TensorType): Promise<FileRange> {
+    const record = await this.record(recordOffset);
+    if (record.readUInt32LE(0) !== SENTINEL)
+      throw corruptPackage(this.path, `has no weight record at byte ${recordOffset}`);
+    const length = Number(record.readBigUInt64LE(8));
+    const offset = Number(record.readBigUInt64LE(16));
+    if (isElementType(dtype)) {
+      const agrees =
+        record.readUInt32LE(4) === BLOB_TYPES[dtype] && length === elementCount(shape) * ELEMENT_BYTES[dtype];
+      if (!agrees)
+        throw corruptPackage(
+          this.path,
+          `does not hold the ${dtype}[${shape}] weight that the model puts at byte ${recordOffset}`,
+        );
+    }
+    this.requireBytes(offset, length);
+    return { path: this.path, offset, length };
+  }
+
+  private async record(offset: number): Promise<Buffer> {
+    this.requireBytes(offset, RECORD_BYTES);
+    return (await this.file.read(Buffer.alloc(RECORD_BYTES), 0, RECORD_BYTES, offset)).buffer;
+  }
+
+  private requireBytes(offset: number, length: number): void {
+    if (offset >= 0 && offset + length <= this.size) return;
+    throw corruptPackage(
+      this.path,
+      `is cut: it has ${grouped(this.size)} bytes, and the model reads up to byte ${grouped(offset + length)}`,
+    );
+  }
+}
