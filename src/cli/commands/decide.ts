@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { Decider } from '../../api/decider.js';
+import { checkLoadOptions } from '../../api/options.js';
+import { KevError } from '../../core/errors.js';
+import { writeJson } from '../../core/json/write.js';
+import { resultJson } from '../../core/response.js';
+import { grouped } from '../../core/wording.js';
+import { addAnswerFlags, addModelFlags, type ModelFlags } from '../model-flags.js';
+import { notice, openStdout, showProgress } from '../output.js';
+import { readRequestFile } from '../read-input.js';
+
+export function defineDecide(program: Command): void {
+  program.option('--request-json <file>', 'answer the request in this file, or on standard input for -');
+  addAnswerFlags(addModelFlags(program), 'truncate').action(decide);
+}
+
+async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: string }): Promise<void> {
+  if (requestJson === undefined) {
+    throw new KevError('invalid_option', 'nothing to do; give --request-json FILE, or see kev-serve --help');
+  }
+  checkLoadOptions(flags);
+  // Notices wait for the answer, so that a failure is the only line.
+  const notices: string[] = [];
+  const onNotice = (message: string): unknown => notices.push(message);
+  const json = await readRequestFile(requestJson, onNotice);
+  const write = await openStdout(flags);
+  const decider = await Decider.load({ overflow: 'truncate', ...flags, onNotice, onProgress: showProgress }, json);
+  try {
+    const decision = await decider.decide(json);
+    if (decision.cut) {
+      const { stateTokens, stateTokensUsed } = decision.cut;
+      onNotice(
+        `warning: the state was truncated from ${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
+          `${grouped(decider.info.max_tokens)}-token row; --overflow refuse makes this an error`,
+      );
+    }
+    for (const message of notices) notice(message);
+    await write(`${writeJson(resultJson(decision, decider.info.served_by), 2)}\n`);
+  } finally {
+    await decider.close();
+  }
+}

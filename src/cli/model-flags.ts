@@ -1,0 +1,52 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { CHOICES, COUNT, POSITIVE, type Rule } from '../api/options.js';
+import type { LoadOptions } from '../api/types.js';
+
+export type ModelFlags = Pick<
+  LoadOptions,
+  | 'modelDir'
+  | 'package'
+  | 'engine'
+  | 'units'
+  | 'precision'
+  | 'graph'
+  | 'maxTokens'
+  | 'temperature'
+  | 'overflow'
+  | 'dateFacts'
+>;
+
+export function numberFlag([wanted, accepts]: Rule): (text: string) => number {
+  return (text) => {
+    if (text.trim() !== '' && accepts(Number(text))) return Number(text);
+    throw new InvalidArgumentError(`It must be ${wanted}.`);
+  };
+}
+
+function choiceFlag(name: keyof typeof CHOICES, description: string): Option {
+  return new Option(`--${name} <${name}>`, description).choices(CHOICES[name]);
+}
+
+/** The flags that choose a model and how it runs. */
+export function addModelFlags(command: Command): Command {
+  return command
+    .option('--model-dir <dir>', 'folder with tokenizer/ and a .mlpackage (default: the bundled starter model)')
+    .option('--package <path>', 'the .mlpackage to run; needs --model-dir')
+    .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
+    .addOption(choiceFlag('units', 'the compute units that Core ML may use').default('all'))
+    .addOption(choiceFlag('precision', 'portable engine: int8 saves memory and costs accuracy').default('fp32'))
+    .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'));
+}
+
+/** The flags that change answers. `overflow` names the command's default. */
+export function addAnswerFlags(command: Command, overflow: LoadOptions['overflow']): Command {
+  return command
+    .option('--max-tokens <n>', 'cap a row (the state and one question) at n tokens', numberFlag(COUNT))
+    .option(
+      '--temperature <t>',
+      "1 gives the raw logits' probabilities (default: the model's own)",
+      numberFlag(POSITIVE),
+    )
+    .addOption(choiceFlag('overflow', `what to do with a state that does not fit (default: ${overflow})`))
+    .option('--date-facts', "add the gaps in days between the state's dates to it");
+}

@@ -1,0 +1,73 @@
+import { CommanderError } from 'commander';
+import { chooseEngine, offeringPortable } from '../api/open-runner.js';
+import type { LoadOptions, LoadPhase, LoadProgress } from '../api/types.js';
+import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '../core/errors.js';
+import { oneLine } from '../core/wording.js';
+
+export type Write = (text: string) => Promise<void>;
+
+/** Faults in the flags or the request, which exit with 2. All others exit with 1. */
+const CALLERS_FAULTS: readonly ErrorCode[] = [
+  'invalid_option',
+  'invalid_encoding',
+  'invalid_json',
+  'invalid_request',
+  'limit_exceeded',
+  'state_too_long',
+  'branch_too_long',
+  'too_many_options',
+];
+
+/** The phases that can take long enough to look like a hang. */
+const SLOW_PHASES: Partial<Record<LoadPhase, string>> = {
+  building: 'building the Core ML addon, once',
+  compiling: 'compiling the model for this Mac, once',
+  checking: 'checking this package, once',
+  quantizing: 'writing int8 weights to the cache, once',
+};
+
+export function notice(message: string): void {
+  process.stderr.write(`kev-serve: ${oneLine(message)}\n`);
+}
+
+export function showProgress({ phase }: LoadProgress): void {
+  const message = SLOW_PHASES[phase];
+  if (message && process.stderr.isTTY) notice(`${message}…`);
+}
+
+/** Prints one line, and returns the exit code. */
+export function reportFailure(failure: unknown): number {
+  const error =
+    failure instanceof CommanderError
+      ? new KevError('invalid_option', `${failure.message.replace(/^error: |\.$/g, '')}; see kev-serve --help`)
+      : asKevError(failure);
+  notice(`error [${error.code}]: ${error.message}`);
+  return CALLERS_FAULTS.includes(error.code) ? 2 : 1;
+}
+
+/** The way to standard output. Call it before loading: Core ML prints there too, and must be turned aside first. */
+export async function openStdout(options: LoadOptions): Promise<Write> {
+  const write = chooseEngine(options.engine) === 'coreml' ? await guardedStdout() : plainStdout();
+  return (text) =>
+    write(text).catch((error) => {
+      const code = systemCodeOf(error);
+      // The reader has seen enough, as `head` does.
+      if (code === 'EPIPE') return;
+      const message = `cannot write to standard output (${messageOf(error)}); send it somewhere with room that you may write to`;
+      throw new KevError(code === 'ENOSPC' ? 'disk_full' : 'file_unwritable', message);
+    });
+}
+
+async function guardedStdout(): Promise<Write> {
+  const { reserveStdout } = await import('./stdout-guard.js');
+  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) }).catch((error) => {
+    throw offeringPortable(error);
+  });
+}
+
+function plainStdout(): Write {
+  // Each write's callback gets the error too.
+  process.stdout.on('error', () => undefined);
+  return (text) =>
+    new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve())));
+}

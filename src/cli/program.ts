@@ -1,0 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { defineDecide } from './commands/decide.js';
+
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const program = new Command('kev-serve')
+    .description('Answers typed questions about a text or JSON state, with probabilities, on this machine.')
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  defineDecide(program);
+  return program;
+}

@@ -1,0 +1,139 @@
+import { abortable, aborted, onAbort, throwIfAborted } from '../core/abort.js';
+import { KevError } from '../core/errors.js';
+import { grouped } from '../core/wording.js';
+
+/** A piece of a request that runs without interruption. */
+export interface Step {
+  readonly tokens: number;
+}
+
+export interface Executor<Work extends Step, Result> {
+  /** Steps of different requests share a pass while their tokens fit this. */
+  readonly batchTokens: number;
+  /** One result for each step. */
+  run(steps: readonly Work[]): Promise<Result[]>;
+}
+
+export interface Outcome<Result> {
+  readonly results: Result[];
+  /** The time of the passes that the request took part in. */
+  readonly modelMs: number;
+}
+
+interface Job<Work, Result> {
+  readonly steps: readonly Work[];
+  readonly results: Result[];
+  tokensLeft: number;
+  modelMs: number;
+  resolve(outcome: Outcome<Result>): void;
+  reject(error: unknown): void;
+}
+
+/** How far into the queue a pass looks for short requests, which keeps picking cheap when thousands wait. */
+const LOOKAHEAD = 512;
+
+/**
+ * The bounded queue in front of a model. One pass runs at a time. Passes alternate between the oldest request and
+ * the one with least left to do, so a long request neither starves short ones nor is starved by them.
+ */
+export class Scheduler<Work extends Step, Result> {
+  private readonly admitted = new Set<Promise<unknown>>();
+  /** In order of arrival. */
+  private readonly jobs = new Set<Job<Work, Result>>();
+  private working: Promise<void> | undefined;
+  private favoursOldest = false;
+  private isClosed = false;
+
+  constructor(
+    private readonly executor: Executor<Work, Result>,
+    readonly capacity: number,
+  ) {}
+
+  /** Requests admitted and not yet finished. */
+  get size(): number {
+    return this.admitted.size;
+  }
+
+  /** Holds one place in the queue for the whole of `request`, its tokenizing included. */
+  async admit<Answer>(request: () => Promise<Answer>, signal?: AbortSignal): Promise<Answer> {
+    if (this.isClosed) throw new KevError('closed', 'the model is closed; load it again');
+    throwIfAborted(signal);
+    if (this.size >= this.capacity) {
+      const message = `${grouped(this.capacity)} requests are already waiting, which is the queue's limit; try again when some have finished`;
+      throw new KevError('busy', message, { details: { limit: 'maxQueue', maximum: this.capacity } });
+    }
+    const answer = request();
+    const leave = (): unknown => this.admitted.delete(answer);
+    this.admitted.add(answer);
+    answer.then(leave, leave);
+    return abortable(answer, signal);
+  }
+
+  /** Runs an admitted request's steps in order. On abort, the steps that have not started are skipped. */
+  run(steps: readonly Work[], signal?: AbortSignal): Promise<Outcome<Result>> {
+    let stopListening: () => void;
+    return new Promise<Outcome<Result>>((resolve, reject) => {
+      const tokensLeft = steps.reduce((total, step) => total + step.tokens, 0);
+      const job: Job<Work, Result> = { steps, results: [], tokensLeft, modelMs: 0, resolve, reject };
+      this.jobs.add(job);
+      stopListening = onAbort(signal, () => this.fail(job, aborted(signal as AbortSignal)));
+      if (this.jobs.size > 0) this.working ??= this.work();
+    }).finally(() => stopListening());
+  }
+
+  /** Refuses new requests and waits for the admitted ones. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.allSettled(this.admitted);
+    await this.working;
+  }
+
+  private async work(): Promise<void> {
+    do await this.runPass(this.nextPass());
+    while (this.jobs.size > 0);
+    this.working = undefined;
+  }
+
+  private nextPass(): Job<Work, Result>[] {
+    const waiting: Job<Work, Result>[] = [];
+    for (const job of this.jobs) if (waiting.push(job) === LOOKAHEAD) break;
+    this.favoursOldest = !this.favoursOldest;
+    if (!this.favoursOldest) waiting.sort((a, b) => a.tokensLeft - b.tokensLeft);
+    let tokens = 0;
+    return waiting.filter((job, index) => {
+      tokens += nextStep(job).tokens;
+      return index === 0 || tokens <= this.executor.batchTokens;
+    });
+  }
+
+  private async runPass(jobs: readonly Job<Work, Result>[]): Promise<void> {
+    const start = performance.now();
+    try {
+      const results = await this.executor.run(jobs.map(nextStep));
+      const elapsed = performance.now() - start;
+      for (const [index, job] of jobs.entries()) this.advance(job, results[index] as Result, elapsed);
+    } catch (error) {
+      const [first, second] = jobs;
+      if (first && !second) return this.fail(first, error);
+      // Only the request at fault should fail, so each is tried alone.
+      for (const job of jobs) if (this.jobs.has(job)) await this.runPass([job]);
+    }
+  }
+
+  private advance(job: Job<Work, Result>, result: Result, elapsed: number): void {
+    job.tokensLeft -= nextStep(job).tokens;
+    job.modelMs += elapsed;
+    if (job.results.push(result) < job.steps.length) return;
+    this.jobs.delete(job);
+    job.resolve({ results: job.results, modelMs: job.modelMs });
+  }
+
+  private fail(job: Job<Work, Result>, error: unknown): void {
+    this.jobs.delete(job);
+    job.reject(error);
+  }
+}
+
+function nextStep<Work>(job: Job<Work, unknown>): Work {
+  return job.steps[job.results.length] as Work;
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { KevError } from '../core/errors.js';
+import { explain } from '../files/model-files.js';
+import { CATALOGUE, STARTER_DIR } from './catalogue.js';
+
+export interface ModelFolder {
+  readonly modelDir: string;
+  readonly packagePath: string;
+}
+
+/** Finds the package to run. With no folder, that is the bundled starter. */
+export async function locateModel(
+  givenDir: string | undefined,
+  givenPackage: string | undefined,
+): Promise<ModelFolder> {
+  const modelDir = resolve(givenDir ?? STARTER_DIR);
+  const names = await readdir(modelDir).catch(async (error) => {
+    throw await explain(error, modelDir, () => notFound(modelDir, 'is no folder'));
+  });
+  if (givenPackage === undefined) return { modelDir, packagePath: join(modelDir, defaultPackage(modelDir, names)) };
+  // A path is relative to the working folder. A bare name that is not found there is looked up in the model folder.
+  const isInModelDir = !existsSync(givenPackage) && names.includes(givenPackage);
+  return { modelDir, packagePath: isInModelDir ? join(modelDir, givenPackage) : resolve(givenPackage) };
+}
+
+function defaultPackage(modelDir: string, names: readonly string[]): string {
+  // Archives made on a Mac add a hidden "._" twin of every name.
+  const packages = names.filter((name) => name.endsWith('.mlpackage') && !name.startsWith('._')).sort();
+  const listed = CATALOGUE.find((entry) => packages.includes(entry.package));
+  if (listed) return listed.package;
+  const [only, second] = packages;
+  if (!only) throw notFound(modelDir, modelDir.endsWith('.mlpackage') ? 'is itself a package' : 'holds no .mlpackage');
+  if (!second) return only;
+  throw new KevError(
+    'model_ambiguous',
+    `${modelDir} holds several packages (${packages.join(', ')}); choose one with --package`,
+    {
+      details: { path: modelDir, packages },
+    },
+  );
+}
+
+function notFound(path: string, problem: string): KevError {
+  return new KevError('model_not_found', `${path} ${problem}; give the folder that holds tokenizer/ and a .mlpackage`, {
+    details: { path },
+  });
+}
