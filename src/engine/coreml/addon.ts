@@ -28,6 +28,7 @@ export interface NativeFeature {
   readonly shape: Shape;
 }
 
+/** Features are sorted by name. */
 export interface NativeDescription {
   readonly inputs: readonly NativeFeature[];
   readonly outputs: readonly NativeFeature[];

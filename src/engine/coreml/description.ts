@@ -3,11 +3,7 @@ import type { ModelDescription, TensorSpec, Tensors } from '../../core/tensor.js
 import type { NativeDescription, NativeFeature } from './addon.js';
 
 export function toModelDescription({ inputs, outputs, metadata }: NativeDescription): ModelDescription {
-  return { inputs: toSpecs(inputs), outputs: toSpecs(outputs), metadata: Object.fromEntries(metadata) };
-}
-
-function toSpecs(features: readonly NativeFeature[]): TensorSpec[] {
-  return features.map(toSpec).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { inputs: inputs.map(toSpec), outputs: outputs.map(toSpec), metadata: Object.fromEntries(metadata) };
 }
 
 function toSpec({ name, dtype, shape }: NativeFeature): TensorSpec {

@@ -9,7 +9,7 @@ const OUT_OF_SPACE = /NSPOSIXErrorDomain 28\b|NSCocoaErrorDomain 640\b|No space 
 
 /** Another program's message, made fit to quote inside one sentence. */
 export function oneLine(error: unknown): string {
-  const text = messageOf(error).replace(/\s+/g, ' ').trim().replace(/\.$/, '');
+  const text = messageOf(error).replace(/\s+/g, ' ').trim().replace(/[.!]$/, '');
   return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
 }
 

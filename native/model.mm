@@ -1,0 +1,101 @@
+#include "model.h"
+
+#include <stdexcept>
+
+#include "ml_features.h"
+#include "objc_support.h"
+
+namespace kev {
+
+std::string OsVersion() {
+  std::string version;
+  Guarded([&] { version = ToUtf8([NSProcessInfo processInfo].operatingSystemVersionString); });
+  return version;
+}
+
+std::string Compile(const std::string &package_path) {
+  std::string compiled_path;
+  Guarded([&] {
+    // Apple now prefers the asynchronous form, but an exception on Core ML's own queue could not be caught.
+    NSError *error = nil;
+    NSURL *compiled = [MLModel compileModelAtURL:FolderUrl(package_path) error:&error];
+    if (compiled == nil) Fail(error);
+    compiled_path = ToUtf8(compiled.path);
+  });
+  return compiled_path;
+}
+
+struct Model::Loaded {
+  MLModel *model;
+};
+
+Model::Model(const std::string &compiled_path, Units units) {
+  Guarded([&] {
+    NSError *error = nil;
+    MLModel *model = [MLModel modelWithContentsOfURL:FolderUrl(compiled_path)
+                                       configuration:ConfigurationFor(units)
+                                               error:&error];
+    if (model == nil) Fail(error);
+    description_ = Describe(model.modelDescription);
+    loaded_ = std::make_unique<Loaded>();
+    loaded_->model = model;
+  });
+}
+
+Model::~Model() {
+  try {
+    Close();
+  } catch (const std::exception &) {
+    // Nobody is left to tell.
+  }
+}
+
+const Model::Loaded &Model::loaded() const {
+  if (!loaded_) throw std::runtime_error("the model is closed");
+  return *loaded_;
+}
+
+Tensors Model::Predict(const Tensors &inputs) {
+  const std::lock_guard<std::mutex> turn(mutex_);
+  Tensors outputs;
+  Guarded([&] {
+    MLModel *model = loaded().model;
+    NSError *error = nil;
+    id<MLFeatureProvider> result = [model predictionFromFeatures:ToFeatures(inputs) error:&error];
+    if (result == nil) Fail(error);
+    outputs = FromFeatures(result, description_.outputs);
+  });
+  return outputs;
+}
+
+std::vector<Tensors> Model::PredictBatch(const std::vector<Tensors> &batch) {
+  const std::lock_guard<std::mutex> turn(mutex_);
+  std::vector<Tensors> outputs;
+  Guarded([&] {
+    MLModel *model = loaded().model;
+    if (batch.empty()) return;
+    NSMutableArray<id<MLFeatureProvider>> *rows = [NSMutableArray array];
+    for (const Tensors &inputs : batch) [rows addObject:ToFeatures(inputs)];
+    MLArrayBatchProvider *provider = [[MLArrayBatchProvider alloc] initWithFeatureProviderArray:rows];
+
+    NSError *error = nil;
+    id<MLBatchProvider> results = [model predictionsFromBatch:provider error:&error];
+    if (results == nil) Fail(error);
+    const NSInteger count = results.count;
+    if (static_cast<size_t>(count) != batch.size()) {
+      throw std::runtime_error("it returned " + std::to_string(count) + " results for a batch of " +
+                               std::to_string(batch.size()));
+    }
+    for (NSInteger index = 0; index < count; ++index) {
+      outputs.push_back(FromFeatures([results featuresAtIndex:index], description_.outputs));
+    }
+  });
+  return outputs;
+}
+
+void Model::Close() {
+  const std::lock_guard<std::mutex> turn(mutex_);
+  Guarded([&] { loaded_.reset(); });
+}
+
+}  // namespace kev

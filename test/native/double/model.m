@@ -1,0 +1,96 @@
+// MLModel and its configuration.
+#import "double.h"
+
+@interface DoubleConfiguration : MLModelConfiguration {
+  NSNumber *_units;
+}
+@end
+
+@implementation MLModelConfiguration
++ (id)alloc {
+  return [DoubleConfiguration allocWithZone:NULL];
+}
+@end
+
+@implementation DoubleConfiguration
+- (MLComputeUnits)computeUnits {
+  return _units ? [_units integerValue] : MLComputeUnitsAll;
+}
+- (void)setComputeUnits:(MLComputeUnits)units {
+  ASSIGN(_units, @(units));
+}
+- (void)dealloc {
+  [_units release];
+  [super dealloc];
+}
+@end
+
+@interface DoubleModel : MLModel {
+ @public
+  NSString *_recordings;
+  MLModelDescription *_description;
+  int _calls;
+}
+@end
+
+@implementation MLModel
++ (id)modelWithContentsOfURL:(NSURL *)url configuration:(MLModelConfiguration *)configuration error:(NSError **)error {
+  BeginStep(@"load");
+  LogEvent(@{@"event" : @"load", @"path" : [url path], @"units" : @([configuration computeUnits])});
+  if (InjectFault(@"load", error)) return nil;
+  NSString *recordings = RecordingsOfCompiled([url path], error);
+  if (recordings == nil) return nil;
+  NSDictionary *recorded = ReadJson([recordings stringByAppendingPathComponent:@"description.json"]);
+  if (recorded == nil) return Refuse(error, kGenericError, @"The double cannot load.", @"This model was not recorded.");
+
+  DoubleModel *model = [[DoubleModel new] autorelease];
+  model->_recordings = [recordings retain];
+  model->_description = [ModelDescription(recorded) retain];
+  return model;
+}
+@end
+
+@implementation DoubleModel
+- (MLModelDescription *)modelDescription {
+  return _description;
+}
+
+// Returns one result for each input, or nil.
+- (NSArray *)predict:(NSArray *)inputs error:(NSError **)error {
+  BeginStep(@"predict");
+  LogEvent(@{@"event" : @"predict", @"rows" : @([inputs count])});
+  // An injected exception must not leave the model marked as busy, so it comes before the marked stretch.
+  if (InjectFault(@"predict", error)) return nil;
+
+  if (__sync_add_and_fetch(&_calls, 1) != 1) Violation(@"two calls to one model overlap");
+  usleep(HasFault(@"linger") ? 20000 : 0);
+  NSMutableArray *results = [NSMutableArray array];
+  for (id<MLFeatureProvider> input in inputs) {
+    id<MLFeatureProvider> result = Replay(_recordings, _description, input, error);
+    if (result == nil) break;
+    [results addObject:result];
+  }
+  __sync_sub_and_fetch(&_calls, 1);
+  return [results count] == [inputs count] ? results : nil;
+}
+
+- (id<MLFeatureProvider>)predictionFromFeatures:(id<MLFeatureProvider>)input error:(NSError **)error {
+  return [[self predict:@[ input ] error:error] lastObject];
+}
+
+- (id<MLBatchProvider>)predictionsFromBatch:(id<MLBatchProvider>)batch error:(NSError **)error {
+  if ([batch count] == 0) Violation(@"an empty batch has no documented result");
+  NSMutableArray *inputs = [NSMutableArray array];
+  for (NSInteger index = HasFault(@"short-batch"); index < [batch count]; ++index) {
+    [inputs addObject:[batch featuresAtIndex:index]];
+  }
+  NSArray *results = [self predict:inputs error:error];
+  return results ? [[[MLArrayBatchProvider alloc] initWithFeatureProviderArray:results] autorelease] : nil;
+}
+
+- (void)dealloc {
+  [_recordings release];
+  [_description release];
+  [super dealloc];
+}
+@end
