@@ -35,6 +35,9 @@ const DECIDE_RULES: Record<keyof DecideOptions, Rule> = {
 
 const LOAD_RULES: Record<keyof LoadOptions, Rule> = {
   ...DECIDE_RULES,
+  model: ['a model name', PATH[1]],
+  download: oneOf([true, false]),
+  calibration: PATH,
   modelDir: PATH,
   package: PATH,
   engine: oneOf(CHOICES.engine),
@@ -53,6 +56,12 @@ export function checkDecideOptions(options: DecideOptions): void {
 
 export function checkLoadOptions(options: LoadOptions): void {
   check(options, LOAD_RULES);
+  if (options.model !== undefined && options.modelDir !== undefined) {
+    throw new KevError('invalid_option', '--model and --model-dir each choose the model; give only one');
+  }
+  if (options.temperature !== undefined && options.calibration !== undefined) {
+    throw new KevError('invalid_option', '--temperature and --calibration each set the temperature; give only one');
+  }
   if (options.package !== undefined && options.modelDir === undefined) {
     throw new KevError(
       'invalid_option',

@@ -132,14 +132,23 @@ export interface DecideOptions {
 }
 
 export type LoadPhase =
-  'reading' | 'checking' | 'quantizing' | 'building' | 'staging' | 'compiling' | 'loading' | 'ready';
+  'reading' | 'downloading' | 'checking' | 'quantizing' | 'building' | 'staging' | 'compiling' | 'loading' | 'ready';
 
 export interface LoadProgress {
   readonly phase: LoadPhase;
+  /** While downloading: the bytes so far, and in all. */
+  readonly bytes?: number;
+  readonly totalBytes?: number;
 }
 
 /** Decide options given here are every call's defaults, except `signal`, which aborts only the load. */
 export interface LoadOptions extends DecideOptions {
+  /** `starter`, a catalogue name, or a Hub id with an optional `@revision`. The default is `KEV_MODEL`. */
+  readonly model?: string | undefined;
+  /** Allows downloading a named model that is missing. */
+  readonly download?: boolean | undefined;
+  /** A file from `kev-serve eval --fit`. Its temperature replaces the model's own. */
+  readonly calibration?: string | undefined;
   /** Holds `tokenizer/` and a `.mlpackage`. The default is the bundled starter model. */
   readonly modelDir?: string | undefined;
   readonly package?: string | undefined;

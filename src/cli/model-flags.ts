@@ -1,9 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CHOICES, COUNT, POSITIVE, type Rule } from '../api/options.js';
 import type { LoadOptions } from '../api/types.js';
+import { notice } from './notice.js';
+import { showProgress } from './progress.js';
 
 export type ModelFlags = Pick<
   LoadOptions,
+  | 'model'
+  | 'calibration'
   | 'modelDir'
   | 'package'
   | 'engine'
@@ -15,6 +19,11 @@ export type ModelFlags = Pick<
   | 'overflow'
   | 'dateFacts'
 >;
+
+/** A command downloads a named model that is missing, and reports on stderr. */
+export function loadOptionsOf(flags: ModelFlags): LoadOptions {
+  return { ...flags, download: true, onNotice: notice, onProgress: showProgress };
+}
 
 export function numberFlag([wanted, accepts]: Rule): (text: string) => number {
   return (text) => {
@@ -30,6 +39,7 @@ function choiceFlag(name: keyof typeof CHOICES, description: string): Option {
 /** The flags that choose a model and how it runs. */
 export function addModelFlags(command: Command): Command {
   return command
+    .option('--model <name>', 'starter, a catalogue name such as kev-0.5b, or a Hub id[@revision] (env: KEV_MODEL)')
     .option('--model-dir <dir>', 'folder with tokenizer/ and a .mlpackage (default: the bundled starter model)')
     .option('--package <path>', 'the .mlpackage to run; needs --model-dir')
     .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
@@ -47,6 +57,7 @@ export function addAnswerFlags(command: Command, overflow: LoadOptions['overflow
       "1 gives the raw logits' probabilities (default: the model's own)",
       numberFlag(POSITIVE),
     )
+    .option('--calibration <file>', 'use the temperature that "eval --fit" saved in this file')
     .addOption(choiceFlag('overflow', `what to do with a state that does not fit (default: ${overflow})`))
     .option('--date-facts', "add the gaps in days between the state's dates to it");
 }

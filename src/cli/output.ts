@@ -1,8 +1,9 @@
 import { CommanderError } from 'commander';
 import { chooseEngine, offeringPortable } from '../api/open-runner.js';
-import type { LoadOptions, LoadPhase, LoadProgress } from '../api/types.js';
+import type { LoadOptions } from '../api/types.js';
 import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '../core/errors.js';
-import { oneLine } from '../core/wording.js';
+import { notice } from './notice.js';
+import { showProgress } from './progress.js';
 
 export type Write = (text: string) => Promise<void>;
 
@@ -12,28 +13,16 @@ const CALLERS_FAULTS: readonly ErrorCode[] = [
   'invalid_encoding',
   'invalid_json',
   'invalid_request',
+  'invalid_table',
+  'invalid_label',
+  'invalid_question_set',
+  'invalid_calibration',
+  'resume_mismatch',
   'limit_exceeded',
   'state_too_long',
   'branch_too_long',
   'too_many_options',
 ];
-
-/** The phases that can take long enough to look like a hang. */
-const SLOW_PHASES: Partial<Record<LoadPhase, string>> = {
-  building: 'building the Core ML addon, once',
-  compiling: 'compiling the model for this Mac, once',
-  checking: 'checking this package, once',
-  quantizing: 'writing int8 weights to the cache, once',
-};
-
-export function notice(message: string): void {
-  process.stderr.write(`kev-serve: ${oneLine(message)}\n`);
-}
-
-export function showProgress({ phase }: LoadProgress): void {
-  const message = SLOW_PHASES[phase];
-  if (message && process.stderr.isTTY) notice(`${message}…`);
-}
 
 /** Prints one line, and returns the exit code. */
 export function reportFailure(failure: unknown): number {

@@ -14,18 +14,13 @@ export interface Executor<Work extends Step, Result> {
   run(steps: readonly Work[]): Promise<Result[]>;
 }
 
-export interface Outcome<Result> {
-  readonly results: Result[];
-  /** The time of the passes that the request took part in. */
-  readonly modelMs: number;
-}
-
 interface Job<Work, Result> {
   readonly steps: readonly Work[];
-  readonly results: Result[];
+  stepsDone: number;
   tokensLeft: number;
   modelMs: number;
-  resolve(outcome: Outcome<Result>): void;
+  onResult(result: Result): void;
+  resolve(modelMs: number): void;
   reject(error: unknown): void;
 }
 
@@ -46,7 +41,7 @@ export class Scheduler<Work extends Step, Result> {
 
   constructor(
     private readonly executor: Executor<Work, Result>,
-    readonly capacity: number,
+    private readonly capacity: number,
   ) {}
 
   /** Requests admitted and not yet finished. */
@@ -69,12 +64,15 @@ export class Scheduler<Work extends Step, Result> {
     return abortable(answer, signal);
   }
 
-  /** Runs an admitted request's steps in order. On abort, the steps that have not started are skipped. */
-  run(steps: readonly Work[], signal?: AbortSignal): Promise<Outcome<Result>> {
+  /**
+   * Runs an admitted request's steps in order, and resolves with the milliseconds of the passes that they were in.
+   * On abort, the steps that have not started are skipped.
+   */
+  run(steps: readonly Work[], signal: AbortSignal | undefined, onResult: (result: Result) => void): Promise<number> {
     let stopListening: () => void;
-    return new Promise<Outcome<Result>>((resolve, reject) => {
+    return new Promise<number>((resolve, reject) => {
       const tokensLeft = steps.reduce((total, step) => total + step.tokens, 0);
-      const job: Job<Work, Result> = { steps, results: [], tokensLeft, modelMs: 0, resolve, reject };
+      const job: Job<Work, Result> = { steps, stepsDone: 0, tokensLeft, modelMs: 0, onResult, resolve, reject };
       this.jobs.add(job);
       stopListening = onAbort(signal, () => this.fail(job, aborted(signal as AbortSignal)));
       if (this.jobs.size > 0) this.working ??= this.work();
@@ -121,11 +119,13 @@ export class Scheduler<Work extends Step, Result> {
   }
 
   private advance(job: Job<Work, Result>, result: Result, elapsed: number): void {
+    if (!this.jobs.has(job)) return;
+    job.onResult(result);
     job.tokensLeft -= nextStep(job).tokens;
     job.modelMs += elapsed;
-    if (job.results.push(result) < job.steps.length) return;
+    if (++job.stepsDone < job.steps.length) return;
     this.jobs.delete(job);
-    job.resolve({ results: job.results, modelMs: job.modelMs });
+    job.resolve(job.modelMs);
   }
 
   private fail(job: Job<Work, Result>, error: unknown): void {
@@ -135,5 +135,5 @@ export class Scheduler<Work extends Step, Result> {
 }
 
 function nextStep<Work>(job: Job<Work, unknown>): Work {
-  return job.steps[job.results.length] as Work;
+  return job.steps[job.stepsDone] as Work;
 }

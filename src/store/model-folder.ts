@@ -5,16 +5,34 @@ import { KevError } from '../core/errors.js';
 import { explain } from '../files/model-files.js';
 import { CATALOGUE, STARTER_DIR } from './catalogue.js';
 
+export interface ModelChoice {
+  readonly model?: string | undefined;
+  readonly modelDir?: string | undefined;
+  readonly package?: string | undefined;
+  readonly download?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onDownload?: ((bytes: number, totalBytes: number) => void) | undefined;
+  readonly notify?: ((message: string) => void) | undefined;
+}
+
 export interface ModelFolder {
   readonly modelDir: string;
   readonly packagePath: string;
+  /** What a named model is called in `served_by`. */
+  readonly name?: string;
 }
 
+const STARTER_NOTICE =
+  'using the small bundled starter model, which is not Kev; ' +
+  `for Kev, download https://huggingface.co/${CATALOGUE[0].repo} and pass that folder as --model-dir`;
+
 /** Finds the package to run. With no folder, that is the bundled starter. */
-export async function locateModel(
-  givenDir: string | undefined,
-  givenPackage: string | undefined,
-): Promise<ModelFolder> {
+export async function locateModel({
+  modelDir: givenDir,
+  package: givenPackage,
+  notify,
+}: ModelChoice): Promise<ModelFolder> {
+  if (givenDir === undefined) notify?.(STARTER_NOTICE);
   const modelDir = resolve(givenDir ?? STARTER_DIR);
   const names = await readdir(modelDir).catch(async (error) => {
     throw await explain(error, modelDir, () => notFound(modelDir, 'is no folder'));

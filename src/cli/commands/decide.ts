@@ -5,8 +5,9 @@ import { KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { resultJson } from '../../core/response.js';
 import { grouped } from '../../core/wording.js';
-import { addAnswerFlags, addModelFlags, type ModelFlags } from '../model-flags.js';
-import { notice, openStdout, showProgress } from '../output.js';
+import { addAnswerFlags, addModelFlags, loadOptionsOf, type ModelFlags } from '../model-flags.js';
+import { notice } from '../notice.js';
+import { openStdout } from '../output.js';
 import { readRequestFile } from '../read-input.js';
 
 export function defineDecide(program: Command): void {
@@ -24,7 +25,7 @@ async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: st
   const onNotice = (message: string): unknown => notices.push(message);
   const json = await readRequestFile(requestJson, onNotice);
   const write = await openStdout(flags);
-  const decider = await Decider.load({ overflow: 'truncate', ...flags, onNotice, onProgress: showProgress }, json);
+  const decider = await Decider.load({ overflow: 'truncate', ...loadOptionsOf(flags), onNotice }, json);
   try {
     const decision = await decider.decide(json);
     if (decision.cut) {

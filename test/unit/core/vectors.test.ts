@@ -60,12 +60,12 @@ describe("matches Kev's Python", () => {
     expect(fitRequest(request, { tokens: 8192, options: 255 }, 'refuse').inputTokens).toBe(vector.input_tokens);
 
     for (const [index, { row, row_error }] of vector.questions.entries()) {
-      const fit = () => fitRequest({ ...request, questions: [request.questions[index]] }, WINDOW, 'truncate');
+      const fitAlone = () => fitRequest({ ...request, questions: [request.questions[index]] }, WINDOW, 'truncate');
       if (row_error) {
-        expect(fit).toThrow(expect.objectContaining({ code: row_error }));
+        expect(fitAlone).toThrow(expect.objectContaining({ code: row_error }));
         continue;
       }
-      const { state, rows, cut, inputTokens } = fit();
+      const { state, rows, cut, inputTokens } = fitAlone();
       const tensors = rowTensors(state, rows[0], WINDOW, PAD);
       expect([...tensors.input_ids.data]).toEqual([...row.ids, ...Array(128 - row.ids.length).fill(PAD)]);
       expect(ones(tensors.attention_mask)).toEqual([...row.ids.keys()]);

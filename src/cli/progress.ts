@@ -1,0 +1,15 @@
+import type { LoadPhase, LoadProgress } from '../api/types.js';
+import { notice } from './notice.js';
+
+/** The phases that can take long enough to look like a hang. */
+const SLOW_PHASES: Partial<Record<LoadPhase, string>> = {
+  building: 'building the Core ML addon, once',
+  compiling: 'compiling the model for this Mac, once',
+  checking: 'checking this package, once',
+  quantizing: 'writing int8 weights to the cache, once',
+};
+
+export function showProgress({ phase }: LoadProgress): void {
+  const message = SLOW_PHASES[phase];
+  if (message && process.stderr.isTTY) notice(`${message}…`);
+}
