@@ -7,15 +7,15 @@ import { JsonNumber, type JsonValue } from './value.js';
 /** Strict JSON. A repeated key keeps its first position and its last value, as in Python. */
 export function parseJson(source: string): JsonValue {
   const text = source.replace(/^\uFEFF/, '');
-  checkExtent(text);
-  return toValue(parseTree(text), text);
+  const isClosed = checkExtent(text);
+  return toValue(parseTree(text, isClosed), text);
 }
 
-function parseTree(text: string): ValueNode {
+function parseTree(text: string, isClosed: boolean): ValueNode {
   try {
     return parse(text).body;
   } catch (error) {
-    throw syntaxError(error, text);
+    throw syntaxError(error, text, isClosed);
   }
 }
 
@@ -37,8 +37,11 @@ function toValue(node: ValueNode, text: string): JsonValue {
   }
 }
 
-/** One cheap pass before the parser, which recurses and builds a large node for every value. */
-function checkExtent(text: string): void {
+/**
+ * One cheap pass before the parser, which recurses and builds a large node for every value.
+ * Returns whether every bracket and string is closed.
+ */
+function checkExtent(text: string): boolean {
   let depth = 0;
   let values = 1;
   let stringStart = -1;
@@ -57,6 +60,7 @@ function checkExtent(text: string): void {
     } else if (character === ',') values++;
     if (values > LIMITS.jsonValues) throw tooManyValues();
   }
+  return depth <= 0 && stringStart < 0;
 }
 
 function controlCharacterProblem(character: string): string {
@@ -64,26 +68,24 @@ function controlCharacterProblem(character: string): string {
   return `a string holds a raw line break or control character; close the string, or write it as ${escaped}`;
 }
 
-function syntaxError(error: unknown, text: string): KevError {
+function syntaxError(error: unknown, text: string, isClosed: boolean): KevError {
   if (text.trim() === '') return invalidAt(text, text.length, 'the text is empty; send one JSON object');
   const offset = Math.min((error as { offset?: number }).offset ?? text.length, text.length);
-  const found = printable(
-    messageOf(error)
-      .replace(/( found)?\.? \(\d+:\d+\)$/, '')
-      .slice(0, 80),
-  );
-  return invalidAt(text, offset, `${found.charAt(0).toLowerCase()}${found.slice(1)}; ${remedy(text, offset)}`);
+  const found = messageOf(error)
+    .replace(/( found)?\.? \(\d+:\d+\)$/, '')
+    .replace(/token \w+/, () => `'${text.charAt(offset)}'`)
+    .slice(0, 80);
+  return invalidAt(text, offset, `${printable(found.replace(/^U/, 'u'))}; ${remedy(text, offset, isClosed)}`);
 }
 
-function remedy(text: string, offset: number): string {
+function remedy(text: string, offset: number, isClosed: boolean): string {
   const before = text.slice(0, offset).trimEnd();
   const after = text.slice(offset);
-  if (after.trim() === '') return 'the text ends early, so look for an unclosed bracket or quote';
   if (/^,\s*[\]}]/.test(after) || (before.endsWith(',') && /^[\]}]/.test(after))) return 'remove the trailing comma';
   if (/^['‘’“”]/.test(after)) return 'JSON strings need straight double quotes';
   if (/^(\/[/*]|#)/.test(after)) return 'JSON has no comments';
   if (before.endsWith('}') && after.startsWith('{')) return 'add a comma, or send one JSON object at a time';
-  return 'correct the JSON there';
+  return isClosed ? 'correct the JSON there' : 'the text ends early, so look for an unclosed bracket or quote';
 }
 
 function invalidAt(text: string, offset: number, problem: string): KevError {

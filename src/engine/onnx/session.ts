@@ -32,10 +32,11 @@ export class Session {
       const session = await runtime.InferenceSession.create(model.bytes, {
         intraOpNumThreads: availableParallelism(),
         logSeverityLevel: LOG_FATAL_ONLY,
+        // Folding constants is what widens the weights once.
+        graphOptimizationLevel: weights === 'packed' ? 'all' : 'disabled',
         // A memory pattern is kept for every distinct length.
         enableMemPattern: false,
         extra: {
-          ...(weights === 'streamed' && { optimization: { disable_specified_optimizers: 'ConstantFolding' } }),
           session: {
             // Lets DequantizeLinear be folded like any other constant, so int8 weights are widened once.
             disable_quant_qdq: '1',

@@ -1,0 +1,39 @@
+// Only compiled, by library.test.ts. An unused @ts-expect-error fails the compile.
+import { Kev, predict } from 'kev-serve';
+
+await using kev = await Kev.load();
+
+const { answers } = await kev.decide({
+  state: { subject: 'Charged twice' },
+  questions: {
+    team: { type: 'choice', criteria: { billing: 'Charges', technical: null, 3: null } },
+    refund: { type: 'noul', instructions: 'Is a refund wanted?' },
+    urgency: { type: 'score', criteria: ['low', 'high'] },
+  },
+});
+
+answers.team.choice satisfies 'billing' | 'technical' | '3';
+answers.team.probabilities.billing satisfies number;
+answers.refund.noul satisfies number;
+answers.urgency.score satisfies number;
+// @ts-expect-error: it may be any of the options
+answers.team.choice satisfies 'billing';
+// @ts-expect-error: not an option
+answers.team.probabilities.sales;
+// @ts-expect-error: not a question
+answers.mood;
+// @ts-expect-error: a noul has no choice
+answers.refund.choice;
+// @ts-expect-error: a score's levels are an array
+await kev.decide({ state: '', questions: { q: { type: 'score', criteria: { low: null } } } });
+
+const once = await predict(undefined, {
+  state: '',
+  questions: { q: { type: 'choice', criteria: { a: null, b: null } } },
+});
+once.answers.q.choice satisfies 'a' | 'b';
+
+const fromText = (await kev.decide('{}')).answers.any;
+if (fromText.type === 'choice') fromText.choice satisfies string;
+// @ts-expect-error: text could ask any type of question
+fromText.noul;
