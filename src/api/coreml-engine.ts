@@ -1,16 +1,16 @@
 import { join, resolve } from 'node:path';
+import { abortable, throwIfAborted } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import type { Addon, ComputeDevice } from '../engine/coreml/addon.js';
 import { ADDON_FILE, findAddon, openAddon, outsideAsar } from '../engine/coreml/addon-loader.js';
 import { CoreMLEngine } from '../engine/coreml/coreml-engine.js';
-import { aborted, coreMLFailure, oneLine } from '../engine/coreml/failures.js';
+import { coreMLFailure, reasonOf } from '../engine/coreml/failures.js';
 import { parseOsVersion } from '../engine/coreml/os-version.js';
 import { availableUnits, knownCrashNotice } from '../engine/coreml/units.js';
 import type { ComputeUnits } from '../engine/engine.js';
 import { cacheDir } from '../store/cache-dir.js';
 import { ensureEntry } from '../store/cache-entry.js';
 import { type CompiledModel, ensureCompiled, isStillCached } from '../store/compiled-cache.js';
-import { throwIfAborted } from '../store/store-errors.js';
 
 export type { ComputeDevice, DeviceKind, PlannedOperation } from '../engine/coreml/addon.js';
 export type { CoreMLEngine };
@@ -32,22 +32,14 @@ export interface CoreMLOptions extends AddonOptions {
 
 /** Core ML cannot be interrupted. An abort rejects at once; the step under way finishes and is then released. */
 export async function openCoreMLEngine(options: CoreMLOptions): Promise<CoreMLEngine> {
-  const { signal } = options;
-  throwIfAborted(signal);
-  return new Promise((resolve, reject) => {
-    const onAbort = () => signal && reject(aborted(signal));
-    signal?.addEventListener('abort', onAbort, { once: true });
-    compileAndLoad(options)
-      .finally(() => signal?.removeEventListener('abort', onAbort))
-      .then((engine) => (signal?.aborted ? engine.close() : resolve(engine)))
-      .catch(reject);
-  });
+  throwIfAborted(options.signal);
+  return abortable(compileAndLoad(options), options.signal, (engine) => engine.close());
 }
 
 export async function listComputeDevices(options: AddonOptions = {}): Promise<ComputeDevice[]> {
   const addon = await loadAddon(options);
   return addon.computeDevices().catch((cause) => {
-    throw new KevError('engine_unavailable', `Core ML could not list its devices: ${oneLine(cause)}.`, { cause });
+    throw new KevError('engine_unavailable', `Core ML could not list its devices: ${reasonOf(cause)}`, { cause });
   });
 }
 
@@ -86,7 +78,7 @@ async function compileAndLoad(options: CoreMLOptions): Promise<CoreMLEngine> {
     return await load(compiled);
   } catch (error) {
     if (compiled.entry.fresh || !(error instanceof KevError && error.code === 'load_failed')) throw error;
-    onNotice?.('The cached compiled model did not load, so it is being compiled again.');
+    onNotice?.('the cached compiled model did not load, so it is compiled again');
     return load(await compile(compiled));
   }
 }

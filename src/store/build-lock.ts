@@ -1,8 +1,8 @@
 import { readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { throwIfAborted } from '../core/abort.js';
 import { systemCodeOf } from '../core/errors.js';
 import { hasExited, newProcessTag } from './process-tag.js';
-import { throwIfAborted } from './store-errors.js';
 
 const POLL_MS = 50;
 const HEARTBEAT_MS = 2_000;

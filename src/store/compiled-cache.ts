@@ -1,10 +1,10 @@
 import { cp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { throwIfAborted } from '../core/abort.js';
 import { KevError, systemCodeOf } from '../core/errors.js';
 import { type CacheEntry, ensureEntry, findEntry, removeEntry } from './cache-entry.js';
 import { type Fingerprint, takeFingerprint } from './fingerprint.js';
 import { stagePackage } from './staging.js';
-import { throwIfAborted } from './store-errors.js';
 
 const COMPILED_FOLDER = 'coreml/v1';
 const COMPILED_NAME = 'model.mlmodelc';
@@ -74,7 +74,7 @@ async function assertUnchanged(fingerprint: Fingerprint, packagePath: string): P
   if (await fingerprint.stillHolds()) return;
   throw new KevError(
     'compile_failed',
-    `${packagePath} changed while it was being compiled. Try again once it is completely written.`,
+    `${packagePath} changed while it was being compiled; try again once it is completely written`,
     { details: { path: packagePath } },
   );
 }

@@ -2,8 +2,9 @@ import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { throwIfAborted } from '../core/abort.js';
 import { LARGE_FILE_BYTES, listPackage, type PackageFile } from './package-tree.js';
-import { explainReadError, throwIfAborted } from './store-errors.js';
+import { explainReadError } from './store-errors.js';
 
 const MEMO_FOLDER = 'fingerprints/v1';
 
@@ -41,7 +42,7 @@ export async function takeFingerprint(
 ): Promise<Fingerprint> {
   const seen = new Map<string, FileDigest>();
 
-  async function digestFile(file: PackageFile): Promise<string> {
+  async function digestFile(file: PackageFile, signal?: AbortSignal): Promise<string> {
     // Small files are always read: that is cheap, and they can change twice within one tick of the file clock.
     if (file.size < LARGE_FILE_BYTES) return hashFile(file.realPath, signal);
 
@@ -59,10 +60,10 @@ export async function takeFingerprint(
     return sha256;
   }
 
-  async function digestPackage(): Promise<string> {
+  async function digestPackage(signal?: AbortSignal): Promise<string> {
     const parts: string[][] = [];
     for (const file of (await listPackage(packagePath)).files) {
-      const sha256 = await digestFile(file).catch((error) => {
+      const sha256 = await digestFile(file, signal).catch((error) => {
         throw explainReadError(error, file.realPath);
       });
       parts.push([file.name, sha256]);
@@ -70,7 +71,8 @@ export async function takeFingerprint(
     return sha256Of(JSON.stringify(parts));
   }
 
-  const digest = await digestPackage();
+  const digest = await digestPackage(signal);
+  // The second look takes no signal: an abort should not throw away work that is already finished.
   return { digest, stillHolds: async () => (await digestPackage()) === digest };
 }
 

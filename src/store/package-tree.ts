@@ -61,20 +61,20 @@ async function followLink(path: string): Promise<string> {
     const target = await readlink(path);
     throw new KevError(
       'dangling_link',
-      `${path} is a link to ${target}, which does not exist. Download the model again, or copy it with its links followed (cp -RL).`,
+      `${path} is a link to ${target}, which does not exist; download the model again, or copy it with its links followed (cp -RL)`,
       { details: { path, target }, cause: error },
     );
   }
 }
 
 function linkLoop(path: string): KevError {
-  return new KevError('dangling_link', `${path} is a link that leads round in a loop. Download the model again.`, {
+  return new KevError('dangling_link', `${path} is a link that leads round in a loop; download the model again`, {
     details: { path },
   });
 }
 
 function notAFile(path: string): KevError {
-  return new KevError('package_corrupt', `${path} is neither a file nor a folder. Remove it from the package.`, {
+  return new KevError('package_corrupt', `${path} is neither a file nor a folder; remove it from the package`, {
     details: { path },
   });
 }

@@ -1,7 +1,7 @@
 import { constants, copyFile, link, mkdir } from 'node:fs/promises';
 import { extname, join, resolve } from 'node:path';
+import { throwIfAborted } from '../core/abort.js';
 import { LARGE_FILE_BYTES, listPackage, type PackageFile } from './package-tree.js';
-import { throwIfAborted } from './store-errors.js';
 
 export interface StagingOptions {
   readonly signal?: AbortSignal;

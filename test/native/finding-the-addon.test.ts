@@ -93,12 +93,12 @@ describeNative('finding the addon', () => {
     ['19.6.0', 'macOS 10.15'],
   ])('refuses Darwin %s', async (darwin, name) => {
     const outcome = await probe(ROOT, { ...(await newMac()), FAKE_MAC_DARWIN: darwin });
-    expect(outcome).toEqual(unavailable(`needs macOS 14 or later, and this is ${name}\\.`));
+    expect(outcome).toEqual(unavailable(`needs macOS 14 or later, and this is ${name};`));
   });
 
   it('explains a KEV_COREML_ADDON that is missing, or is some other addon', async () => {
     const missing = await probe(ROOT, { KEV_COREML_ADDON: join(scratchDir(), 'none.node') });
-    expect(missing).toEqual(unavailable(/Cannot load .*none\.node.*unset KEV_COREML_ADDON/));
+    expect(missing).toEqual(unavailable(/cannot load .*none\.node.*unset KEV_COREML_ADDON/));
     const other = await probe(ROOT, { KEV_COREML_ADDON: await buildDouble() });
     expect(other).toEqual(unavailable(/is not the Core ML addon of this kev-serve version/));
   });
@@ -110,7 +110,7 @@ describeNative('finding the addon', () => {
     expect(await probe(root, mac)).toEqual(WORKS);
 
     place(join(ROOT, 'package.json'), join(root, PREBUILD));
-    expect(await probe(root, mac)).toEqual(unavailable(/Cannot load .*prebuilds/));
+    expect(await probe(root, mac)).toEqual(unavailable(/cannot load .*prebuilds/));
     place(await soundAddon(), join(root, PREBUILD));
     expect(await probe(root, mac)).toEqual(WORKS);
   });
@@ -135,7 +135,7 @@ describeNative('finding the addon', () => {
       const withoutTools = { ...mac, FAKE_MAC_WITHOUT_TOOLS: '1' };
       expect(await probe(root, withoutTools)).toEqual(WORKS);
       writeFileSync(join(root, 'native/model.h'), '// A new version\n', { flag: 'a' });
-      expect(await probe(root, withoutTools)).toEqual(unavailable(/Install them with: xcode-select --install/));
+      expect(await probe(root, withoutTools)).toEqual(unavailable(/install them with xcode-select --install/));
     }, 300_000);
 
     it("quotes the compiler's first error, and keeps the log", async () => {
@@ -143,7 +143,7 @@ describeNative('finding the addon', () => {
       for (const header of ['tensor.h', 'job.h']) writeFileSync(join(root, 'native', header), '#include <absent>\n');
       const outcome = await probe(root, mac);
       expect(outcome).toEqual(unavailable(/^[^\n]*'absent' file not found[^\n]*xcode-select --install[^\n]*$/));
-      expect(readFileSync(/The full log is (.*)\.$/.exec(outcome.message)[1], 'utf8')).toContain('gyp ERR!');
+      expect(readFileSync(/full log: (.*?)\)/.exec(outcome.message)[1], 'utf8')).toContain('gyp ERR!');
     });
   });
 });

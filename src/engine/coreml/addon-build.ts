@@ -4,9 +4,10 @@ import { existsSync, realpathSync } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { aborted } from '../../core/abort.js';
 import { KevError, messageOf } from '../../core/errors.js';
 import { ADDON_FILE, PACKAGE_ROOT } from './addon-loader.js';
-import { aborted, oneLine } from './failures.js';
+import { reasonOf } from './failures.js';
 
 const require = createRequire(import.meta.url);
 
@@ -26,7 +27,7 @@ export async function readAddonSources(): Promise<AddonSources> {
   } catch (error) {
     throw new KevError(
       'engine_unavailable',
-      `The Core ML addon's source is incomplete (${oneLine(error)}). Install kev-serve again.`,
+      `the Core ML addon's source is incomplete (${reasonOf(error)}); install kev-serve again`,
       { cause: error },
     );
   }
@@ -65,7 +66,7 @@ export async function buildAddon({ sources, scratch, destination, logPath, signa
     await writeFile(logPath, output);
     throw new KevError(
       'engine_unavailable',
-      `Building the Core ML addon failed: ${firstError(output)}. It needs version 15 or later of Apple's Command Line Tools (xcode-select --install). The full log is ${logPath}.`,
+      `building the Core ML addon failed: ${firstError(output)} (full log: ${logPath}); install or update Apple's Command Line Tools, version 15 or later (xcode-select --install)`,
       { details: { log: logPath } },
     );
   }
@@ -77,7 +78,7 @@ async function assertDeveloperTools(cwd: string, signal: AbortSignal | undefined
   if (!(await run('xcode-select', ['--print-path'], cwd, signal)).failed) return;
   throw new KevError(
     'engine_unavailable',
-    "The Core ML addon is built on first use, which needs Apple's Command Line Tools. Install them with: xcode-select --install.",
+    "the Core ML addon is built on first use, which needs Apple's Command Line Tools; install them with xcode-select --install",
   );
 }
 
@@ -105,5 +106,5 @@ function run(command: string, args: string[], cwd: string, signal: AbortSignal |
 
 function firstError(output: string): string {
   const lines = output.trim().split('\n');
-  return oneLine(lines.find((line) => /\berror:|^gyp: /i.test(line)) ?? lines.at(-1));
+  return reasonOf(lines.find((line) => /\berror:|^gyp: /i.test(line)) ?? lines.at(-1));
 }

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { KevError } from '../../core/errors.js';
 import { ADDON_INTERFACE_VERSION, type Addon } from './addon.js';
-import { oneLine } from './failures.js';
+import { reasonOf } from './failures.js';
 
 export const ADDON_FILE = 'kev_coreml.node';
 export const PACKAGE_ROOT = fileURLToPath(new URL('../../..', import.meta.url));
@@ -31,7 +31,7 @@ export function findAddon(packageRoot = PACKAGE_ROOT): string | undefined {
   if (found === undefined && ASAR_ARCHIVE.test(packageRoot)) {
     throw new KevError(
       'engine_unavailable',
-      `This app was packaged without the Core ML addon. Ship kev-serve's ${prebuild}, unpacked from the asar archive.`,
+      `this app was packaged without the Core ML addon; ship kev-serve's ${prebuild}, unpacked from the asar archive`,
     );
   }
   return found;
@@ -39,14 +39,14 @@ export function findAddon(packageRoot = PACKAGE_ROOT): string | undefined {
 
 function assertSupportedSystem(): void {
   if (process.platform !== 'darwin') {
-    throw new KevError('engine_unavailable', `Core ML runs only on macOS, and this is ${process.platform}.`);
+    throw new KevError('engine_unavailable', `Core ML runs only on macOS, and this is ${process.platform}; use a Mac`);
   }
   const darwin = Number.parseInt(release(), 10);
   if (darwin < DARWIN_OF_MACOS_14) {
     const name = darwin >= 20 ? darwin - 9 : `10.${darwin - 4}`;
     throw new KevError(
       'engine_unavailable',
-      `The Core ML engine needs macOS 14 or later, and this is macOS ${name}. Update macOS.`,
+      `the Core ML engine needs macOS 14 or later, and this is macOS ${name}; update macOS`,
     );
   }
 }
@@ -62,18 +62,18 @@ export function openAddon(path: string): Addon {
 function dlopen(path: string): Addon {
   const module: { exports: Partial<Addon> } = { exports: {} };
   const remedy = process.env.KEV_COREML_ADDON
-    ? 'Correct or unset KEV_COREML_ADDON.'
-    : 'Delete that file to have it built again; a signed app must sign it too.';
+    ? 'correct or unset KEV_COREML_ADDON'
+    : 'delete that file to have it built again, or in a signed app, sign it too';
   try {
     process.dlopen(module, path);
   } catch (error) {
-    throw new KevError('engine_unavailable', `Cannot load the Core ML addon ${path}: ${oneLine(error)}. ${remedy}`, {
+    throw new KevError('engine_unavailable', `cannot load the Core ML addon ${path}: ${reasonOf(error)}; ${remedy}`, {
       details: { path },
       cause: error,
     });
   }
   if (module.exports.interfaceVersion !== ADDON_INTERFACE_VERSION) {
-    throw new KevError('engine_unavailable', `${path} is not the Core ML addon of this kev-serve version. ${remedy}`, {
+    throw new KevError('engine_unavailable', `${path} is not the Core ML addon of this kev-serve version; ${remedy}`, {
       details: { path },
     });
   }

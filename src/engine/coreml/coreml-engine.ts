@@ -66,7 +66,7 @@ export class CoreMLEngine implements Engine {
     return this.#enqueue('plan', async () => {
       // Core ML reports a missing model by throwing on a thread of its own, which ends the process.
       if (await isIntact()) return addon.computePlan(compiledPath, this.units);
-      throw new KevError('load_failed', `${compiledPath} was removed or damaged after loading. Load the model again.`);
+      throw new KevError('load_failed', `${compiledPath} was removed or damaged after loading; load the model again`);
     });
   }
 
@@ -76,7 +76,7 @@ export class CoreMLEngine implements Engine {
   }
 
   #assertOpen(): void {
-    if (this.#closing) throw new KevError('closed', 'The model has been closed. Load it again.');
+    if (this.#closing) throw new KevError('closed', 'the model has been closed; load it again');
   }
 
   /** Copies the inputs, so that the caller may reuse its arrays while the call waits for its turn. */

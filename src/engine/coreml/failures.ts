@@ -8,13 +8,9 @@ const LONGEST_QUOTE = 600;
 const OUT_OF_SPACE = /NSPOSIXErrorDomain 28\b|NSCocoaErrorDomain 640\b|No space left on device/;
 
 /** Another program's message, made fit to quote inside one sentence. */
-export function oneLine(error: unknown): string {
+export function reasonOf(error: unknown): string {
   const text = messageOf(error).replace(/\s+/g, ' ').trim().replace(/[.!]$/, '');
   return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
-}
-
-export function aborted(signal: AbortSignal): KevError {
-  return new KevError('aborted', 'Loading the model was aborted.', { cause: signal.reason });
 }
 
 const STEPS = {
@@ -33,15 +29,15 @@ export interface Circumstances {
 export function coreMLFailure(step: keyof typeof STEPS, cause: unknown, { os, units }: Circumstances): KevError {
   const { code, action } = STEPS[step];
   const where = units ? `${os.label}, units ${units}` : os.label;
-  const problem = `Core ML could not ${action} (${where}): ${oneLine(cause)}.`;
+  const problem = `Core ML could not ${action} (${where}): ${reasonOf(cause)}`;
   const options = { details: { os: os.label, ...(units && { units }) }, cause };
   if (OUT_OF_SPACE.test(messageOf(cause))) {
-    return new KevError('disk_full', `${problem} Free twice the model's size on the startup disk.`, options);
+    return new KevError('disk_full', `${problem}; free twice the model's size on the startup disk`, options);
   }
-  return new KevError(code, `${problem} ${remedy(step, units)}`, options);
+  return new KevError(code, `${problem}; ${remedy(step, units)}`, options);
 }
 
 function remedy(step: keyof typeof STEPS, units: ComputeUnits | undefined): string {
-  if (step !== 'compile' && units !== 'cpu') return 'Try other compute units, such as cpu.';
-  return 'Check that the package is complete and that it supports this version of macOS.';
+  if (step !== 'compile' && units !== 'cpu') return 'try --units cpu';
+  return 'check that the package is complete and supports this version of macOS';
 }

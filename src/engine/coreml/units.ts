@@ -18,12 +18,12 @@ export async function availableUnits(
   // The list only informs the report, so failing to get it must not stop the load.
   const devices = await addon.computeDevices().catch(() => undefined);
   if (!devices || devices.some(({ kind }) => kind === hardware.kind)) return wanted;
-  onNotice?.(`Core ML finds no ${hardware.label} on this Mac, so units ${wanted} run on the CPU.`);
+  onNotice?.(`Core ML finds no ${hardware.label} on this Mac, so units ${wanted} run on the CPU`);
   return 'cpu';
 }
 
 /** A crash leaves no chance to report anything, so the OS version is logged beforehand where one is known to occur. */
 export function knownCrashNotice(os: OsVersion): string | undefined {
   if (!/^26\.[45](\.|$)/.test(os.version)) return undefined;
-  return `This is ${os.label}, where some Core ML models crash in Apple's libBNNS. If this one does, update to macOS 26.6.`;
+  return `this is ${os.label}, where some Core ML models crash in Apple's libBNNS; if this one does, update to macOS 26.6`;
 }

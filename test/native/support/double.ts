@@ -29,14 +29,28 @@ export function newMachine(build) {
 }
 
 /** Writes and records the toy model. Its weights are large enough to be linked and memoized. */
-export function toyPackage({ description = TOY_DESCRIPTION, weights = 1 } = {}) {
+export function toyPackage({ description = TOY_DESCRIPTION } = {}) {
   const path = join(scratchDir(), 'toy model é.mlpackage');
   const data = join(path, 'Data/com.apple.CoreML');
   mkdirSync(join(data, 'weights'), { recursive: true });
   writeFileSync(join(path, 'Manifest.json'), '{}');
   writeFileSync(join(data, 'model.mlmodel'), JSON.stringify(description));
-  writeFileSync(join(data, 'weights/weight.bin'), Buffer.alloc(2 ** 20, weights));
+  writeFileSync(join(data, 'weights/weight.bin'), Buffer.alloc(2 ** 20, 1));
   const record = recordModel(path, description);
   for (let row = 0; row < TOY_ROWS; row++) record(toyInputs(row), toyRawOutputs(row));
   return path;
+}
+
+/** Puts this process on a new machine, until the next call. */
+export function enterMachine(build) {
+  const machine = newMachine(build);
+  for (const [name, value] of Object.entries(machine.env)) vi.stubEnv(name, value);
+  vi.stubEnv('COREML_DOUBLE_OS', undefined);
+  inject('');
+  return machine;
+}
+
+/** Sets the double's faults for this process. */
+export function inject(faults) {
+  vi.stubEnv('COREML_DOUBLE_FAULTS', `quiet ${faults}`);
 }

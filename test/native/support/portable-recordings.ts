@@ -1,0 +1,39 @@
+import { vi } from 'vitest';
+import { openPortableEngine } from '../../../dist/api/portable-engine.js';
+import { CoreMLEngine } from '../../../dist/engine/coreml/coreml-engine.js';
+import { contractInputs } from '../../contract/engine-contract.js';
+import { TINY_PACKAGE } from '../../support/fixtures.js';
+import { recordModel } from './recordings.js';
+import { sharedFolder } from './shared.js';
+
+/** Calls `use` with a function that runs inputs on the portable engine and teaches the double the outputs. */
+async function withRecorder(packagePath, use) {
+  const engine = await openPortableEngine({ packagePath });
+  const record = recordModel(packagePath, engine.description);
+  try {
+    await use(async (inputs) => {
+      const outputs = await engine.run(inputs);
+      record(inputs, outputs);
+      return outputs;
+    });
+  } finally {
+    await engine.close();
+  }
+}
+
+/** The contract builds these inputs from the reference rows, so whatever gets an answer has packed them exactly. */
+export function recordTinyModel() {
+  return sharedFolder('tiny-recorded', () =>
+    withRecorder(TINY_PACKAGE, async (runAndRecord) => {
+      for (const inputs of await contractInputs()) await runAndRecord(inputs);
+    }),
+  );
+}
+
+/** For a model without reference rows: records whatever `action` asks of the Core ML engine in this process. */
+export function recordWhile(packagePath, action) {
+  return withRecorder(packagePath, async (runAndRecord) => {
+    const spy = vi.spyOn(CoreMLEngine.prototype, 'run').mockImplementation(runAndRecord);
+    await action().finally(() => spy.mockRestore());
+  });
+}
