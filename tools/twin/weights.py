@@ -29,7 +29,7 @@ _LOGIT_SPREAD = 0.8
 def make_reference(preset: Preset, base: str | None, calibration_rows: Sequence[Row]) -> ReferenceModel:
     """Build the model. The pointer head is seeded even on a real base."""
     generator = torch.Generator().manual_seed(SEED)
-    decoder = _seeded_decoder(preset.decoder, generator) if base is None else _base_decoder(preset.decoder, base)
+    decoder = seeded_decoder(preset.decoder, generator) if base is None else _base_decoder(preset.decoder, base)
     model = ReferenceModel(decoder, preset.pointer_size)
     _seed(model.pointer_query, generator)
     _seed(model.pointer_key, generator)
@@ -39,7 +39,7 @@ def make_reference(preset: Preset, base: str | None, calibration_rows: Sequence[
     return model
 
 
-def _seeded_decoder(shape: Decoder, generator: torch.Generator) -> Any:
+def seeded_decoder(shape: Decoder, generator: torch.Generator) -> Any:
     with no_init_weights():
         decoder = AutoModel.from_config(AutoConfig.for_model(**asdict(shape)), attn_implementation="eager")
     _seed(decoder, generator)

@@ -1,6 +1,6 @@
 import { Sequence } from './sequence.js';
 
-export const STATE_CACHE = { bytes: 48 * 2 ** 20, states: 64 };
+export const STATE_CACHE = { bytes: 32 * 2 ** 20, states: 64 };
 
 /** Recent states with their keys and values. Attention is causal, so a state also serves its own prefixes and extensions. */
 export class StateCache {

@@ -1,0 +1,79 @@
+import { Decider } from '../api/decider.js';
+import type { LoadOptions, ServedBy } from '../api/types.js';
+
+export interface BenchPlan {
+  /** A request as JSON text. */
+  readonly request: string;
+  /** For the latency and for the throughput, each. */
+  readonly seconds: number;
+}
+
+export interface BenchResult {
+  readonly served_by: ServedBy;
+  readonly input_tokens: number;
+  readonly load_ms: number;
+  readonly samples: number;
+  readonly p50_ms: number;
+  readonly p95_ms: number;
+  readonly requests_per_second: number;
+}
+
+/** Requests kept waiting while throughput is measured. */
+export const BENCH_CONCURRENCY = 8;
+const WARM_UP_REQUESTS = 2;
+const FEWEST_SAMPLES = 5;
+
+/** Times one engine and unit. */
+export async function benchmark(options: LoadOptions, { request, seconds }: BenchPlan): Promise<BenchResult> {
+  const started = performance.now();
+  const decider = await Decider.load(options);
+  const loadMs = performance.now() - started;
+  try {
+    const decide = uncachedDecisions(decider, request);
+    let inputTokens = 0;
+    for (let count = 0; count < WARM_UP_REQUESTS; count++) inputTokens = await decide();
+    const latencies = (await repeat(decide, seconds, FEWEST_SAMPLES)).sort((a, b) => a - b);
+    const loaded = performance.now();
+    const lanes = await Promise.all(Array.from({ length: BENCH_CONCURRENCY }, () => repeat(decide, seconds, 1)));
+    return {
+      served_by: decider.info.served_by,
+      input_tokens: inputTokens,
+      load_ms: loadMs,
+      samples: latencies.length,
+      p50_ms: percentile(latencies, 0.5),
+      p95_ms: percentile(latencies, 0.95),
+      requests_per_second: (1000 * lanes.flat().length) / (performance.now() - loaded),
+    };
+  } finally {
+    await decider.close();
+  }
+}
+
+/** Each call changes the state's first two tokens, or the state cache would answer all but the first. */
+function uncachedDecisions(decider: Decider, json: string): () => Promise<number> {
+  let calls = 0;
+  return () =>
+    decider.withEncoded(json, {}, async (request) => {
+      const state = request.state.slice();
+      const call = calls++;
+      state.set([call % 256, (call >> 8) % 256].slice(0, state.length - 1), 1);
+      return (await decider.answer({ ...request, state }, {})).inputTokens;
+    });
+}
+
+/** The milliseconds of each call. */
+async function repeat(call: () => Promise<unknown>, seconds: number, fewest: number): Promise<number[]> {
+  const deadline = performance.now() + 1000 * seconds;
+  const samples: number[] = [];
+  while (samples.length < fewest || performance.now() < deadline) {
+    const start = performance.now();
+    await call();
+    samples.push(performance.now() - start);
+  }
+  return samples;
+}
+
+/** By nearest rank. */
+export function percentile(sorted: readonly number[], share: number): number {
+  return sorted[Math.ceil(share * sorted.length) - 1] as number;
+}

@@ -1,0 +1,1 @@
+"""What bench/passes.mjs compares the portable engine with."""
