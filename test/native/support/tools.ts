@@ -18,10 +18,19 @@ export const LIBCXX_HEADERS = join(CLANG_RESOURCES, '../../../include/c++/v1');
 export const GCC_HEADERS = ask('gcc', '-print-file-name=include');
 export const ASAN_RUNTIME = ask('clang', '-print-file-name=libclang_rt.asan-x86_64.so');
 
+const NEEDED_PATHS = {
+  "Node's headers": NODE_HEADERS,
+  "macOS's C headers": MACOS_HEADERS,
+  GNUstep: GNUSTEP_HEADERS,
+  libobjc: join(GCC_HEADERS, 'objc'),
+  'the blocks runtime': '/usr/include/Block.h',
+  'libc++': LIBCXX_HEADERS,
+  ASan: ASAN_RUNTIME,
+};
+
 const missing = [
   ...['clang++', 'clang-format', 'make', 'python3'].filter((command) => !ask(command, '--version')),
-  ...[NODE_HEADERS, MACOS_HEADERS, GNUSTEP_HEADERS, LIBCXX_HEADERS, ASAN_RUNTIME].filter((path) => !existsSync(path)),
-  ...[join(GCC_HEADERS, 'objc'), '/usr/include/Block.h'].filter((path) => !existsSync(path)),
+  ...Object.keys(NEEDED_PATHS).filter((name) => !existsSync(NEEDED_PATHS[name])),
 ];
 
 /** `describe`, for tests that need the native tools. Without them the tests are skipped, except in CI. */
