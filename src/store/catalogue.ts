@@ -1,17 +1,31 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
+export interface PinnedFile {
+  /** Within the repository, with forward slashes. */
+  readonly path: string;
+  readonly size: number;
+  readonly sha256: string;
+}
+
 export interface CatalogueEntry {
   readonly name: string;
+  readonly description: string;
   /** On the Hugging Face Hub. */
   readonly repo: string;
-  /** The package that answers when the folder holds several. */
+  /** A commit. */
+  readonly revision: string;
   readonly package: string;
+  /** Whether its package is the one that answers when a folder holds several. */
+  readonly isDefault: boolean;
+  /** All that the model needs. Nothing else is downloaded. */
+  readonly files: readonly PinnedFile[];
 }
 
 const MODELS = new URL('../../models/', import.meta.url);
 
-export const STARTER_DIR = fileURLToPath(new URL('starter', MODELS));
+export const STARTER = 'starter';
+export const STARTER_DIR = fileURLToPath(new URL(STARTER, MODELS));
 
 /** The published models, the recommended one first. */
 export const CATALOGUE: readonly [CatalogueEntry, ...CatalogueEntry[]] = JSON.parse(

@@ -3,13 +3,16 @@ import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { KevError } from '../core/errors.js';
 import { explain } from '../files/model-files.js';
-import { CATALOGUE, STARTER_DIR } from './catalogue.js';
+import { CATALOGUE, STARTER, STARTER_DIR } from './catalogue.js';
+import { defaultPackage, packagesAmong } from './package-choice.js';
 
 export interface ModelChoice {
   readonly model?: string | undefined;
   readonly modelDir?: string | undefined;
   readonly package?: string | undefined;
   readonly download?: boolean | undefined;
+  /** Asks the Hub for a branch's newest commit, and checks and repairs what is cached. */
+  readonly refresh?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onDownload?: ((bytes: number, totalBytes: number) => void) | undefined;
   readonly notify?: ((message: string) => void) | undefined;
@@ -22,42 +25,30 @@ export interface ModelFolder {
   readonly name?: string;
 }
 
-const STARTER_NOTICE =
-  'using the small bundled starter model, which is not Kev; ' +
-  `for Kev, download https://huggingface.co/${CATALOGUE[0].repo} and pass that folder as --model-dir`;
+const STARTER_NOTICE = `using the small bundled starter model, which is not Kev; for Kev, add --model ${CATALOGUE[0].name}`;
 
-/** Finds the package to run. With no folder, that is the bundled starter. */
-export async function locateModel({
-  modelDir: givenDir,
-  package: givenPackage,
-  notify,
-}: ModelChoice): Promise<ModelFolder> {
-  if (givenDir === undefined) notify?.(STARTER_NOTICE);
-  const modelDir = resolve(givenDir ?? STARTER_DIR);
+/** Finds the package to run: in the given folder, else the named model's, else `KEV_MODEL`'s, else the starter's. */
+export async function locateModel(choice: ModelChoice): Promise<ModelFolder> {
+  if (choice.modelDir !== undefined) return inFolder(resolve(choice.modelDir), choice.package);
+  const name = choice.model ?? (process.env.KEV_MODEL?.trim() || undefined);
+  if (name === undefined) choice.notify?.(STARTER_NOTICE);
+  if (name === undefined || name === STARTER)
+    return { ...(await inFolder(STARTER_DIR, choice.package)), name: STARTER };
+  return (await import('./hub/named-model.js')).locateNamedModel(name, choice);
+}
+
+async function inFolder(modelDir: string, givenPackage: string | undefined): Promise<ModelFolder> {
   const names = await readdir(modelDir).catch(async (error) => {
     throw await explain(error, modelDir, () => notFound(modelDir, 'is no folder'));
   });
-  if (givenPackage === undefined) return { modelDir, packagePath: join(modelDir, defaultPackage(modelDir, names)) };
+  if (givenPackage === undefined) {
+    const chosen = defaultPackage(modelDir, packagesAmong(names));
+    if (chosen) return { modelDir, packagePath: join(modelDir, chosen) };
+    throw notFound(modelDir, modelDir.endsWith('.mlpackage') ? 'is itself a package' : 'holds no .mlpackage');
+  }
   // A path is relative to the working folder. A bare name that is not found there is looked up in the model folder.
   const isInModelDir = !existsSync(givenPackage) && names.includes(givenPackage);
   return { modelDir, packagePath: isInModelDir ? join(modelDir, givenPackage) : resolve(givenPackage) };
-}
-
-function defaultPackage(modelDir: string, names: readonly string[]): string {
-  // Archives made on a Mac add a hidden "._" twin of every name.
-  const packages = names.filter((name) => name.endsWith('.mlpackage') && !name.startsWith('._')).sort();
-  const listed = CATALOGUE.find((entry) => packages.includes(entry.package));
-  if (listed) return listed.package;
-  const [only, second] = packages;
-  if (!only) throw notFound(modelDir, modelDir.endsWith('.mlpackage') ? 'is itself a package' : 'holds no .mlpackage');
-  if (!second) return only;
-  throw new KevError(
-    'model_ambiguous',
-    `${modelDir} holds several packages (${packages.join(', ')}); choose one with --package`,
-    {
-      details: { path: modelDir, packages },
-    },
-  );
 }
 
 function notFound(path: string, problem: string): KevError {

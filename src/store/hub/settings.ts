@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { decodeText } from '../../core/decode-text.js';
+import { KevError, systemCodeOf } from '../../core/errors.js';
+
+// The HF_* variables, read as Python's huggingface_hub reads them.
+
+const DEFAULT_ENDPOINT = 'https://huggingface.co';
+const DEFAULT_TIMEOUT_SECONDS = 10;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function hubCacheDir(): string {
+  return pathFrom('HF_HUB_CACHE') ?? pathFrom('HUGGINGFACE_HUB_CACHE') ?? join(hubHome(), 'hub');
+}
+
+export function isSwitchedOn(variable: `HF_${string}`): boolean {
+  return /^(1|on|yes|true)$/i.test(process.env[variable]?.trim() ?? '');
+}
+
+export function hubEndpoint(): URL {
+  const text = process.env.HF_ENDPOINT?.trim() || DEFAULT_ENDPOINT;
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
+  throw new KevError('invalid_option', `HF_ENDPOINT is no web address; give one such as ${DEFAULT_ENDPOINT}`);
+}
+
+export function hubToken(): string | undefined {
+  if (isSwitchedOn('HF_HUB_DISABLE_IMPLICIT_TOKEN')) return undefined;
+  const token = process.env.HF_TOKEN?.trim() || process.env.HUGGING_FACE_HUB_TOKEN?.trim() || storedToken();
+  if (!token || /^[!-~]+$/.test(token)) return token || undefined;
+  throw new KevError('invalid_option', 'the Hub token has a space or an unusual character; set HF_TOKEN to it afresh');
+}
+
+export function timeoutMs(variable: 'HF_HUB_ETAG_TIMEOUT' | 'HF_HUB_DOWNLOAD_TIMEOUT'): number {
+  const seconds = Number(process.env[variable]?.trim() || DEFAULT_TIMEOUT_SECONDS);
+  if (seconds > 0) return Math.min(Math.ceil(seconds * 1000), LONGEST_TIMER_MS);
+  throw new KevError('invalid_option', `${variable} is no number above 0; give it in seconds`);
+}
+
+function storedToken(): string | undefined {
+  const path = pathFrom('HF_TOKEN_PATH') ?? join(hubHome(), 'token');
+  try {
+    return decodeText(readFileSync(path)).text.trim();
+  } catch (cause) {
+    if (['ENOENT', 'ENOTDIR'].includes(systemCodeOf(cause) ?? '')) return undefined;
+    const message = `cannot read the Hub token in ${path}; correct that file, or set HF_HUB_DISABLE_IMPLICIT_TOKEN=1`;
+    throw new KevError('file_unreadable', message, { details: { path }, cause });
+  }
+}
+
+function hubHome(): string {
+  return pathFrom('HF_HOME') ?? join(pathFrom('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'huggingface');
+}
+
+function pathFrom(variable: string): string | undefined {
+  const path = process.env[variable];
+  return path ? resolve(path.replace(/^~(?=$|[\\/])/, () => homedir())) : undefined;
+}
