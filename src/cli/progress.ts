@@ -1,4 +1,5 @@
 import type { LoadPhase, LoadProgress } from '../api/types.js';
+import { showDownload } from './download-bar.js';
 import { notice } from './notice.js';
 
 /** The phases that can take long enough to look like a hang. */
@@ -9,7 +10,8 @@ const SLOW_PHASES: Partial<Record<LoadPhase, string>> = {
   quantizing: 'writing int8 weights to the cache, once',
 };
 
-export function showProgress({ phase }: LoadProgress): void {
+export function showProgress({ phase, bytes = 0, totalBytes = 0 }: LoadProgress): void {
+  if (phase === 'downloading') showDownload(bytes, totalBytes);
   const message = SLOW_PHASES[phase];
   if (message && process.stderr.isTTY) notice(`${message}…`);
 }

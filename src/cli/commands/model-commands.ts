@@ -1,3 +1,38 @@
-import type { Command } from 'commander';
+import { Argument, type Command, Option } from 'commander';
+import { CHOICES } from '../../api/options.js';
 
-export function defineModelCommands(_program: Command): void {}
+const MODEL_NAME = 'starter, a catalogue name such as kev-0.5b, or a Hub id[@revision]';
+
+export function defineModelCommands(program: Command): void {
+  program
+    .command('pull')
+    .description('download a model into the Hub cache, or check and update it, and print its folder')
+    .argument('<name>', MODEL_NAME)
+    .option('--package <name>', 'the .mlpackage to download, when a Hub id has several')
+    .action(async (name, flags) => (await import('./store.js')).pull(name, flags));
+
+  program
+    .command('models')
+    .description('list the known models, and which are downloaded')
+    .option('--json', 'print JSON')
+    .action(async (flags) => (await import('./store.js')).models(flags));
+
+  program
+    .command('cache')
+    .description('show or clear what kev-serve derived from models; downloads are never touched')
+    .addArgument(new Argument('[action]', 'what to do').choices(['show', 'clear']).default('show'))
+    .option('--json', 'print JSON')
+    .action(async (action, flags) => (await import('./store.js')).cache(action, flags));
+
+  const engines = CHOICES.engine.filter((engine) => engine !== 'auto');
+  program
+    .command('doctor')
+    .description('check that each engine and compute unit gives the right answers on this machine')
+    .option('--model <name>', `${MODEL_NAME} (default: KEV_MODEL, else starter)`)
+    .option('--model-dir <dir>', 'folder with tokenizer/ and a .mlpackage')
+    .option('--package <path>', 'the .mlpackage to run')
+    .addOption(new Option('--engine <engine>', 'check only this engine').choices(engines))
+    .addOption(new Option('--units <units>', 'check only these compute units').choices(CHOICES.units))
+    .option('--json', 'print JSON, for a bug report')
+    .action(async (flags) => (await import('./doctor.js')).doctor(flags));
+}

@@ -1,0 +1,144 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import type { CoreMLSystem } from '../../api/coreml-system.js';
+import { describeCache, hubCacheDir, locateModel, type ModelChoice, STARTER } from '../../api/model-store.js';
+import { chooseEngine } from '../../api/open-runner.js';
+import { CHOICES } from '../../api/options.js';
+import { KevError, systemCodeOf } from '../../core/errors.js';
+import { readStoredCases } from './cases.js';
+import { type Failure, type Isolation, isolated, type TaskReply } from './isolate.js';
+import { type Check, type DoctorReport, describeSystem } from './report.js';
+import type { Reference, Target } from './tasks.js';
+
+const TOLERANCE = 0.02;
+const STORED_REFERENCE = 'reference.jsonl';
+const NEEDED_DEVICE: Partial<Record<Target['units'], string>> = { 'cpu-gpu': 'gpu', 'cpu-ne': 'neural-engine' };
+
+type Setup = Pick<Target, 'engine' | 'units'>;
+
+export interface DoctorOptions extends ModelChoice, Partial<Setup> {
+  /** Hears what is about to be done. */
+  readonly onStep?: (step: string) => void;
+}
+
+/** Runs a model on each engine and unit, or on those named, and compares its answers with a reference. */
+export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
+  const { signal, onStep } = options;
+  const setups = setupsFor(options);
+  const { modelDir, packagePath, name = basename(packagePath, '.mlpackage') } = await locateModel(options);
+  const storedPath = join(modelDir, STORED_REFERENCE);
+  const stored = name === STARTER || existsSync(storedPath) ? await readStoredCases(storedPath) : undefined;
+
+  onStep?.('looking for Core ML');
+  const coreml = await isolated('describeCoreML', undefined, { signal });
+  // With its path given, the addon is not built again for each empty cache.
+  const isolation: Isolation = { signal, env: coreml.result && { KEV_COREML_ADDON: coreml.result.addon } };
+  const withTarget = <Result>(setup: Setup, use: (target: Target) => Promise<Result>): Promise<Result> =>
+    withEmptyCache((cacheDir) => use({ ...setup, modelDir, package: packagePath, cacheDir }));
+
+  if (!stored) onStep?.('computing the reference');
+  const reference = stored
+    ? { result: { cases: stored } }
+    : await withTarget({ engine: 'portable', units: 'cpu' }, (target) => isolated('reference', target, isolation));
+
+  const checks: Check[] = [];
+  for (const setup of setups) {
+    const obstacle = setup.engine === 'coreml' ? coreMLObstacle(setup, coreml) : undefined;
+    if (!obstacle) onStep?.(`checking ${labelOf(setup)}`);
+    const check: Check = obstacle
+      ? { ...setup, status: 'failed', error: obstacle }
+      : await withTarget(setup, (target) => runCheck(target, reference, isolation));
+    checks.push(
+      isOptional(check, options, obstacle !== undefined && !coreml.error) ? { ...check, status: 'skipped' } : check,
+    );
+  }
+
+  const cache = await describeCache();
+  const problems = [...new Set(checks.flatMap(problemsOf))];
+  if (!cache.writable) problems.push(`cannot write to ${cache.path}; set KEV_CACHE_DIR to a writable folder`);
+  return {
+    version: 1,
+    ok: problems.length === 0,
+    problems,
+    system: describeSystem(),
+    coreml: coreml.result ?? { error: coreml.error },
+    cache,
+    hub_cache: hubCacheDir(),
+    model: { name, package: packagePath },
+    reference: {
+      source: stored ? 'pytorch' : 'portable',
+      requests: reference.result?.cases.length ?? 0,
+      tolerance: TOLERANCE,
+    },
+    checks,
+  };
+}
+
+function setupsFor({ engine, units }: DoctorOptions): Setup[] {
+  const every: Setup[] = [
+    ...CHOICES.units.map((each) => ({ engine: 'coreml' as const, units: each })),
+    { engine: 'portable', units: 'cpu' },
+  ];
+  const chosen = every.filter(
+    (each) => each.engine === (engine ?? each.engine) && each.units === (units ?? each.units),
+  );
+  if (chosen.length > 0) return chosen;
+  throw new KevError('invalid_option', `the portable engine has only units cpu, not ${units}; leave --units out`);
+}
+
+function coreMLObstacle({ units }: Setup, { result, error }: TaskReply<CoreMLSystem>): Failure | undefined {
+  const needed = NEEDED_DEVICE[units];
+  if (!result || !needed || result.devices.some(({ kind }) => kind === needed)) return error;
+  return { code: 'engine_unavailable', message: `Core ML finds no ${needed} device on this Mac` };
+}
+
+/** Missing hardware, or an engine that is not this system's default, is no fault unless it was asked for. */
+function isOptional({ engine, error }: Check, asked: DoctorOptions, lacksDevice: boolean): boolean {
+  if (error?.code !== 'engine_unavailable' || (asked.units && asked.units !== 'cpu')) return false;
+  return lacksDevice || engine !== chooseEngine(asked.engine);
+}
+
+async function runCheck(target: Target, reference: TaskReply<Reference>, isolation: Isolation): Promise<Check> {
+  const setup = { engine: target.engine, units: target.units };
+  if (reference.error) {
+    const { code, message } = reference.error;
+    const error = { code, message: `the portable engine gave no reference: ${message}` };
+    return { ...setup, status: 'failed', error };
+  }
+  const { result, error } = await isolated('measure', { target, reference: reference.result }, isolation);
+  if (error) return { ...setup, status: 'failed', error };
+  const check: Check = { ...setup, status: result.max_error <= TOLERANCE ? 'passed' : 'drifted', ...result };
+  if (target.engine === 'portable') return check;
+
+  // The plan only informs the report, so a failure to get it fails nothing.
+  const placement = await isolated('placement', target, isolation);
+  const notices = placement.error ? [...result.notices, placement.error.message] : result.notices;
+  return { ...check, operations: placement.result, notices };
+}
+
+function problemsOf(check: Check): string[] {
+  if (check.status === 'drifted') {
+    const remedy = check.engine === 'coreml' ? 'use --units that pass' : 'please report it';
+    return [`${labelOf(check)} is ${check.max_error?.toFixed(4)} from the reference, over ${TOLERANCE}; ${remedy}`];
+  }
+  return check.status === 'failed' && check.error ? [`[${check.error.code}] ${check.error.message}`] : [];
+}
+
+function labelOf({ engine, units }: Setup): string {
+  return `${engine} (units ${units})`;
+}
+
+/** A cold load needs an empty cache, and the user's own is left as it is. */
+async function withEmptyCache<Result>(use: (cacheDir: string) => Promise<Result>): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), 'kev-serve-doctor-')).catch((cause) => {
+    const message = `cannot make a folder in ${tmpdir()} (${systemCodeOf(cause)}); set TMPDIR to a writable folder`;
+    throw new KevError('cache_unwritable', message, { cause });
+  });
+  try {
+    return await use(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 2 });
+  }
+}

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { cpus, release, totalmem, type } from 'node:os';
+import type { CoreMLSystem } from '../../api/coreml-system.js';
+import type { CacheSummary } from '../../api/model-store.js';
+import type { Failure } from './isolate.js';
+import type { Measurement, Placement, Target } from './tasks.js';
+
+// What `doctor --json` prints. docs/doctor.md is its manual.
+
+export interface Check extends Pick<Target, 'engine' | 'units'>, Partial<Measurement> {
+  /** `drifted`: it answers, but too far from the reference. `skipped`: this machine does not have it. */
+  readonly status: 'passed' | 'drifted' | 'failed' | 'skipped';
+  readonly operations?: Placement | undefined;
+  readonly error?: Failure;
+}
+
+export interface DoctorReport {
+  readonly version: 1;
+  readonly ok: boolean;
+  /** One line for each reason why `ok` is false. */
+  readonly problems: readonly string[];
+  readonly system: ReturnType<typeof describeSystem>;
+  readonly coreml: Partial<CoreMLSystem> & { readonly error?: Failure };
+  readonly cache: CacheSummary;
+  readonly hub_cache: string;
+  readonly model: { readonly name: string; readonly package: string };
+  readonly reference: {
+    readonly source: 'pytorch' | 'portable';
+    readonly requests: number;
+    readonly tolerance: number;
+  };
+  readonly checks: readonly Check[];
+}
+
+export function describeSystem() {
+  const manifest = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  return {
+    kev_serve: manifest.version as string,
+    node: process.versions.node,
+    os: `${type()} ${release()}`,
+    arch: process.arch as string,
+    cpu: cpus()[0]?.model.trim() ?? 'unknown',
+    cores: cpus().length,
+    memory_bytes: totalmem(),
+  };
+}

@@ -1,0 +1,111 @@
+import { type DeviceKind, openCoreMLEngine } from '../../api/coreml-engine.js';
+import { describeCoreML } from '../../api/coreml-system.js';
+import { Decider } from '../../api/decider.js';
+import type { LoadOptions, ServedBy } from '../../api/types.js';
+import { KevError } from '../../core/errors.js';
+import { type Case, largestError, PROBE_REQUESTS } from './cases.js';
+
+// Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
+
+export interface Target {
+  readonly modelDir: string;
+  readonly package: string;
+  readonly cacheDir: string;
+  readonly engine: ServedBy['engine'];
+  readonly units: ServedBy['units'];
+}
+
+export interface Reference {
+  readonly cases: readonly Case[];
+  /** The row length at which the cases were answered. */
+  readonly maxTokens?: number;
+}
+
+export interface Measurement {
+  readonly max_error: number;
+  readonly cold_load_ms: number;
+  readonly warm_load_ms: number;
+  readonly latency_ms: number;
+  readonly graph: ServedBy['graph'];
+  readonly notices: readonly string[];
+}
+
+/** How many operations Core ML plans to run on each device. */
+export type Placement = Partial<Record<DeviceKind, number>>;
+
+const WARM_UP = JSON.stringify({ state: 'Hello', questions: { greeting: { type: 'noul' } } });
+const DOES_NOT_FIT = ['branch_too_long', 'too_many_options'];
+
+export const TASKS = {
+  describeCoreML: (_: undefined) => describeCoreML({}),
+
+  /** The package's answers exactly as it was exported, which also tests the portable engine's faster graph. */
+  async reference(target: Target): Promise<Reference> {
+    const { result } = await withModel({ ...target, graph: 'faithful', onNotice: () => undefined }, async (decider) => {
+      const cases: Case[] = [];
+      for (const json of PROBE_REQUESTS) {
+        try {
+          cases.push({ json, probabilities: await probabilitiesOf(decider, json) });
+        } catch (error) {
+          if (!(error instanceof KevError && DOES_NOT_FIT.includes(error.code))) throw error;
+        }
+      }
+      if (cases.length > 0) return { cases, maxTokens: decider.info.max_tokens };
+      throw new KevError('model_unsupported', 'no test request fits this package; export it with longer rows');
+    });
+    return result;
+  },
+
+  /** Loads twice, first into an empty `cacheDir`, and answers every case both times. */
+  async measure({ target, reference }: { target: Target; reference: Reference }): Promise<Measurement> {
+    const notices = new Set<string>();
+    const options = { ...target, onNotice: (message: string) => void notices.add(message) };
+    const cold = await withModel(options, (decider) => answerAll(decider, reference));
+    const warm = await withModel(options, (decider) => answerAll(decider, reference));
+    return {
+      max_error: Math.max(cold.result.error, warm.result.error),
+      cold_load_ms: Math.round(cold.loadMs),
+      warm_load_ms: Math.round(warm.loadMs),
+      latency_ms: Math.round(warm.result.medianMs * 100) / 100,
+      graph: warm.result.graph,
+      notices: [...notices],
+    };
+  },
+
+  /** Undefined where Core ML does not say. */
+  async placement({ package: packagePath, units, cacheDir }: Target): Promise<Placement | undefined> {
+    const engine = await openCoreMLEngine({ packagePath, units, cacheDir });
+    const plan = await engine.computePlan().finally(() => engine.close());
+    const counts: Placement = {};
+    for (const { device } of plan ?? []) if (device) counts[device] = (counts[device] ?? 0) + 1;
+    return Object.keys(counts).length > 0 ? counts : undefined;
+  },
+};
+
+async function withModel<Result>(
+  options: LoadOptions,
+  use: (decider: Decider) => Promise<Result>,
+): Promise<{ result: Result; loadMs: number }> {
+  const start = performance.now();
+  const decider = await Decider.load({ ...options, overflow: 'truncate' });
+  const loadMs = performance.now() - start;
+  return { result: await use(decider).finally(() => decider.close()), loadMs };
+}
+
+async function answerAll(decider: Decider, { cases, maxTokens }: Reference) {
+  await decider.decide(WARM_UP);
+  const times: number[] = [];
+  let error = 0;
+  for (const { json, probabilities } of cases) {
+    const start = performance.now();
+    const found = await probabilitiesOf(decider, json, maxTokens);
+    times.push(performance.now() - start);
+    error = Math.max(error, largestError(found, probabilities));
+  }
+  const medianMs = times.sort((a, b) => a - b)[times.length >> 1] as number;
+  return { error, medianMs, graph: decider.info.served_by.graph };
+}
+
+async function probabilitiesOf(decider: Decider, json: string, maxTokens?: number): Promise<Case['probabilities']> {
+  return (await decider.decide(json, { maxTokens })).questions.map((question) => question.probabilities);
+}
