@@ -61,14 +61,12 @@ it('the library downloads only when asked, and reports progress', async () => {
     console.log(JSON.stringify({ refusal, last: progress.findLast(({ phase }) => phase === 'downloading') }));`;
   const path = join(scratchDir(), 'script.mjs');
   writeFileSync(path, script);
-  const bytes = hubBytes(await runNode([path], { env: hub.env }));
-  expect(bytes).toBe(hub.downloads().reduce((total, call) => total + call.bytes.length, 0));
-
-  function hubBytes({ stdout }) {
-    const { refusal, last } = JSON.parse(stdout);
-    expect([refusal, last.totalBytes]).toEqual(['model_not_found', last.bytes]);
-    return last.bytes;
-  }
+  const { stdout } = await runNode([path], { env: hub.env });
+  const bytes = hub.downloads().reduce((total, call) => total + call.bytes.length, 0);
+  expect(JSON.parse(stdout)).toEqual({
+    refusal: 'model_not_found',
+    last: { phase: 'downloading', bytes, totalBytes: bytes },
+  });
 });
 
 it('two pulls at once both succeed, and share one download', async () => {

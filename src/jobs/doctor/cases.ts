@@ -21,6 +21,9 @@ const request = (state: unknown, ...questions: object[]): string =>
 
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 
+/** A first pass is slow, so this one goes before those that are timed. */
+export const WARM_UP_REQUEST = request('Hello', { type: 'noul' });
+
 /** For models with no stored values. Most have no clear answer, because drift hardly moves a probability near 0 or 1. */
 export const PROBE_REQUESTS: readonly string[] = [
   request('The parcel came a day late, but nothing was broken.', noul('Is the customer satisfied?')),

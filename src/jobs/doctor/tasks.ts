@@ -3,7 +3,7 @@ import { describeCoreML } from '../../api/coreml-system.js';
 import { Decider } from '../../api/decider.js';
 import type { LoadOptions, ServedBy } from '../../api/types.js';
 import { KevError } from '../../core/errors.js';
-import { type Case, largestError, PROBE_REQUESTS } from './cases.js';
+import { type Case, largestError, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 
 // Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
 
@@ -33,7 +33,6 @@ export interface Measurement {
 /** How many operations Core ML plans to run on each device. */
 export type Placement = Partial<Record<DeviceKind, number>>;
 
-const WARM_UP = JSON.stringify({ state: 'Hello', questions: { greeting: { type: 'noul' } } });
 const DOES_NOT_FIT = ['branch_too_long', 'too_many_options'];
 
 export const TASKS = {
@@ -93,7 +92,7 @@ async function withModel<Result>(
 }
 
 async function answerAll(decider: Decider, { cases, maxTokens }: Reference) {
-  await decider.decide(WARM_UP);
+  await decider.decide(WARM_UP_REQUEST);
   const times: number[] = [];
   let error = 0;
   for (const { json, probabilities } of cases) {
