@@ -1,8 +1,8 @@
-import { Agent, type Dispatcher, ProxyAgent, request } from 'undici';
+import { Agent, type Dispatcher, request } from 'undici';
 import { abortable, onAbort, throwIfAborted } from '../../core/abort.js';
 import { KevError } from '../../core/errors.js';
 import { connectionFailed, type Headers, notAHub, refused } from './failures.js';
-import { proxyFor } from './proxy.js';
+import { proxyAgent, proxyFor } from './proxy.js';
 import { hubEndpoint, hubToken, isSwitchedOn } from './settings.js';
 
 const MOST_REDIRECTS = 10;
@@ -108,9 +108,7 @@ export class HubConnection {
   }
 
   #agentFor(proxy: URL | undefined): Dispatcher {
-    // Many proxies open tunnels only for HTTPS.
-    const agent =
-      this.#agents.get(proxy?.href) ?? (proxy ? new ProxyAgent({ uri: proxy.href, proxyTunnel: false }) : new Agent());
+    const agent = this.#agents.get(proxy?.href) ?? (proxy ? proxyAgent(proxy) : new Agent());
     this.#agents.set(proxy?.href, agent);
     return agent;
   }

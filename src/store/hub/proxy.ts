@@ -1,8 +1,26 @@
-import { KevError } from '../../core/errors.js';
+import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { KevError, messageOf } from '../../core/errors.js';
 
-// undici's own reader of these variables prints a warning, and does not take "example.com" to cover its subdomains.
+/** undici reconnects at once and without end when a proxy hangs up on a tunnel. An error of another kind stops it. */
+class TunnelPool extends Pool {
+  override connect(options: Dispatcher.ConnectOptions): Promise<Dispatcher.ConnectData> {
+    return super.connect(options).catch((cause) => Promise.reject(new Error(messageOf(cause), { cause })));
+  }
+}
 
-/** The proxy that the usual variables give for `target`, if any. */
+export function proxyAgent(proxy: URL): Dispatcher {
+  return new ProxyAgent({
+    uri: proxy.href,
+    // Many proxies open tunnels only for HTTPS.
+    proxyTunnel: false,
+    clientFactory: (origin, options) => new TunnelPool(origin, options),
+  });
+}
+
+/**
+ * The proxy that the usual variables give for `target`, if any.
+ * undici's own reader of them prints a warning, and does not take "example.com" to cover its subdomains.
+ */
 export function proxyFor(target: URL): URL | undefined {
   const variable = firstSet(`${target.protocol.slice(0, -1)}_proxy`) ?? firstSet('all_proxy');
   if (!variable || isExempt(target)) return undefined;

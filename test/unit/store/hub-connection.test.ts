@@ -131,6 +131,19 @@ describe('a proxy', () => {
     expect([...tunnels]).toEqual([`${new URL(hub.url).host} undefined`]);
   });
 
+  it('that hangs up is not flooded with tries', async () => {
+    const hub = await useHub();
+    const proxy = await listen();
+    let tries = 0;
+    proxy.server.on('connect', (_, socket) => {
+      tries++;
+      socket.destroy();
+    });
+    setEnv({ HF_ENDPOINT: hub.url.replace('http', 'https'), https_proxy: proxy.url });
+    await expect(pull()).rejects.toMatchObject(failure('download_failed', /through the proxy/));
+    expect(tries).toBe(4);
+  });
+
   // Only the choice is tested here; nothing is sent.
   it.each([
     [{ HTTPS_PROXY: 'a.test:1' }, 'a.test:1'],
