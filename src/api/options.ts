@@ -62,7 +62,7 @@ export function checkLoadOptions(options: LoadOptions): void {
   if (options.temperature !== undefined && options.calibration !== undefined) {
     throw new KevError('invalid_option', '--temperature and --calibration each set the temperature; give only one');
   }
-  if (options.package !== undefined && options.modelDir === undefined) {
+  if (options.package !== undefined && options.modelDir === undefined && (options.model ?? 'starter') === 'starter') {
     throw new KevError(
       'invalid_option',
       '--package needs --model-dir (modelDir in the library), the folder that holds its tokenizer/',

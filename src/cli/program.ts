@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { KevError } from '../core/errors.js';
+import { defineBench } from './commands/bench-command.js';
 import { defineDecide } from './commands/decide.js';
 import { defineFileCommands } from './commands/file-commands.js';
 import { defineModelCommands } from './commands/model-commands.js';
@@ -11,11 +13,20 @@ export function createProgram(): Command {
     .description('Answers typed questions about a text or JSON state, with probabilities, on this machine.')
     .version(version)
     .enablePositionalOptions()
+    .hook('preSubcommand', refuseFlagsBefore)
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
   defineDecide(program);
   defineServerCommands(program);
   defineFileCommands(program);
   defineModelCommands(program);
+  defineBench(program);
   return program;
+}
+
+/** They would go to the main command, and be ignored. */
+function refuseFlagsBefore(program: Command, command: Command): void {
+  const flag = program.options.find((option) => program.getOptionValueSource(option.attributeName()) === 'cli');
+  if (!flag) return;
+  throw new KevError('invalid_option', `${flag.long} stands before the command "${command.name()}"; put it after`);
 }

@@ -1,5 +1,5 @@
 import { Decider } from '../api/decider.js';
-import type { LoadOptions, ServedBy } from '../api/types.js';
+import type { LoadOptions, LoadPhase, ServedBy } from '../api/types.js';
 
 export interface BenchPlan {
   /** A request as JSON text. */
@@ -19,22 +19,21 @@ export interface BenchResult {
 }
 
 /** Requests kept waiting while throughput is measured. */
-export const BENCH_CONCURRENCY = 8;
+const CONCURRENCY = 8;
 const WARM_UP_REQUESTS = 2;
 const FEWEST_SAMPLES = 5;
+const EVERY_LOAD: readonly LoadPhase[] = ['reading', 'loading', 'ready'];
 
 /** Times one engine and unit. */
 export async function benchmark(options: LoadOptions, { request, seconds }: BenchPlan): Promise<BenchResult> {
-  const started = performance.now();
-  const decider = await Decider.load(options);
-  const loadMs = performance.now() - started;
+  const { decider, loadMs } = await warmLoad(options);
   try {
     const decide = uncachedDecisions(decider, request);
     let inputTokens = 0;
     for (let count = 0; count < WARM_UP_REQUESTS; count++) inputTokens = await decide();
     const latencies = (await repeat(decide, seconds, FEWEST_SAMPLES)).sort((a, b) => a - b);
     const loaded = performance.now();
-    const lanes = await Promise.all(Array.from({ length: BENCH_CONCURRENCY }, () => repeat(decide, seconds, 1)));
+    const lanes = await Promise.all(Array.from({ length: CONCURRENCY }, () => repeat(decide, seconds, 1)));
     return {
       served_by: decider.info.served_by,
       input_tokens: inputTokens,
@@ -47,6 +46,26 @@ export async function benchmark(options: LoadOptions, { request, seconds }: Benc
   } finally {
     await decider.close();
   }
+}
+
+/** A load that had to download, check or compile is repeated, so that the time is that of every later start. */
+async function warmLoad(options: LoadOptions): Promise<{ decider: Decider; loadMs: number }> {
+  let wasCold = false;
+  const timedLoad = async () => {
+    const started = performance.now();
+    const decider = await Decider.load({
+      ...options,
+      onProgress(progress) {
+        wasCold ||= !EVERY_LOAD.includes(progress.phase);
+        options.onProgress?.(progress);
+      },
+    });
+    return { decider, loadMs: performance.now() - started };
+  };
+  const first = await timedLoad();
+  if (!wasCold) return first;
+  await first.decider.close();
+  return timedLoad();
 }
 
 /** Each call changes the state's first two tokens, or the state cache would answer all but the first. */

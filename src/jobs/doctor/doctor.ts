@@ -5,8 +5,8 @@ import { basename, join } from 'node:path';
 import type { CoreMLSystem } from '../../api/coreml-system.js';
 import { describeCache, hubCacheDir, locateModel, type ModelChoice, STARTER } from '../../api/model-store.js';
 import { chooseEngine } from '../../api/open-runner.js';
-import { CHOICES } from '../../api/options.js';
 import { KevError, systemCodeOf } from '../../core/errors.js';
+import { missingDevice, type Setup, setupsFor } from '../setups.js';
 import { readStoredCases } from './cases.js';
 import { type Failure, type Isolation, isolated, type TaskReply } from './isolate.js';
 import { type Check, type DoctorReport, describeSystem } from './report.js';
@@ -14,9 +14,6 @@ import type { Reference, Target } from './tasks.js';
 
 const TOLERANCE = 0.02;
 const STORED_REFERENCE = 'reference.jsonl';
-const NEEDED_DEVICE: Partial<Record<Target['units'], string>> = { 'cpu-gpu': 'gpu', 'cpu-ne': 'neural-engine' };
-
-type Setup = Pick<Target, 'engine' | 'units'>;
 
 export interface DoctorOptions extends ModelChoice, Partial<Setup> {
   /** Hears what is about to be done. */
@@ -76,21 +73,9 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   };
 }
 
-function setupsFor({ engine, units }: DoctorOptions): Setup[] {
-  const every: Setup[] = [
-    ...CHOICES.units.map((each) => ({ engine: 'coreml' as const, units: each })),
-    { engine: 'portable', units: 'cpu' },
-  ];
-  const chosen = every.filter(
-    (each) => each.engine === (engine ?? each.engine) && each.units === (units ?? each.units),
-  );
-  if (chosen.length > 0) return chosen;
-  throw new KevError('invalid_option', `the portable engine has only units cpu, not ${units}; leave --units out`);
-}
-
 function coreMLObstacle({ units }: Setup, { result, error }: TaskReply<CoreMLSystem>): Failure | undefined {
-  const needed = NEEDED_DEVICE[units];
-  if (!result || !needed || result.devices.some(({ kind }) => kind === needed)) return error;
+  const needed = result && missingDevice(units, result.devices);
+  if (!needed) return error;
   return { code: 'engine_unavailable', message: `Core ML finds no ${needed} device on this Mac` };
 }
 
