@@ -27,6 +27,8 @@ async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: st
   const write = await openStdout(flags);
   const decider = await Decider.load({ overflow: 'truncate', ...loadOptionsOf(flags), onNotice }, json);
   try {
+    // A crash inside Core ML would lose the notice that warns of it.
+    if (decider.info.served_by.engine === 'coreml') for (const message of notices.splice(0)) notice(message);
     const decision = await decider.decide(json);
     if (decision.cut) {
       const { stateTokens, stateTokensUsed } = decision.cut;
