@@ -1,3 +1,30 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { COUNT, type Rule } from '../../api/options.js';
+import { LOG_LEVELS } from '../../http/log.js';
+import { addAnswerFlags, addModelFlags, numberFlag } from '../model-flags.js';
 
-export function defineServerCommands(_program: Command): void {}
+const PORT: Rule = [
+  'a whole number from 0 to 65535',
+  (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 65_535,
+];
+
+/** A flag that may be repeated, or hold a list with commas. */
+function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+export function defineServerCommands(program: Command): void {
+  const serve = program
+    .command('serve')
+    .description('answer System One requests over HTTP, with a playground at /')
+    .option('--host <address>', 'the address to listen on; any but loopback needs KEV_API_KEY', '127.0.0.1')
+    .option('--port <n>', '0 picks a free one', numberFlag(PORT), 8008)
+    .option('--allow-origin <origin>', 'let pages from this origin call the server; repeatable', collect)
+    .option('--allow-host <name>', 'accept this Host on a loopback address; repeatable', collect)
+    .option('--allow-no-key', 'let other machines in with no KEV_API_KEY')
+    .option('--max-queue <n>', 'how many requests may wait before more get 503 (default: 512)', numberFlag(COUNT))
+    .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'));
+  addAnswerFlags(addModelFlags(serve), 'refuse')
+    .addHelpText('after', '\nEnvironment: KEV_API_KEY, KEV_TRUNCATE_STATES=1, KEV_DATE_FACTS=1, KEV_TEMPERATURE')
+    .action(async (flags) => (await import('./serve.js')).serve(flags));
+}

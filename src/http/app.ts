@@ -1,0 +1,53 @@
+import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import type { KevError } from '../core/errors.js';
+import type { Dispatcher, Target } from './dispatcher.js';
+import { httpError } from './failure.js';
+import { HTTP_LIMITS } from './limits.js';
+import type { Protocol } from './protocol.js';
+import { refuseConnection } from './replies.js';
+
+/** The first protocol also words the errors that belong to none. */
+export function createApp(protocols: readonly [Protocol, ...Protocol[]], dispatcher: Dispatcher): FastifyInstance {
+  const [usual] = protocols;
+
+  function dispatch(protocol: Protocol, target: Target, request: FastifyRequest, reply: FastifyReply): void {
+    reply.hijack();
+    const call = { request: request.raw, response: reply.raw, params: request.params as Record<string, string> };
+    dispatcher.dispatch(protocol, target, call).catch(() => reply.raw.destroy());
+  }
+
+  function refuseUnrouted(request: FastifyRequest, reply: FastifyReply, error: KevError): void {
+    const owner = protocols.find(({ prefixes }) => prefixes?.some((prefix) => request.url.startsWith(prefix)));
+    dispatch(owner ?? usual, { path: 'none', isOpen: !owner, handle: () => Promise.reject(error) }, request, reply);
+  }
+
+  const app = fastify({
+    http: {
+      headersTimeout: HTTP_LIMITS.headersMs,
+      maxHeaderSize: HTTP_LIMITS.headerBytes,
+      connectionsCheckingInterval: 1000,
+    },
+    routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
+    clientErrorHandler: (error, socket) => refuseConnection(error, socket, usual),
+    frameworkErrors: (_error, request, reply) =>
+      refuseUnrouted(request, reply, httpError(400, 'invalid_request', 'the path is malformed; check its % escapes')),
+  });
+  // Fastify would refuse some content types, and read bodies before the key is checked. Exchange reads them instead.
+  for (const method of app.supportedMethods) app.addHttpMethod(method, { hasBody: false, overrideExisting: true });
+
+  for (const protocol of protocols) {
+    for (const route of protocol.routes) {
+      const handler = (request: FastifyRequest, reply: FastifyReply): void => dispatch(protocol, route, request, reply);
+      app.route({ method: route.method, url: route.path, handler });
+    }
+  }
+
+  app.setNotFoundHandler((request, reply) => {
+    const allow = ['GET', 'HEAD', 'POST'].filter((method) => app.findRoute({ method, url: request.url })).join(', ');
+    const error = allow
+      ? httpError(405, 'invalid_request', 'Method Not Allowed', { headers: { allow } })
+      : httpError(404, 'invalid_request', 'Not Found');
+    refuseUnrouted(request, reply, error);
+  });
+  return app;
+}

@@ -1,0 +1,71 @@
+import type { IncomingMessage } from 'node:http';
+import { onAbort, throwIfAborted } from '../../core/abort.js';
+import { requestTooLarge } from '../../core/limits.js';
+import { overLimit } from '../failure.js';
+import { HTTP_LIMITS, seconds } from '../limits.js';
+import type { BodyShare } from './budget.js';
+
+const DISCARD_MS = 1000;
+
+/** The next bytes of a body, or undefined at its end. Nothing is read between calls, which holds the sender back. */
+export async function nextChunk(
+  request: IncomingMessage,
+  stallMs: number,
+  signal: AbortSignal,
+): Promise<Buffer | undefined> {
+  for (let isLate = false; ; isLate = !(await hasNews(request, stallMs, signal))) {
+    throwIfAborted(signal);
+    const chunk: Buffer | null = request.read();
+    if (chunk) return chunk;
+    if (request.complete) return undefined;
+    if (isLate) {
+      const message = `the upload sent nothing for ${seconds(stallMs)}, which is the limit; send the request again`;
+      throw overLimit(408, 'uploadStallMs', stallMs, message);
+    }
+  }
+}
+
+function hasNews(request: IncomingMessage, waitMs: number, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    const settle = (isNews: boolean): void => {
+      clearTimeout(timer);
+      stopListening();
+      request.off('readable', onNews);
+      resolve(isNews);
+    };
+    const onNews = (): void => settle(true);
+    // After a pause of this process timers run first, so bytes that arrived meanwhile get one turn.
+    const timer = setTimeout(() => setImmediate(settle, false), waitMs);
+    const stopListening = onAbort(signal, onNews);
+    request.on('readable', onNews);
+  });
+}
+
+/** The body as it was sent. */
+export async function readUpload(request: IncomingMessage, share: BodyShare, signal: AbortSignal): Promise<Buffer> {
+  const { bodyBytes, uploadMs, uploadStallMs } = HTTP_LIMITS;
+  if (Number(request.headers['content-length']) > bodyBytes) throw requestTooLarge();
+  const deadline = performance.now() + uploadMs;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for (;;) {
+    const chunk = await nextChunk(request, uploadStallMs, signal);
+    if (!chunk) return Buffer.concat(chunks);
+    size += chunk.length;
+    if (size > bodyBytes) throw requestTooLarge();
+    if (performance.now() > deadline) {
+      const message = `the upload took over the limit of ${seconds(uploadMs)}; send less, or compress it`;
+      throw overLimit(408, 'uploadMs', uploadMs, message);
+    }
+    share.hold(chunk.length);
+    chunks.push(chunk);
+  }
+}
+
+/** Reads on for a moment before a refusal: many clients see no reply until they have sent everything. */
+export async function discardUpload(request: IncomingMessage, signal: AbortSignal): Promise<void> {
+  const deadline = performance.now() + DISCARD_MS;
+  for (let left = DISCARD_MS; left > 0; left = deadline - performance.now()) {
+    if (!(await nextChunk(request, left, signal).catch(() => undefined))) return;
+  }
+}

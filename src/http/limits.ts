@@ -1,0 +1,32 @@
+import { LIMITS } from '../core/limits.js';
+
+const MIB = 2 ** 20;
+
+/** The server's own limits, beside those of every request. docs/server.md states them to users. */
+export const HTTP_LIMITS = {
+  /** As sent, and again once decompressed. */
+  bodyBytes: LIMITS.requestBytes,
+  /** The bodies of all unanswered requests together. */
+  heldBytes: 64 * MIB,
+  /** The part of `heldBytes` that large bodies may fill, so that they cannot shut out small ones. */
+  heldLargeBytes: 48 * MIB,
+  smallBodyBytes: 64 * 1024,
+  questions: 1024,
+  permutations: 64,
+  seedDigits: 1000,
+  headerBytes: 16 * 1024,
+  headersMs: 10_000,
+  uploadStallMs: 5000,
+  uploadMs: 60_000,
+  decodeMs: 5000,
+  /** How long a client may leave its reply unread. */
+  unreadMs: 30_000,
+  streamIdleMs: 300_000,
+  /** The states of one stream that are under way at once. */
+  streamStates: 16,
+  /** How long a request waits for a model that is still loading. */
+  loadingWaitMs: 5000,
+} as const;
+
+export const mebibytes = (bytes: number): string => `${bytes / MIB} MiB`;
+export const seconds = (ms: number): string => `${ms / 1000} s`;

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { KevError } from '../../../core/errors.js';
+import { parseJson } from '../../../core/json/parse.js';
+import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
+import { writeJson } from '../../../core/json/write.js';
+import { type CheckedRequest, checkRequest, invalidRequest, type RequestIssue } from '../../../core/request-schema.js';
+import { type FieldPath, grouped, quote } from '../../../core/wording.js';
+import { HTTP_LIMITS } from '../../limits.js';
+
+// Bodies that wrap a request or hold part of one. They can be large, so these run in the decoding worker.
+
+export interface Permutation {
+  /** The request, with only the question to permute. */
+  readonly json: string;
+  readonly runs: number;
+  readonly seed: bigint;
+}
+
+const { permutations, seedDigits } = HTTP_LIMITS;
+
+function wholeNumber(error: string, isInRange: (value: bigint) => boolean = () => true) {
+  return z
+    .instanceof(JsonNumber, { error })
+    .transform(({ text }) => {
+      if (/^-?\d+$/.test(text)) return text.replace('-', '').length <= seedDigits ? BigInt(text) : undefined;
+      return Number.isInteger(Number(text)) ? BigInt(Number(text)) : undefined;
+    })
+    .pipe(z.bigint({ error }).refine(isInRange, error));
+}
+
+const permutation = z.object(
+  {
+    request: z.instanceof(Map, { error: 'must be a JSON object with "state" and "questions"' }),
+    question: z.string({ error: 'must be the id of a choice question' }),
+    n_perm: wholeNumber(
+      `must be a whole number from 1 to the limit of ${permutations}`,
+      (runs) => runs >= 1 && runs <= permutations,
+    ).default(6n),
+    seed: wholeNumber(`must be a whole number of at most ${grouped(seedDigits)} digits`).default(0n),
+  },
+  { error: 'must be a JSON object with "request" and "question"' },
+);
+
+export function readPermutation(text: string): Permutation {
+  const body = parseJson(text);
+  const result = permutation.safeParse(body instanceof Map ? Object.fromEntries(body) : null);
+  if (!result.success) {
+    throw invalidRequest(result.error.issues.map(({ path, message }) => ({ path: path as FieldPath, message })));
+  }
+  const { question: id, n_perm: runs, seed } = result.data;
+  const request = result.data.request as JsonObject;
+  const type = checkWrapped(request).questions.get(id)?.type;
+  if (type !== 'choice') {
+    const problem = type ? `is a ${type} question` : 'is not in the request';
+    throw new KevError('invalid_request', `question ${quote(id)} ${problem}; give the id of a choice question`);
+  }
+  const question = (request.get('questions') as JsonObject).get(id) as JsonValue;
+  return { json: writeJson(request.set('questions', new Map([[id, question]]))), runs: Number(runs), seed };
+}
+
+function checkWrapped(request: JsonObject): CheckedRequest {
+  try {
+    return checkRequest(request);
+  } catch (error) {
+    const issues = (error as KevError).details.issues as RequestIssue[];
+    throw invalidRequest(issues.map(({ path, message }) => ({ path: ['request', ...path], message })));
+  }
+}
+
+/** Returns the start of each state's request, which the state and a brace complete. */
+export function readStreamOpening(line: string): string {
+  const opening = parseJson(line);
+  if (!(opening instanceof Map) || !opening.has('questions') || opening.has('state')) {
+    const message = 'the first line must be an object with "questions" and no "state"; send the states on later lines';
+    throw new KevError('invalid_request', message);
+  }
+  const kept = [...opening].filter(([name]) => name === 'questions' || name === 'model');
+  return `${writeJson(new Map(kept)).slice(0, -1)}, "state": `;
+}
+
+/** A line that is not one JSON value could add fields to the request that it is put in. */
+export function checkState(line: string): void {
+  parseJson(line);
+}

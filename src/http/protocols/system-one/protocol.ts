@@ -1,0 +1,138 @@
+import type { z } from 'zod';
+import { answersJson } from '../../../core/answers.js';
+import type { JsonValue } from '../../../core/json/value.js';
+import { writeJson } from '../../../core/json/write.js';
+import { DEFAULT_MODEL, invalidRequest } from '../../../core/request-schema.js';
+import { quote } from '../../../core/wording.js';
+import type { Exchange } from '../../exchange.js';
+import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
+import type { ServedDecision } from '../../served-model.js';
+import { decisionBody, fields, merged } from './bodies.js';
+import { errorFields } from './errors.js';
+import { permute } from './permute.js';
+import * as schemas from './schemas.js';
+import { StateStream } from './stream.js';
+
+const NDJSON = 'application/x-ndjson';
+/** The second is the SDKs' default. */
+const MODEL_NAMES = [DEFAULT_MODEL, 'jev-latest'];
+/** The SDKs want a date, and a package holds none. */
+const UNKNOWN_DATE = '1970-01-01';
+
+async function jsonText(exchange: Exchange): Promise<string> {
+  const type = exchange.mediaType;
+  if (type === '' || /^application\/(.+\+)?json$/.test(type)) return exchange.text();
+  const remedy = type.startsWith('multipart/') ? 'this server reads no images, so send' : 'send';
+  throw invalidRequest([{ path: [], message: `came as ${quote(type)}; ${remedy} Content-Type: ${JSON_TYPE}` }]);
+}
+
+async function decide(exchange: Exchange): Promise<Reply> {
+  const { model, signal } = exchange;
+  return jsonReply(decisionBody(await model.decide(await jsonText(exchange), { signal }), model));
+}
+
+async function separate(exchange: Exchange): Promise<Reply> {
+  const { model, signal } = exchange;
+  return model.withEncoded(await jsonText(exchange), { signal }, async (request) => {
+    model.checkFit(request);
+    const passes: ServedDecision[] = [];
+    for (const question of request.questions) {
+      passes.push(await model.answer({ ...request, questions: [question] }, { signal }));
+    }
+    const decision = merged(passes);
+    const outputTokens = await model.decider.outputTokens(decision.questions, signal);
+    return jsonReply(decisionBody({ ...decision, outputTokens }, model));
+  });
+}
+
+async function permuteOptions(exchange: Exchange): Promise<Reply> {
+  const { model, service, signal } = exchange;
+  const permutation = await service.decoding.call('readPermutation', await jsonText(exchange), signal);
+  return jsonReply(await permute(model, permutation, signal));
+}
+
+async function countTokens(exchange: Exchange): Promise<Reply> {
+  return plainReply(await exchange.model.decider.countTokens(await jsonText(exchange), { signal: exchange.signal }));
+}
+
+function generate(exchange: Exchange): Reply {
+  const { model, signal } = exchange;
+  return {
+    type: NDJSON,
+    async stream(send) {
+      const sendLine = (line: JsonValue): Promise<void> => send(`${writeJson(line)}\n`);
+      // The model waits for no reader: one request's answers are bounded.
+      const decision = await model.decide(await jsonText(exchange), { signal }, (question) => {
+        void sendLine(fields({ id: question.id, answer: answersJson([question]).get(question.id) as JsonValue }));
+      });
+      const closing = decisionBody({ ...decision, questions: [] }, model);
+      closing.delete('answers');
+      await sendLine(new Map([['done', true], ...closing]));
+    },
+  };
+}
+
+function streamStates(exchange: Exchange): Reply {
+  return { type: NDJSON, stream: (send) => new StateStream(exchange, send).run() };
+}
+
+function listModels({ model: { info, overflow } }: Exchange): Reply {
+  const { model, engine, units } = info.served_by;
+  const facts = {
+    description: `${model}, on the ${engine} engine of kev-serve`,
+    release_date: UNKNOWN_DATE,
+    run: model,
+    base: model,
+    device: units,
+    backend: engine,
+    temperature: info.temperature,
+    max_state_tokens: info.max_tokens,
+    max_options: info.max_options,
+    truncate_states: overflow === 'truncate',
+  };
+  return plainReply({ models: MODEL_NAMES.map((name) => ({ name, ...facts })) });
+}
+
+type Content = Record<string, z.ZodType>;
+const json = (schema: z.ZodType): Content => ({ [JSON_TYPE]: schema });
+
+function post(suffix: string, handle: Route['handle'], summary: string, request: Content, response: Content): Route {
+  const doc = { id: suffix.slice(1) || 'decide', summary, request, response, error: schemas.errorBody };
+  return { method: 'POST', path: `/v1/systemone${suffix}`, handle, doc };
+}
+
+const [request, response] = [json(schemas.request), json(schemas.response)];
+
+export const systemOne: Protocol = {
+  name: 'systemone',
+  prefixes: ['/v1'],
+  errorReply: (failure, exchange) => plainReply(errorFields(failure, exchange?.textRead), failure.status),
+  routes: [
+    post('', decide, 'Answer questions about a state', request, response),
+    post('/separate', separate, 'Answer each question in a pass of its own', request, response),
+    post(
+      '/permute',
+      permuteOptions,
+      'Ask a choice question with its options in several orders',
+      json(schemas.permuteRequest),
+      json(schemas.permuteResponse),
+    ),
+    post('/tokens', countTokens, "Measure a request against the model's window", request, json(schemas.tokenCount)),
+    post('/generate', generate, 'Send each answer as soon as it is ready', request, {
+      [NDJSON]: schemas.generatedLine,
+    }),
+    post(
+      '/stream',
+      streamStates,
+      'Ask the same questions about a stream of states',
+      { [NDJSON]: schemas.streamBody },
+      { [NDJSON]: schemas.streamedLine },
+    ),
+    {
+      method: 'GET',
+      path: '/v1/models',
+      handle: listModels,
+      doc: { id: 'models', summary: 'Describe the model', response: json(schemas.models), error: schemas.errorBody },
+    },
+  ],
+};

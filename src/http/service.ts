@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Decider } from '../api/decider.js';
+import type { LoadOptions } from '../api/types.js';
+import { KevError } from '../core/errors.js';
+import { BodyBudget } from './body/budget.js';
+import { DecodingThread } from './body/decoding-thread.js';
+import { HTTP_LIMITS } from './limits.js';
+import { createMetrics } from './metrics.js';
+import { ServedModel } from './served-model.js';
+
+const DEFAULT_MAX_QUEUE = 512;
+const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
+
+/** What all requests share, from loading to stopping. */
+export class Service {
+  readonly budget = new BodyBudget();
+  readonly decoding = new DecodingThread();
+  readonly metrics = createMetrics(() => ({
+    isReady: this.phase === 'ready',
+    queued: this.loaded?.decider.queued ?? 0,
+    heldBytes: this.budget.heldBytes,
+  }));
+  private readonly stopper = new AbortController();
+  readonly stopping: AbortSignal = this.stopper.signal;
+  /** Set after warm-up. */
+  loaded: ServedModel | undefined;
+  private loading: Promise<unknown> | undefined;
+
+  get phase(): 'loading' | 'ready' | 'stopping' {
+    if (this.stopping.aborted) return 'stopping';
+    return this.loaded ? 'ready' : 'loading';
+  }
+
+  load(options: LoadOptions): Promise<void> {
+    const loading = this.loadAndWarm(options);
+    this.loading = loading.catch(() => undefined);
+    return loading;
+  }
+
+  /** Lets a request in, or refuses it. One that comes just before the model is ready waits for it. */
+  async admit(): Promise<void> {
+    if (this.phase === 'loading') {
+      await Promise.race([this.loading, sleep(HTTP_LIMITS.loadingWaitMs, undefined, { ref: false })]);
+    }
+    if (this.phase !== 'ready') throw this.unavailable();
+  }
+
+  unavailable(): KevError {
+    return this.phase === 'stopping'
+      ? new KevError('closed', 'the server is stopping; try again, or try another replica')
+      : new KevError('busy', 'the model is still loading; try again when /readyz answers 200');
+  }
+
+  refuseNewWork(): void {
+    this.stopper.abort();
+  }
+
+  async close(): Promise<void> {
+    await this.loading;
+    await Promise.all([this.loaded?.decider.close(), this.decoding.stop()]);
+  }
+
+  private async loadAndWarm({
+    overflow = 'refuse',
+    maxQueue = DEFAULT_MAX_QUEUE,
+    ...rest
+  }: LoadOptions): Promise<void> {
+    const decider = await Decider.load({ ...rest, overflow, maxQueue, signal: this.stopping });
+    try {
+      // The first pass is the slow one. The user's cap on tokens might not leave room for it.
+      const maxTokens = decider.model.runner.window.tokens;
+      await Promise.all([decider.decide(WARM_UP, { maxTokens, overflow: 'truncate' }), this.decoding.start()]);
+    } catch (error) {
+      await decider.close();
+      throw error;
+    }
+    this.loaded = new ServedModel(decider, overflow, this.metrics);
+  }
+}
