@@ -1,11 +1,10 @@
 import type { Decider, OnAnswer, TimedDecision } from '../api/decider.js';
-import type { DecideOptions, ModelInfo } from '../api/types.js';
+import type { DecideOptions, ModelInfo, TokenCount } from '../api/types.js';
 import type { EncodedRequest } from '../core/encode.js';
 import { fitRequest, type Overflow } from '../core/fit.js';
-import { limitExceeded } from '../core/limits.js';
-import { grouped } from '../core/wording.js';
-import { HTTP_LIMITS } from './limits.js';
+import type { DecodingThread } from './body/decoding-thread.js';
 import type { Metrics } from './metrics.js';
+import { checkQuestionCount, mayHaveTooManyQuestions } from './question-limit.js';
 
 export interface ServedDecision extends TimedDecision {
   /** Before any cut. */
@@ -18,6 +17,7 @@ export class ServedModel {
     readonly decider: Decider,
     readonly overflow: Overflow,
     private readonly metrics: Metrics,
+    private readonly decoding: DecodingThread,
   ) {}
 
   get info(): ModelInfo {
@@ -29,17 +29,21 @@ export class ServedModel {
   }
 
   /** Holds one place in the queue until `use` has finished. */
-  withEncoded<Result>(
+  async withEncoded<Result>(
     json: string,
     options: DecideOptions,
     use: (request: EncodedRequest) => Result | Promise<Result>,
   ): Promise<Result> {
+    await this.screen(json, options);
     return this.decider.withEncoded(json, options, (request) => {
-      const [count, limit] = [request.questions.length, HTTP_LIMITS.questions];
-      if (count <= limit) return use(request);
-      const message = `the request has ${grouped(count)} questions, over the limit of ${grouped(limit)}; split it`;
-      throw limitExceeded('questions', limit, message);
+      checkQuestionCount(request.questions.length);
+      return use(request);
     });
+  }
+
+  async countTokens(json: string, options: DecideOptions): Promise<TokenCount> {
+    await this.screen(json, options);
+    return this.decider.countTokens(json, options);
   }
 
   /** Throws what `answer` would, without running the model. */
@@ -55,5 +59,9 @@ export class ServedModel {
     });
     this.metrics.countDecision(decision);
     return { ...decision, stateTokens: request.state.length };
+  }
+
+  private async screen(json: string, { signal }: DecideOptions): Promise<void> {
+    if (mayHaveTooManyQuestions(json)) await this.decoding.call('screenQuestions', json, signal);
   }
 }

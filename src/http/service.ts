@@ -74,6 +74,6 @@ export class Service {
       await decider.close();
       throw error;
     }
-    this.loaded = new ServedModel(decider, overflow, this.metrics);
+    this.loaded = new ServedModel(decider, overflow, this.metrics, this.decoding);
   }
 }

@@ -12,7 +12,7 @@ export class DecodingThread {
   call<Name extends keyof DecodingWorker>(
     method: Name,
     argument: Parameters<DecodingWorker[Name]>[0],
-    signal: AbortSignal,
+    signal: AbortSignal | undefined,
   ): Promise<ReturnType<DecodingWorker[Name]>> {
     const job = this.lastJob.then(async () => {
       throwIfAborted(signal);

@@ -52,7 +52,7 @@ async function permuteOptions(exchange: Exchange): Promise<Reply> {
 }
 
 async function countTokens(exchange: Exchange): Promise<Reply> {
-  return plainReply(await exchange.model.decider.countTokens(await jsonText(exchange), { signal: exchange.signal }));
+  return plainReply(await exchange.model.countTokens(await jsonText(exchange), { signal: exchange.signal }));
 }
 
 function generate(exchange: Exchange): Reply {
