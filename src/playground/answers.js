@@ -60,5 +60,5 @@ function orderVerdict({ runs, argmax_stable: isStable, spread }) {
   for (const { choice } of runs) wins.set(choice, (wins.get(choice) ?? 0) + 1);
   const tally = Array.from(wins, ([choice, count]) => `${choice} in ${count}`).join(', ');
   const moved = (Math.max(...Object.values(spread)) * 100).toFixed(1);
-  return `${isStable ? 'Stable' : 'Order matters'}: ${tally} of ${runs.length} shuffles; moved up to ${moved} points`;
+  return `${isStable ? 'Stable' : 'Order matters'}: ${tally} of ${runs.length} orders; probabilities moved up to ${moved} points`;
 }

@@ -10,6 +10,7 @@ import {
   serveArguments,
   serveCommand,
   until,
+  ZSTD,
 } from '../support/http.js';
 
 async function started(flags = [], env = {}) {
@@ -90,6 +91,22 @@ test('flags beat variables, and admit hosts and origins', async () => {
   const { json } = await server.get('/v1/models', { headers: { host: 'b.example', origin: 'app://.' } });
   expect(json.models[0]).toMatchObject({ truncate_states: false, temperature: 2 });
   expect(await server.stop()).toEqual({ status: 0, stderr: '' });
+});
+
+test('a burst of compression bombs is refused in bounded memory', async () => {
+  const server = await started();
+  const resident = () => server.metric('process_resident_memory_bytes');
+  const before = await resident();
+  let peak = before;
+  // Unpacked, these would be 2.5 GiB.
+  const bombs = Array.from({ length: 40 }, async () => {
+    const options = { headers: { 'content-encoding': 'zstd' } };
+    expect((await server.post('', Buffer.from(ZSTD.bomb, 'base64'), options)).status).toBe(413);
+    const now = await resident();
+    peak = Math.max(peak, now);
+  });
+  await Promise.all(bombs);
+  expect(peak - before).toBeLessThan(200 * 2 ** 20);
 });
 
 test('it serves on when its log is closed', async () => {
