@@ -16,7 +16,11 @@ function collect(text: string, earlier: string[] = []): string[] {
 export function defineServerCommands(program: Command): void {
   const serve = program
     .command('serve')
-    .description('answer System One requests over HTTP, with a playground at /')
+    .summary('answer System One requests over HTTP, with a playground at /')
+    .description(
+      'Answers System One requests over HTTP, with a playground at /. It reads KEV_API_KEY, ' +
+        'KEV_TRUNCATE_STATES=1, KEV_DATE_FACTS=1 and KEV_TEMPERATURE.',
+    )
     .option('--host <address>', 'the address to listen on; any but loopback needs KEV_API_KEY', '127.0.0.1')
     .option('--port <n>', '0 picks a free one', numberFlag(PORT), 8008)
     .option('--allow-origin <origin>', 'let pages from this origin call the server; repeatable', collect)
@@ -24,7 +28,5 @@ export function defineServerCommands(program: Command): void {
     .option('--allow-no-key', 'let other machines in with no KEV_API_KEY')
     .option('--max-queue <n>', 'how many requests may wait before more get 503 (default: 512)', numberFlag(COUNT))
     .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'));
-  addAnswerFlags(addModelFlags(serve), 'refuse')
-    .addHelpText('after', '\nEnvironment: KEV_API_KEY, KEV_TRUNCATE_STATES=1, KEV_DATE_FACTS=1, KEV_TEMPERATURE')
-    .action(async (flags) => (await import('./serve.js')).serve(flags));
+  addAnswerFlags(addModelFlags(serve), 'refuse').action(async (flags) => (await import('./serve.js')).serve(flags));
 }
