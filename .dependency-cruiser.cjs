@@ -10,7 +10,7 @@ const LAYERS = {
   'engine/coreml': ['engine/[^/]+$', 'core'],
   'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'core'],
   api: ['engine', 'encoder', 'scheduler', 'store', 'mlpackage', 'files', 'core'],
-  http: ['api', 'core'],
+  http: ['api', 'threads', 'core'],
   playground: [],
   jobs: ['api', 'core'],
   electron: ['api', 'core'],
