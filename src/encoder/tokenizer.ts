@@ -74,9 +74,9 @@ export class Tokenizer {
   }
 }
 
-/** Cuts only before a lone space between two letters, where a new token starts anyway. */
+/** Cuts only where a new token starts anyway: before a lone space, or before a comma or CJK stop after a letter. */
 function* slicesOf(text: string): Generator<string> {
-  const boundary = /(?<=\p{L}) \p{L}/gu;
+  const boundary = /(?<=[\p{L}\p{N}\p{P}]) [\p{L}\p{N}\p{P}]|(?<=\p{L})[,，、。]/gu;
   let start = 0;
   while (start < text.length) {
     boundary.lastIndex = start + SLICE_CHARACTERS;
