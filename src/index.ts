@@ -1,4 +1,5 @@
 export { Kev, predict } from './api/kev.js';
+export type { DecisionOutcome, GeneratedAnswer } from './api/shape-types.js';
 export type {
   Answer,
   ChoiceAnswer,

@@ -1,8 +1,15 @@
+import { answersJson } from '../core/answers.js';
+import { asKevError, KevError } from '../core/errors.js';
 import { stringifyRequest } from '../core/json/stringify.js';
-import { toPlain } from '../core/json/value.js';
+import { type JsonValue, toPlain } from '../core/json/value.js';
 import { resultJson } from '../core/response.js';
 import { Decider } from './decider.js';
+import { readyAnswers } from './generate.js';
+import { IN_FLIGHT, inOrder } from './in-order.js';
+import { checkDecideOptions } from './options.js';
+import type { DecisionOutcome, GeneratedAnswer } from './shape-types.js';
 import type {
+  Content,
   DecideOptions,
   DecisionRequest,
   DecisionResult,
@@ -15,13 +22,15 @@ import type {
 /** A model that is loaded once and decides many times. Calls may overlap. */
 export class Kev implements AsyncDisposable {
   readonly #decider: Decider;
+  readonly #inFlight: number;
 
   static async load(options: LoadOptions = {}): Promise<Kev> {
-    return new Kev(await Decider.load(options));
+    return new Kev(await Decider.load(options), Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT));
   }
 
-  private constructor(decider: Decider) {
+  private constructor(decider: Decider, inFlight: number) {
     this.#decider = decider;
+    this.#inFlight = inFlight;
   }
 
   get info(): ModelInfo {
@@ -36,6 +45,40 @@ export class Kev implements AsyncDisposable {
     return resultOf(this.#decider, jsonOf(request), options);
   }
 
+  /** Answers many requests, in their order. One that fails gets an `error`, and the others go on. */
+  async decideMany<const Asked extends Questions = Questions>(
+    requests: Iterable<DecisionRequest<Asked> | string>,
+    options?: DecideOptions,
+  ): Promise<DecisionOutcome<Asked>[]> {
+    const outcomes: DecisionOutcome<Asked>[] = [];
+    for await (const outcome of this.#outcomes<DecisionRequest | string, Asked>(requests, jsonOf, options)) {
+      outcomes.push(outcome);
+    }
+    return outcomes;
+  }
+
+  /** Yields each answer of one request as soon as it is ready, in the request's order. */
+  async *generate<const Asked extends Questions = Questions>(
+    request: DecisionRequest<Asked> | string,
+    options?: DecideOptions,
+  ): AsyncGenerator<GeneratedAnswer<Asked>, void, undefined> {
+    for await (const { question, isCut } of readyAnswers(this.#decider, jsonOf(request), options)) {
+      const answer = toPlain(answersJson([question]).get(question.id) as JsonValue);
+      yield { id: question.id, answer, ...(isCut && { truncated: true }) } as GeneratedAnswer<Asked>;
+    }
+  }
+
+  /** Asks the same questions of each state, in order. It reads only a little ahead of the results taken. */
+  async *stream<const Asked extends Questions = Questions>(
+    states: Iterable<Content> | AsyncIterable<Content>,
+    questions: Asked,
+    options: DecideOptions = {},
+  ): AsyncGenerator<DecisionOutcome<Asked>, void, undefined> {
+    // Bad questions fail once, rather than for every state.
+    await this.countTokens({ state: '', questions }, options);
+    yield* this.#outcomes<Content, Asked>(states, (state) => jsonOf({ state, questions }), options);
+  }
+
   /** Measures a request against the model's window without running the model. */
   async countTokens(request: DecisionRequest | string, options?: DecideOptions): Promise<TokenCount> {
     return this.#decider.countTokens(jsonOf(request), options);
@@ -48,6 +91,30 @@ export class Kev implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #outcomes<Item, Asked extends Questions>(
+    items: Iterable<Item> | AsyncIterable<Item>,
+    toJson: (item: Item) => string,
+    options: DecideOptions = {},
+  ): AsyncGenerator<DecisionOutcome<Asked>, void, undefined> {
+    checkDecideOptions(options);
+    if (typeof items !== 'object' || items === null || !(Symbol.iterator in items || Symbol.asyncIterator in items)) {
+      throw new KevError(
+        'invalid_request',
+        'the items are not iterable; give an array of them, or call decide for one',
+      );
+    }
+    const outcomeOf = async (item: Item, signal: AbortSignal): Promise<DecisionOutcome<Asked>> => {
+      try {
+        return await resultOf<Asked>(this.#decider, toJson(item), { ...options, signal });
+      } catch (failure) {
+        const error = asKevError(failure);
+        if (error.code === 'aborted' || error.code === 'closed') throw error;
+        return { error };
+      }
+    };
+    return inOrder(items, outcomeOf, { ahead: this.#inFlight, signal: options.signal });
   }
 }
 

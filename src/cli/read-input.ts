@@ -1,17 +1,24 @@
 import { createReadStream } from 'node:fs';
 import { decodeText } from '../core/decode-text.js';
-import { KevError, messageOf, systemCodeOf } from '../core/errors.js';
+import { KevError } from '../core/errors.js';
+import { unreadable } from '../core/file-errors.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
+import type { QuestionSet } from '../core/question-set.js';
 import { quote } from '../core/wording.js';
 
-const PROBLEMS: Record<string, string> = {
-  ENOENT: 'there is no such file; check the path',
-  EISDIR: 'it is a folder; give a file',
-  EACCES: 'you may not read it; check its permissions',
-};
+type Notify = (message: string) => void;
 
 /** The text of a request file, or of standard input for `-`. */
-export async function readRequestFile(path: string, notify: (message: string) => void): Promise<string> {
+export function readRequestFile(path: string, notify: Notify): Promise<string> {
+  return readJsonText(path, { flag: '--request-json', noun: 'the request' }, notify);
+}
+
+export async function readQuestionSet(path: string, notify: Notify): Promise<QuestionSet> {
+  const json = await readJsonText(path, { flag: '--questions', noun: 'the question set' }, notify);
+  return (await import('../core/question-set.js')).parseQuestionSet(json, path);
+}
+
+async function readJsonText(path: string, { flag, noun }: { flag: string; noun: string }, notify: Notify) {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -21,17 +28,12 @@ export async function readRequestFile(path: string, notify: (message: string) =>
       if (size > 2 * LIMITS.requestBytes + 2) throw requestTooLarge();
       chunks.push(chunk);
     }
-  } catch (error) {
-    throw error instanceof KevError ? error : unreadable(path, error);
+  } catch (cause) {
+    if (cause instanceof KevError || !path.trimStart().startsWith('{')) throw unreadable(path, cause);
+    const message = `${flag} takes a file, not JSON such as ${quote(path)}; give a path, or pipe the JSON in and give -`;
+    throw new KevError('file_unreadable', message, { details: { path }, cause });
   }
   const { text, assumed } = decodeText(Buffer.concat(chunks));
-  if (assumed) notify(`the request is not UTF-8, so it was read as ${assumed}`);
+  if (assumed) notify(`${noun} is not UTF-8, so it was read as ${assumed}`);
   return text;
-}
-
-function unreadable(path: string, cause: unknown): KevError {
-  const message = path.trimStart().startsWith('{')
-    ? `--request-json takes a file, not JSON such as ${quote(path)}; give a path, or pipe the JSON in and give -`
-    : `cannot read ${path}: ${PROBLEMS[systemCodeOf(cause) ?? ''] ?? messageOf(cause)}`;
-  return new KevError('file_unreadable', message, { details: { path }, cause });
 }

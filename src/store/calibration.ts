@@ -1,5 +1,15 @@
-import { KevError } from '../core/errors.js';
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { calibratedTemperature, type ModelIdentity } from '../core/calibration.js';
+import { decodeText } from '../core/decode-text.js';
+import { unreadable } from '../core/file-errors.js';
 
-export async function readCalibration(path: string, _model: { name: string; fingerprint: string }): Promise<number> {
-  throw new KevError('invalid_calibration', `${path} cannot be used: this version fits no calibrations`);
+/** Far more than a calibration holds, so that a wrong file is not read to its end. */
+const MOST_BYTES = 65_536;
+
+export async function readCalibration(path: string, model: ModelIdentity): Promise<number> {
+  const bytes = await buffer(createReadStream(path, { end: MOST_BYTES - 1 })).catch((error) => {
+    throw unreadable(path, error);
+  });
+  return calibratedTemperature(decodeText(bytes).text, path, model);
 }

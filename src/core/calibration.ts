@@ -1,0 +1,43 @@
+import { KevError } from './errors.js';
+import { quote } from './wording.js';
+
+// The file that `eval --fit` writes. Checked by hand: importing zod on the main thread would delay the start.
+
+const VERSION = 1;
+
+export interface ModelIdentity {
+  readonly name: string;
+  /** A hash of the package's content. */
+  readonly fingerprint: string;
+}
+
+export function calibrationJson(temperature: number, model: ModelIdentity, rows: number): string {
+  return `${JSON.stringify({ version: VERSION, temperature, model, rows }, null, 2)}\n`;
+}
+
+/** The file's temperature, if it was fitted for this model. `source` names the file in errors. */
+export function calibratedTemperature(json: string, source: string, model: ModelIdentity): number {
+  const invalid = (problem: string, remedy = 'make one with "kev-serve eval --fit"'): KevError =>
+    new KevError('invalid_calibration', `${source} ${problem}; ${remedy}`, { details: { path: source } });
+  const { version, temperature, model: fittedFor } = fieldsOf(json);
+  if (typeof version === 'number' && version > VERSION) {
+    throw invalid(`is a calibration of version ${version}, and this kev-serve reads ${VERSION}`, 'upgrade kev-serve');
+  }
+  const hasTemperature = typeof temperature === 'number' && Number.isFinite(temperature) && temperature > 0;
+  if (version !== VERSION || !hasTemperature || typeof fittedFor?.fingerprint !== 'string') {
+    throw invalid('is not a calibration file');
+  }
+  if (fittedFor.fingerprint !== model.fingerprint) {
+    const other = fittedFor.name === model.name ? 'another build of' : `${quote(String(fittedFor.name))}, not for`;
+    throw invalid(`was fitted for ${other} ${quote(model.name)}`, 'run "kev-serve eval --fit" with this model');
+  }
+  return temperature;
+}
+
+function fieldsOf(json: string): { version?: unknown; temperature?: unknown; model?: Partial<ModelIdentity> } {
+  try {
+    return JSON.parse(json) ?? {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { KevError } from './errors.js';
+import { parseJson } from './json/parse.js';
+import { type JsonObject, type JsonValue, toPlain } from './json/value.js';
+import { writeJson } from './json/write.js';
+import { LIMITS } from './limits.js';
+import { type RenderedQuestion, readRequest } from './request.js';
+import { type FieldPath, fieldName, quote } from './wording.js';
+
+const instructions = z.unknown().optional().describe('What to decide: text, or any JSON.');
+
+/** For the published schema. At run time the request's own checks apply, so that both refuse in the same words. */
+const question = z.discriminatedUnion('type', [
+  z.looseObject({
+    type: z.literal('noul'),
+    instructions,
+    criteria: z.looseObject({}).nullish().describe('Descriptions under "true" and "false".'),
+  }),
+  z.looseObject({
+    type: z.literal('choice'),
+    instructions,
+    criteria: z
+      .looseObject({})
+      .meta({ minProperties: 1, maxProperties: LIMITS.options, description: 'Option name to description, or null.' }),
+  }),
+  z.looseObject({
+    type: z.literal('score'),
+    instructions,
+    criteria: z.array(z.unknown()).min(1).max(LIMITS.options).describe('The levels, lowest first.'),
+  }),
+]);
+
+const text = z.string({ error: 'must be text' });
+
+const route = z.strictObject(
+  {
+    question: text.describe('The question whose top option picks the route.'),
+    min_confidence: z.number({ error: 'must be a number from 0 to 1' }).min(0).max(1).optional(),
+    fallback: z
+      .int({ error: 'must be the index of a route, -1 for all or -2 for none' })
+      .min(-2)
+      .optional()
+      .describe('The route below min_confidence: an index, -1 for all or -2 for none.'),
+  },
+  { error: 'must be an object with "question", and optionally "min_confidence" and "fallback"' },
+);
+
+const settings = z.strictObject({
+  $schema: text.optional(),
+  version: z
+    .literal(1, { error: 'must be 1, the newest that this kev-serve reads; upgrade it for a newer set' })
+    .optional()
+    .describe('Absent means 1.'),
+  name: text.optional().describe('For people. Commands and servers know a set by its file name.'),
+  description: text.optional(),
+  columns: z
+    .array(text.min(1), { error: 'must be a list of column names' })
+    .min(1)
+    .refine((names) => new Set(names).size === names.length, 'names a column twice; name each once')
+    .optional()
+    .meta({ uniqueItems: true, description: 'The columns that make a row’s state, in order.' }),
+  temperature: z
+    .number({ error: 'must be a number above 0' })
+    .positive()
+    .optional()
+    .describe('Replaces the model’s own. 1 gives the raw logits’ probabilities.'),
+  route: route.optional(),
+});
+
+export interface QuestionSet extends Pick<z.output<typeof settings>, 'columns' | 'temperature' | 'route'> {
+  /** As written, for a request's `questions`. */
+  readonly questions: JsonObject;
+  /** The same questions, with their option keys. */
+  readonly rendered: readonly RenderedQuestion[];
+}
+
+/** `source` names the set in errors. */
+export function parseQuestionSet(json: string, source: string): QuestionSet {
+  try {
+    return readSet(parseJson(json));
+  } catch (error) {
+    if (!(error instanceof KevError)) throw error;
+    throw new KevError('invalid_question_set', `in the question set ${source}, ${error.message}`, {
+      details: { ...error.details, source },
+    });
+  }
+}
+
+/** docs/question-set.schema.json. */
+export function questionSetJsonSchema(): object {
+  const questions = z.record(z.string(), question).meta({ id: 'questions', minProperties: 1 });
+  const request = z.unknown().optional().describe('Ignored, so that a request can serve as a set.');
+  const set = z.union([settings.extend({ questions, state: request, model: request }), questions]);
+  return z.toJSONSchema(set.meta({ title: 'kev-serve question set' }));
+}
+
+/** Checks a request's `questions`, and gives each one's option keys. */
+export function renderQuestions(questions: JsonValue): readonly RenderedQuestion[] {
+  return readRequest(requestJson('', writeJson(questions)), { dateFacts: false }).questions;
+}
+
+export function requestJson(state: JsonValue, questionsJson: string): string {
+  // writeJson's ASCII escapes would count against the size limit.
+  return `{"state":${typeof state === 'string' ? JSON.stringify(state) : writeJson(state)},"questions":${questionsJson}}`;
+}
+
+function readSet(document: JsonValue): QuestionSet {
+  if (!(document instanceof Map)) throw invalid([], 'must be an object such as {"questions": {…}}');
+  const fields: JsonObject = new Map(isBare(document) ? [['questions', document]] : document);
+  const questions = fields.get('questions') ?? null;
+  for (const name of ['questions', 'state', 'model']) fields.delete(name);
+
+  const checked = settings.safeParse(toPlain(fields));
+  if (!checked.success) throw settingsError(checked.error.issues[0] as z.core.$ZodIssue);
+  const { columns, temperature, route } = checked.data;
+  const rendered = renderQuestions(questions);
+  if (route && !rendered.some(({ id }) => id === route.question)) {
+    throw invalid(
+      ['route', 'question'],
+      `is ${quote(route.question)}, which the set does not ask; name one that it does`,
+    );
+  }
+  return { questions: questions as JsonObject, rendered, columns, temperature, route };
+}
+
+/** A bare object may itself have a question named "questions" or "version". */
+function isBare(document: JsonObject): boolean {
+  const inner = document.get('questions');
+  if (inner === undefined) return !document.has('version') || document.get('version') instanceof Map;
+  return inner instanceof Map && typeof inner.get('type') === 'string';
+}
+
+function settingsError(issue: z.core.$ZodIssue): KevError {
+  const path = issue.path as FieldPath;
+  if (issue.code !== 'unrecognized_keys') return invalid(path, issue.message);
+  const known = path.length === 0 ? ['questions', ...Object.keys(settings.shape)] : Object.keys(route.shape);
+  return invalid([...path, issue.keys[0] as string], `is not a known field; use ${known.join(', ')}`);
+}
+
+function invalid(path: FieldPath, problem: string): KevError {
+  return new KevError('invalid_question_set', `${path.length === 0 ? 'the file' : fieldName(path)} ${problem}`);
+}

@@ -1,0 +1,49 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { KevError } from '../../core/errors.js';
+
+// The checkpoint says what an output was made from. How far the run got is read from the output itself, so the two
+// cannot disagree, whenever the run is killed.
+
+const VERSION = 1;
+
+/** Everything that decides an output's content. */
+export interface RunIdentity {
+  /** SHA-256 of the input's bytes. */
+  readonly input: string;
+  /** The package's fingerprint. */
+  readonly model: string;
+  /** The set's questions as JSON text. */
+  readonly questions: string;
+  /** By flag. */
+  readonly settings: Readonly<Record<string, unknown>>;
+}
+
+export function checkpointPath(output: string): string {
+  return join(dirname(output), `.${basename(output)}.resume`);
+}
+
+export function writeCheckpoint(output: string, identity: RunIdentity): Promise<void> {
+  return writeFile(checkpointPath(output), `${JSON.stringify({ version: VERSION, ...identity }, null, 2)}\n`);
+}
+
+export async function requireSameRun(output: string, now: RunIdentity): Promise<void> {
+  const path = checkpointPath(output);
+  const saved: (Partial<RunIdentity> & { version?: unknown }) | undefined = await readFile(path, 'utf8')
+    .then(JSON.parse)
+    .catch(() => undefined);
+  if (!saved?.version) throw cannotResume(output, `its checkpoint ${path} is missing or damaged`);
+  if (saved.version !== VERSION) throw cannotResume(output, 'a newer kev-serve began it');
+  if (saved.input !== now.input) throw cannotResume(output, 'the input has changed');
+  if (saved.model !== now.model) throw cannotResume(output, 'the model has changed');
+  if (saved.questions !== now.questions) throw cannotResume(output, 'the questions have changed');
+  for (const [flag, value] of Object.entries(now.settings)) {
+    const [before, after] = [saved.settings?.[flag], value].map((each) => JSON.stringify(each ?? null));
+    if (before !== after) throw cannotResume(output, `${flag} was ${before} and is now ${after}`);
+  }
+}
+
+export function cannotResume(output: string, reason: string): KevError {
+  const message = `cannot resume ${output}: ${reason}; put that back, or leave out --resume to start again`;
+  return new KevError('resume_mismatch', message, { details: { path: output } });
+}

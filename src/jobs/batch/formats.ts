@@ -1,0 +1,103 @@
+import { stringify } from 'csv-stringify/sync';
+import { type AnsweredQuestion, answersJson } from '../../core/answers.js';
+import { KevError } from '../../core/errors.js';
+import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
+import { writeJson } from '../../core/json/write.js';
+import { argmax } from '../../core/probabilities.js';
+import { floatText, round4 } from '../../core/python-numbers.js';
+import type { QuestionType, RenderedQuestion } from '../../core/request.js';
+import { type Decision, resultJson } from '../../core/response.js';
+import { quote } from '../../core/wording.js';
+import type { Row } from '../input/row.js';
+
+export type Verdict = 'answered' | 'truncated' | 'failed';
+
+/** How results are written, and recognised again by `--resume`. */
+export interface OutputFormat {
+  /** What comes before the first record. */
+  readonly preamble: string;
+  /** In a table, columns are fixed and a quoted cell may hold line breaks. */
+  readonly isTable: boolean;
+  /** How the row's record starts, whatever its result. */
+  opening(row: Row): string;
+  /** The rest of a record, with its line break. */
+  closing(result: Decision | KevError, servedBy: Readonly<Record<string, string>>): string;
+  verdictOf(closing: string): Verdict;
+}
+
+export const JSON_LINES: OutputFormat = {
+  preamble: '',
+  isTable: false,
+  opening: ({ line, id }) => `{"line": ${line}, ${id === undefined ? '' : `"id": ${writeJson(id)}, `}`,
+  closing(result, servedBy) {
+    const fields = result instanceof KevError ? errorJson(result) : resultJson(result, servedBy);
+    return `${writeJson(fields).slice(1)}\n`;
+  },
+  verdictOf(closing) {
+    if (closing.startsWith('"error"')) return 'failed';
+    return closing.includes('}, "truncated": true') ? 'truncated' : 'answered';
+  },
+};
+
+function errorJson({ code, message }: KevError): JsonObject {
+  return new Map([['error', new Map(Object.entries({ code, message }))]]);
+}
+
+/** Beside the top option and its probability, these fields of the JSON answer get a column. */
+const ANSWER_FIELDS: Record<QuestionType, readonly string[]> = {
+  noul: ['noul'],
+  choice: ['confidence'],
+  score: ['score', 'confidence'],
+};
+
+export interface TableOptions {
+  readonly header: readonly string[];
+  readonly questions: readonly RenderedQuestion[];
+  readonly delimiter: string;
+  /** Excel reads a file as UTF-8 only with a byte order mark. */
+  readonly hasMark: boolean;
+}
+
+/** The input's columns, then each question's, then `kev.truncated` and `kev.error`. */
+export function tableFormat({ header, questions, delimiter, hasMark }: TableOptions): OutputFormat {
+  const answerColumns = questions.flatMap(({ id, type }) =>
+    ['answer', 'probability', ...ANSWER_FIELDS[type]].map((field) => `${id}.${field}`),
+  );
+  const added = [...answerColumns, 'kev.truncated', 'kev.error'];
+  const taken = added.find((name) => header.includes(name));
+  if (taken) throw new KevError('invalid_table', `the input already has a column ${quote(taken)}; remove or rename it`);
+  // Some spreadsheets also split at semicolons and tabs, which would start a new cell inside the text.
+  const join = (cells: readonly string[]): string =>
+    stringify([cells.map(asText)], { delimiter, eof: false, quoted_match: /[,;\t\r\n]/ });
+  return {
+    preamble: `${hasMark ? '\ufeff' : ''}${join([...header, ...added])}\n`,
+    isTable: true,
+    opening: ({ cells }) => join([...cells, '']),
+    closing(result) {
+      const cells =
+        result instanceof KevError
+          ? [...answerColumns.map(() => ''), '', `${result.code}: ${result.message}`]
+          : [...result.questions.flatMap(answerCells), result.cut ? 'true' : '', ''];
+      return `${join(cells)}\n`;
+    },
+    verdictOf(closing) {
+      if (!closing.endsWith(`${delimiter}\n`)) return 'failed';
+      return closing.endsWith(`true${delimiter}\n`) ? 'truncated' : 'answered';
+    },
+  };
+}
+
+function answerCells(question: AnsweredQuestion): string[] {
+  const { id, type, keys, probabilities } = question;
+  const answer = answersJson([question]).get(id) as JsonObject;
+  const top = argmax(probabilities);
+  const textOf = (value: JsonValue | undefined): string => (value instanceof JsonNumber ? value.text : '');
+  const fields = ANSWER_FIELDS[type].map((field) => textOf(answer.get(field)));
+  return [keys[top] as string, floatText(round4(probabilities[top] as number)), ...fields];
+}
+
+/** An apostrophe keeps a spreadsheet from running the cell. A signed number is no formula, and stays a number. */
+function asText(cell: string): string {
+  const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(cell) && !/^[-+]\d+([.,]\d+)*(e[-+]?\d+)?$/i.test(cell);
+  return isFormula ? `'${cell}` : cell;
+}

@@ -1,0 +1,44 @@
+import type { Decider } from '../../api/decider.js';
+import { inOrder } from '../../api/in-order.js';
+import { KevError } from '../../core/errors.js';
+import { writeJson } from '../../core/json/write.js';
+import { type QuestionSet, requestJson } from '../../core/question-set.js';
+import type { Decision } from '../../core/response.js';
+import type { Row } from '../input/row.js';
+import { asRowFault } from '../input/row-faults.js';
+import type { OutputFormat, Verdict } from './formats.js';
+
+export interface BatchRecord {
+  readonly line: number;
+  readonly text: string;
+  readonly verdict: Verdict;
+  readonly error?: KevError;
+}
+
+/** One record for each row, in the input's order. */
+export function batchRecords(
+  decider: Decider,
+  rows: AsyncIterable<Row>,
+  set: QuestionSet | undefined,
+  format: OutputFormat,
+): AsyncGenerator<BatchRecord, void, undefined> {
+  const questionsJson = writeJson(set?.questions ?? null);
+
+  async function decide({ content }: Row, signal: AbortSignal): Promise<Decision | KevError> {
+    if (content instanceof KevError) return content;
+    const { state, request } = content;
+    if (request && format.isTable && writeJson(request.questions) !== questionsJson) {
+      const message =
+        "the row asks other questions than the set, which the table's columns come from; write JSON Lines";
+      return new KevError('invalid_request', message);
+    }
+    return decider.decide(request?.json ?? requestJson(state, questionsJson), { signal }).catch(asRowFault);
+  }
+
+  return inOrder(rows, async (row, signal) => {
+    const result = await decide(row, signal);
+    const record = { line: row.line, text: format.opening(row) + format.closing(result, decider.info.served_by) };
+    if (result instanceof KevError) return { ...record, verdict: 'failed', error: result };
+    return { ...record, verdict: result.cut ? 'truncated' : 'answered' };
+  });
+}

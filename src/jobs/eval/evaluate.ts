@@ -1,0 +1,136 @@
+import type { Decider } from '../../api/decider.js';
+import type { ServedBy } from '../../api/types.js';
+import { type ErrorCode, KevError } from '../../core/errors.js';
+import { softmax } from '../../core/probabilities.js';
+import type { QuestionSet } from '../../core/question-set.js';
+import type { RenderedQuestion } from '../../core/request.js';
+import { quote } from '../../core/wording.js';
+import type { Row } from '../input/row.js';
+import { crossValidatedFit, type Fit, type Sample } from './fit.js';
+import type { NamedPrediction } from './metrics.js';
+import { type Finding, observeRows } from './observe.js';
+import { type QuestionReport, questionReport, type RowCounts } from './question-report.js';
+
+const PROBLEMS_KEPT = 100;
+/**
+ * A fit needs logits. At a temperature other than the graph's, probabilities are computed from them in full
+ * precision, and at a high one none underflows, so their logarithms give the logits back.
+ */
+const PROBE_FACTOR = 16;
+
+export interface Problem {
+  readonly line: number;
+  readonly code: ErrorCode;
+  readonly message: string;
+}
+
+/** What `eval --json` prints. */
+export interface EvalReport {
+  readonly version: 1;
+  readonly served_by: ServedBy;
+  readonly temperature: number;
+  readonly max_error: number;
+  readonly rows: number;
+  readonly questions: Readonly<Record<string, QuestionReport>>;
+  readonly problem_count: number;
+  /** The first hundred. */
+  readonly problems: readonly Problem[];
+  readonly fit?: Fit;
+}
+
+export interface EvalOptions {
+  readonly set: QuestionSet | undefined;
+  readonly maxError: number;
+  readonly fits: boolean;
+  onRow(line: number): void;
+}
+
+interface Tally {
+  readonly question: RenderedQuestion;
+  readonly counts: RowCounts;
+  readonly predictions: NamedPrediction[];
+  /** A line whose label is one past the last level. */
+  pastLastLevel?: number;
+}
+
+export async function evaluate(decider: Decider, rows: AsyncIterable<Row>, options: EvalOptions): Promise<EvalReport> {
+  const { temperature, served_by } = decider.info;
+  const askedAt = options.fits ? PROBE_FACTOR * decider.model.encoder.loaded.graphTemperature : temperature;
+  const tallies = new Map<string, Tally>();
+  const samples: Sample[] = [];
+  const problems: Problem[] = [];
+  let [rowCount, problemCount] = [0, 0];
+  const note = (line: number, { code, message }: KevError): void => {
+    if (++problemCount <= PROBLEMS_KEPT) problems.push({ line, code, message });
+  };
+
+  function record(finding: Finding, line: number, stateKey: string): void {
+    const tally = tallyFor(finding.question, tallies);
+    const { counts, question } = tally;
+    if (finding.kind === 'badLabel') {
+      counts.bad_labels++;
+      note(line, finding.error);
+      if (question.type === 'score' && finding.error.details.index === question.keys.length)
+        tally.pastLastLevel ??= line;
+      return;
+    }
+    counts[finding.kind]++;
+    if (finding.kind !== 'scored') return;
+    if (finding.isCut) counts.truncated++;
+    const { label } = finding;
+    const logits = options.fits ? finding.probabilities.map((share) => askedAt * Math.log(share)) : undefined;
+    if (logits && logits.length > 1) samples.push({ logits, label, stateKey });
+    const probabilities = logits ? softmax(logits, temperature) : finding.probabilities;
+    tally.predictions.push({ keys: finding.question.keys, label, probabilities });
+  }
+
+  for await (const { line, stateKey, findings, error } of observeRows(decider, rows, options.set, askedAt)) {
+    rowCount++;
+    if (error) note(line, error);
+    for (const finding of findings) record(finding, line, stateKey);
+    options.onRow(line);
+  }
+  checkScored([...tallies.values()], problems[0]);
+  const order = options.set?.rendered.map(({ id }) => id) ?? [];
+  const questions = [...tallies]
+    .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b))
+    .map(([name, { question, counts, predictions }]) => [
+      name,
+      questionReport(question.type, counts, predictions, options.maxError),
+    ]);
+  return {
+    version: 1,
+    served_by,
+    temperature,
+    max_error: options.maxError,
+    rows: rowCount,
+    questions: Object.fromEntries(questions),
+    problem_count: problemCount,
+    problems,
+    ...(options.fits && { fit: crossValidatedFit(samples, temperature) }),
+  };
+}
+
+/** Rows may use one name for questions of different types, whose figures must not mix. */
+function tallyFor(question: RenderedQuestion, tallies: Map<string, Tally>): Tally {
+  const { id, type } = question;
+  const name = (tallies.get(id)?.question.type ?? type) === type ? id : `${id} (${type})`;
+  const counts = { scored: 0, truncated: 0, refused: 0, unlabelled: 0, bad_labels: 0 };
+  const tally = tallies.get(name) ?? { question, counts, predictions: [] };
+  tallies.set(name, tally);
+  return tally;
+}
+
+function checkScored(tallies: readonly Tally[], first: Problem | undefined): void {
+  for (const { question, predictions, pastLastLevel } of tallies) {
+    if (pastLastLevel === undefined || predictions.some(({ label }) => label === 0)) continue;
+    const message = `the labels of ${quote(question.id)} seem to count from 1, as line ${pastLastLevel} has ${question.keys.length} and none is 0; count levels from 0, or use their names`;
+    throw new KevError('invalid_label', message);
+  }
+  if (tallies.some(({ counts }) => counts.scored > 0)) return;
+  if (first) throw new KevError(first.code, `no row could be scored, and on line ${first.line} ${first.message}`);
+  throw new KevError(
+    'invalid_label',
+    'no row has a label; add a "label" to each question, or use a table with label columns',
+  );
+}

@@ -1,0 +1,56 @@
+import { KevError } from '../../core/errors.js';
+import { JsonNumber, type JsonValue } from '../../core/json/value.js';
+import { writeJson } from '../../core/json/write.js';
+import type { RenderedQuestion } from '../../core/request.js';
+import { quote } from '../../core/wording.js';
+import { folded, listed, placesOf } from '../input/names.js';
+
+/** With the words that Excel writes for a boolean in German, French, Spanish, Italian, Portuguese and Dutch. */
+const NO = ['false', 'no', 'n', 'f', '0', 'falsch', 'faux', 'falso', 'onwaar'];
+const YES = ['true', 'yes', 'y', 't', '1', 'wahr', 'vrai', 'verdadero', 'vero', 'verdadeiro', 'waar'];
+/** How spreadsheets, R, pandas and databases write "no value". An option of the same name wins. */
+const MISSING = ['', '-', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '\\n'];
+
+/** The index of the option that a label names, or undefined where the row has no label. */
+export function readLabel(label: JsonValue | undefined, question: RenderedQuestion): number | undefined {
+  if (label === undefined || label === null) return undefined;
+  const text = typeof label === 'string' ? label : writeJson(label);
+  const [place, another] = placesOfLabel(text, label instanceof JsonNumber, question);
+  const invalid = (problem: string): KevError =>
+    new KevError('invalid_label', `the label ${quote(text)} of ${quote(question.id)} ${problem}`, {
+      details: { index: wholeNumber(text) },
+    });
+  if (another !== undefined) {
+    throw invalid(
+      question.type === 'score'
+        ? `could be level ${place} or ${another}, counting from 0, as it is also a level's name; name the levels in words, or give the index as a number in JSON Lines`
+        : `could be ${listed([place, another].map((at) => question.keys[at as number] as string))}; spell it exactly`,
+    );
+  }
+  if (place !== undefined || MISSING.includes(folded(text))) return place;
+  throw invalid(`is not one of its options; use ${choicesOf(question)}`);
+}
+
+function placesOfLabel(text: string, isNumber: boolean, { type, keys, options }: RenderedQuestion): number[] {
+  const number = wholeNumber(text);
+  const word = number === undefined ? folded(text) : String(number);
+  if (type === 'noul') return [NO, YES].flatMap((words, place) => (words.includes(word) ? [place] : []));
+  if (type === 'score') {
+    const byIndex = number !== undefined && number >= 0 && number < keys.length ? [number] : [];
+    return isNumber ? byIndex : [...new Set([...byIndex, ...placesOf(text, options)])];
+  }
+  const named = placesOf(text, keys);
+  if (named.length > 0 || number === undefined) return named;
+  // Spreadsheets turn "007" into 7, and pandas turns 7 into 7.0.
+  return keys.flatMap((key, place) => (wholeNumber(key) === number ? [place] : []));
+}
+
+function wholeNumber(text: string): number | undefined {
+  const digits = /^\s*([-+]?\d{1,15})([.,]0{1,2})?\s*$/.exec(text)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+function choicesOf({ type, keys, options }: RenderedQuestion): string {
+  if (type === 'noul') return 'true or false';
+  return type === 'choice' ? listed(keys) : `a level from 0 to ${keys.length - 1}, or ${listed(options)}`;
+}

@@ -1,0 +1,109 @@
+import { grouped } from '../../core/wording.js';
+import type { EvalReport } from './evaluate.js';
+import { type Fit, TEMPERATURE_RANGE } from './fit.js';
+import type { Confusion } from './metrics.js';
+import type { ScoredQuestion } from './question-report.js';
+
+// The report's tables and sentences, which the terminal and the HTML page both show.
+
+export interface Table {
+  readonly title: string;
+  readonly head: readonly string[];
+  readonly rows: readonly (readonly string[])[];
+  /** How many columns at the left hold words. The others hold figures. */
+  readonly wordColumns: number;
+  readonly notes: readonly string[];
+}
+
+const STEADY_ROWS = 200;
+
+export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
+const figure = (value: number): string => value.toFixed(3);
+
+export function headline({ rows, served_by, temperature }: EvalReport): string {
+  return `${grouped(rows)} ${rows === 1 ? 'row' : 'rows'}, model ${served_by.model} (${served_by.engine} engine), temperature ${temperature}`;
+}
+
+export function scoredQuestions({ questions }: EvalReport): [string, ScoredQuestion][] {
+  return Object.entries(questions).filter((entry): entry is [string, ScoredQuestion] => entry[1].accuracy !== null);
+}
+
+export function summaryTables(report: EvalReport): Table[] {
+  return [
+    qualityTable(report),
+    automationTable(report),
+    ...(report.fit ? [fitTable(report.fit, report.temperature)] : []),
+  ];
+}
+
+function qualityTable(report: EvalReport): Table {
+  const rows = Object.entries(report.questions).map(([id, question]) => [
+    id,
+    grouped(question.scored),
+    ...(question.accuracy === null
+      ? ['-', '-', '-', '-']
+      : [
+          percent(question.accuracy),
+          percent(question.baseline.accuracy),
+          figure(question.brier),
+          figure(question.ece),
+        ]),
+    ...[question.truncated, question.refused, question.unlabelled + question.bad_labels].map(grouped),
+  ]);
+  const notes = scoredQuestions(report)
+    .filter(([, { accuracy, baseline }]) => accuracy <= baseline.accuracy)
+    .map(([id, { baseline }]) => `${id} does no better than always answering "${baseline.label}".`);
+  const head = ['question', 'scored', 'accuracy', 'baseline', 'Brier', 'ECE', 'cut', 'refused', 'no label'];
+  return { title: 'Quality', head, rows, wordColumns: 1, notes };
+}
+
+function automationTable(report: EvalReport): Table {
+  const rows = scoredQuestions(report).map(([id, { automation }]) => {
+    const { threshold, share, rows, errors, error_bound } = automation;
+    if (threshold === null) return [id, 'none', percent(0), '0', '-', '-'];
+    return [id, threshold.toFixed(4), percent(share), grouped(rows), grouped(errors), percent(error_bound ?? 1)];
+  });
+  return {
+    title: `Automation at up to ${Number((report.max_error * 100).toPrecision(6))}% errors`,
+    head: ['question', 'threshold', 'automated', 'rows', 'errors', 'error bound'],
+    rows,
+    wordColumns: 1,
+    notes: [
+      "Act on an answer when its top option's probability is at least the threshold.",
+      'The bound is how high the true error rate could be, at 95% confidence. More rows lower it.',
+    ],
+  };
+}
+
+function fitTable({ temperature, rows, held_out: { folds, before, after } }: Fit, current: number): Table {
+  const notes = [
+    after.log_loss < before.log_loss
+      ? 'Thresholds move with the temperature: run eval again with --calibration to get the new ones.'
+      : 'The fit does not help on unseen rows; keep the present temperature.',
+  ];
+  if (TEMPERATURE_RANGE.some((end) => end === temperature)) {
+    notes.push('The temperature is at the end of its range: the answers are all right, or no better than chance.');
+  }
+  if (rows < STEADY_ROWS) notes.push(`${rows} rows are few; label ${STEADY_ROWS} or more for a steady fit.`);
+  return {
+    title: `Fitted temperature ${temperature}, scored on rows that it was not fitted on (${folds} folds)`,
+    head: ['temperature', 'log loss', 'Brier', 'ECE'],
+    rows: [
+      [String(current), ...[before.log_loss, before.brier, before.ece].map(figure)],
+      ['fitted', ...[after.log_loss, after.brier, after.ece].map(figure)],
+    ],
+    wordColumns: 1,
+    notes,
+  };
+}
+
+export function confusionTable(questions: readonly [string, ScoredQuestion][], most: number): Table {
+  const rowOf = (id: string, { label, answer, rows }: Confusion): string[] => [id, label, answer, grouped(rows)];
+  return {
+    title: 'Commonest confusions',
+    head: ['question', 'label', 'answer', 'rows'],
+    rows: questions.flatMap(([id, { confusions }]) => confusions.slice(0, most).map((each) => rowOf(id, each))),
+    wordColumns: 3,
+    notes: [],
+  };
+}

@@ -1,0 +1,154 @@
+import { KevError } from '../../core/errors.js';
+import { quote } from '../../core/wording.js';
+import type { Line } from './lines.js';
+import { folded } from './names.js';
+import { NO_DELIMITER, RecordSplitter, type TableRecord } from './records.js';
+
+// Finds a table's delimiter and header from its first lines.
+
+export const SAMPLE_LINES = 200;
+const MOST_TITLE_ROWS = 30;
+const DELIMITERS = [',', ';', '\t', '|'];
+/** The share of rows that must have the header's width, where nothing else says that this is a table. */
+const CONVINCING = 0.8;
+
+export interface LayoutHints {
+  readonly delimiter?: string | undefined;
+  readonly headerLine?: number | undefined;
+  /** Names that the header probably holds. */
+  readonly names: readonly string[];
+}
+
+export interface Layout {
+  readonly delimiter: string;
+  readonly records: readonly TableRecord[];
+  /** Absent when the table seems to start with data. */
+  readonly header: TableRecord | undefined;
+  /** How many of the hinted names the header holds. */
+  readonly namesFound: number;
+  /** The share of the rows under the header that have its width. */
+  readonly regularity: number;
+}
+
+/** Fails where two readings are equally good. */
+export function findLayout(lines: readonly Line[], hints: LayoutHints): Layout {
+  const [best, second] = rankedLayouts(lines, hints) as [Layout, Layout?];
+  if (second && best.header && widthOf(best) > 1 && compare(best, second) === 0) {
+    const both = `${quote(best.delimiter)} and ${quote(second.delimiter)}`;
+    throw new KevError('invalid_table', `${both} both split the header and rows evenly; choose with --delimiter`);
+  }
+  const rival = titlesOf(best).at(-1);
+  const isGuess = hints.headerLine === undefined && best.namesFound === 0;
+  if (isGuess && rival && best.header?.line === rival.line + 1 && usedWidth(rival) > 1 && isNameLike(rival)) {
+    const message = `line ${rival.line} or line ${best.header.line} could be the header; choose with --header-line`;
+    throw new KevError('invalid_table', message);
+  }
+  return best;
+}
+
+/** For input that could as well be plain lines. */
+export function looksLikeTable(lines: readonly Line[]): boolean {
+  const [best] = rankedLayouts(lines, { names: [] }) as [Layout];
+  const { header, records, regularity } = best;
+  return !!header && header !== records.at(-1) && widthOf(best) > 1 && !isProse(header) && regularity >= CONVINCING;
+}
+
+/** Whether this line alone could be a header, so that it is worth waiting for more. */
+export function couldBeHeader(line: Line): boolean {
+  return DELIMITERS.some((delimiter) =>
+    recordsOf([line], delimiter).some((record) => usedWidth(record) > 1 && isNameLike(record) && !isProse(record)),
+  );
+}
+
+export function titlesOf({ records, header }: Layout): readonly TableRecord[] {
+  return header ? records.slice(0, records.indexOf(header)) : [];
+}
+
+function rankedLayouts(lines: readonly Line[], hints: LayoutHints): Layout[] {
+  const declared = /^"?sep=(.)"?\s*$/i.exec(lines[0]?.text ?? '')?.[1];
+  const sample = lines.slice(declared ? 1 : 0, SAMPLE_LINES + (hints.headerLine ?? 0));
+  const given = hints.delimiter ?? declared;
+  if (given) return [layoutWith(given, sample, hints)];
+  const split = DELIMITERS.map((delimiter) => layoutWith(delimiter, sample, hints)).filter(isPlausible);
+  return [...split, layoutWith(NO_DELIMITER, sample, hints)].sort(compare);
+}
+
+function compare(a: Layout, b: Layout): number {
+  const isSplit = (layout: Layout): number => Number(layout.delimiter !== NO_DELIMITER);
+  return (
+    b.namesFound - a.namesFound ||
+    isSplit(b) - isSplit(a) ||
+    Number(!!b.header) - Number(!!a.header) ||
+    b.regularity - a.regularity ||
+    widthOf(b) - widthOf(a)
+  );
+}
+
+/** One column of sentences also splits at its commas, and its header then looks like a title. */
+function isPlausible(layout: Layout): boolean {
+  const { header, records, namesFound, regularity } = layout;
+  if (widthOf(layout) < 2) return false;
+  if (!header) return regularity >= CONVINCING;
+  return namesFound > 0 || header === records[0] || (!isProse(header) && regularity >= CONVINCING);
+}
+
+function layoutWith(delimiter: string, lines: readonly Line[], { headerLine, names }: LayoutHints): Layout {
+  const records = recordsOf(lines, delimiter);
+  const wanted = new Set(names.map(folded));
+  const namesIn = (record?: TableRecord): number =>
+    new Set(record?.cells.map(folded).filter((name) => wanted.has(name))).size;
+  const top = records.slice(0, MOST_TITLE_ROWS);
+  const mostNames = Math.max(0, ...top.map(namesIn));
+  let header: TableRecord | undefined;
+  if (headerLine !== undefined) header = records.find(({ line }) => line === headerLine);
+  else if (mostNames > 0) header = top.find((record) => namesIn(record) === mostNames);
+  else header = guessHeader(top, commonest(records.map(usedWidth)));
+
+  const rows = records.slice(header ? records.indexOf(header) + 1 : 0);
+  const model = header ?? records[0];
+  const regular = rows.filter((row) => row.cells.length === model?.cells.length).length;
+  const regularity = rows.length === 0 ? 1 : regular / rows.length;
+  return { delimiter, records, header, namesFound: namesIn(header), regularity };
+}
+
+/** The first row that is as wide as most. Titles are narrower, or hold dates and captions. */
+function guessHeader(top: readonly TableRecord[], usualWidth: number): TableRecord | undefined {
+  const isCaption = ({ cells: [first = ''] }: TableRecord): boolean => /^#\s|:\s*$/.test(first);
+  const wide = top.find((record) => usedWidth(record) >= usualWidth && !isCaption(record));
+  if (!wide || isNameLike(wide)) return wide;
+  // The rows may be the wider for their unquoted commas.
+  return top.slice(0, top.indexOf(wide)).findLast((record) => !isCaption(record) && isNameLike(record));
+}
+
+function recordsOf(lines: readonly Line[], delimiter: string): TableRecord[] {
+  const splitter = new RecordSplitter(delimiter);
+  return [...lines.flatMap((line) => splitter.push(line)), ...splitter.end()];
+}
+
+function isNameLike({ cells, error }: TableRecord): boolean {
+  const filled = cells.map((cell) => cell.trim()).filter(Boolean);
+  const isSentence = (cell: string): boolean => /[.!]$/.test(cell) && cell.split(' ').length > 3;
+  const isDate = (cell: string): boolean => /^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}/.test(cell);
+  return !error && !/^[-+]?[\d.,]+$/.test(filled[0] ?? '') && !filled.some((cell) => isSentence(cell) || isDate(cell));
+}
+
+/** In sentences, a space follows every comma. */
+function isProse({ cells }: TableRecord): boolean {
+  return cells.slice(1).every((cell) => cell.startsWith(' '));
+}
+
+function widthOf({ header, records }: Layout): number {
+  return (header ?? records[0])?.cells.length ?? 0;
+}
+
+/** Up to the last cell that holds anything. */
+export function usedWidth({ cells }: TableRecord): number {
+  return cells.findLastIndex((cell) => cell.trim() !== '') + 1;
+}
+
+/** The larger, in a tie. */
+function commonest(values: readonly number[]): number {
+  const counts = new Map<number, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort(([a, aCount], [b, bCount]) => bCount - aCount || b - a)[0]?.[0] ?? 0;
+}

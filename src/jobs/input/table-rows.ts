@@ -1,0 +1,94 @@
+import { KevError } from '../../core/errors.js';
+import { quote } from '../../core/wording.js';
+import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
+import { findLayout, type Layout, SAMPLE_LINES, titlesOf, usedWidth } from './layout.js';
+import { folded, listed, placesOf } from './names.js';
+import { readRecords, type TableRecord } from './records.js';
+import type { InputOptions, Row, Rows } from './row.js';
+import { attempt } from './row-faults.js';
+import type { Notify, Source } from './source.js';
+
+/** Headers give the same state in any case. */
+const keyOf = (name: string): string | undefined => name.toLowerCase() || undefined;
+
+const nameOf = (cell: string): string =>
+  cell
+    .replace(/\p{Cf}/gu, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+
+export async function tableRows({ lines }: Source, options: InputOptions, notify: Notify): Promise<Rows> {
+  const sample = await lines.peek(SAMPLE_LINES + (options.headerLine ?? 0));
+  const layout = findLayout(sample, { ...options, names: namesSought(options) });
+  const { names, firstLine } = headerOf(layout, options, notify);
+  const plan = planColumns(names, options, keyOf);
+  checkPlan(plan, names, options, notify);
+  const unnamed = layout.records
+    .filter(({ line }) => line >= firstLine)
+    .map(({ cells }) => names.findIndex((name, place) => name === '' && cells[place]?.trim()))
+    .find((place) => place >= 0);
+  if (unnamed !== undefined && !options.columns && !options.set?.columns) {
+    notify(`column ${unnamed + 1} has no name, so the model does not read it`);
+  }
+  const [idPlace] = placesOf('id', names);
+  const headerKey = names.map(folded).join('\n');
+  const lastNeeded = Math.max(...plan.state.values());
+
+  function rowOf(record: TableRecord): Row {
+    const cells = names.map((_, place) => record.cells[place] ?? '');
+    const values = cells.map((cell) => cell.trim());
+    const content = attempt(() => {
+      if (record.error) throw record.error;
+      if (usedWidth(record) > names.length || record.cells.length <= lastNeeded) throw ragged(record, names.length);
+      return contentOf(values, plan);
+    });
+    return { line: record.line, id: idPlace === undefined ? undefined : values[idPlace], cells, content };
+  }
+
+  async function* rows(): AsyncGenerator<Row> {
+    for await (const record of readRecords(lines, layout.delimiter)) {
+      if (record.line < firstLine) continue;
+      const isHeader = names.length > 1 && record.cells.map(folded).join('\n') === headerKey;
+      if (isHeader) notify(`line ${record.line} repeats the header, and was skipped`);
+      else yield rowOf(record);
+    }
+  }
+  return { header: names, rows: rows() };
+}
+
+function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Notify) {
+  const { header, records, namesFound } = layout;
+  const [first] = records;
+  if (headerLine !== undefined && !header) {
+    throw new KevError('invalid_table', `no row starts on line ${headerLine}; give --header-line the header's line`);
+  }
+  if (!header && namesFound === 0 && first && set?.columns?.length === first.cells.length) {
+    notify("there is no header, so the question set's columns name the columns");
+    return { names: set.columns, firstLine: first.line };
+  }
+  if (!header) {
+    const message = `line ${first?.line ?? 1} looks like data, not a header; add a header, give --header-line if it is one, or use --input-format lines`;
+    throw new KevError('invalid_table', message);
+  }
+  const [title] = titlesOf(layout);
+  if (title && headerLine === undefined) {
+    notify(`the header is on line ${header.line}, so what is above it was skipped: ${quote(title.cells[0] ?? '')}`);
+  }
+  return { names: header.cells.map(nameOf), firstLine: header.line + 1 };
+}
+
+function checkPlan({ state, labels }: ColumnPlan, names: readonly string[], options: InputOptions, notify: Notify) {
+  if (state.size === 0) throw new KevError('invalid_table', 'the table holds only labels; add the text to decide on');
+  if (!options.labels) return;
+  const missing = (options.set?.rendered ?? []).map(({ id }) => id).filter((id) => !labels.has(id));
+  if (labels.size === 0) {
+    const message = `none of the columns ${listed(names)} holds labels; name one after its question (${listed(missing)}), or give --label QUESTION=COLUMN`;
+    throw new KevError('invalid_table', message);
+  }
+  if (missing.length > 0) notify(`no column holds labels for ${listed(missing)}; --label QUESTION=COLUMN names one`);
+}
+
+function ragged({ cells }: TableRecord, width: number): KevError {
+  const remedy = cells.length > width ? 'put quotes around text that holds the delimiter' : 'add the missing cells';
+  return new KevError('invalid_table', `the header has ${width} cells and this row has ${cells.length}; ${remedy}`);
+}
