@@ -17,9 +17,9 @@ h1, h2, p { overflow-wrap: anywhere; }
 h1 { margin-bottom: 0; }
 h2 { margin-top: 2.5rem; padding-top: 1rem; border-top: 1px solid var(--rule); }
 p, figcaption { margin: 0.4rem 0; color: var(--soft); }
-.table { margin-top: 1.5rem; overflow-x: auto; }
+h3 { margin: 1.5rem 0 0.2rem; font-size: 1rem; }
+.table { overflow-x: auto; }
 table { min-width: 20rem; border-collapse: collapse; font-variant-numeric: tabular-nums; }
-caption { font-weight: 600; text-align: left; }
 th, td { padding: 0.3rem 1.2rem 0.3rem 0; border-bottom: 1px solid var(--rule); text-align: right; }
 th { color: var(--soft); font-weight: 500; }
 .words { text-align: left; }
@@ -82,7 +82,8 @@ function tableHtml({ title, head, rows, wordColumns, notes }: Table): string {
   if (rows.length === 0) return '';
   const rowHtml = (tag: string, cells: readonly string[]): string =>
     `<tr>${cells.map((cell, at) => `<${tag}${at < wordColumns ? ' class="words"' : ''}>${escaped(cell)}</${tag}>`).join('')}</tr>`;
-  return `<div class="table"><table><caption>${escaped(title)}</caption>
+  return `<h3>${escaped(title)}</h3>
+<div class="table"><table>
 <thead>${rowHtml('th', head)}</thead>
 <tbody>${rows.map((cells) => rowHtml('td', cells)).join('\n')}</tbody></table></div>
 ${notes.map((note) => `<p>${escaped(note)}</p>`).join('\n')}`;
