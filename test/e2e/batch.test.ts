@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, cpSync, linkSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { parse } from 'csv-parse/sync';
+import { expect, test, vi } from 'vitest';
+import { CLI, expectFailure, runCli } from '../support/cli.js';
+import { probabilitiesOf, scratchFile, TWIN_CASES, twinCase, VERSION_1 } from '../support/files.js';
+import { readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
+
+const MODEL = ['--engine', 'portable', '--model-dir', twinModelDir('qwen2-e8')];
+const THREE = twinCase('three-types');
+const { state: STATE, questions } = JSON.parse(THREE.request_text);
+const SET = ['--questions', scratchFile('set.json', JSON.stringify({ questions }))];
+const SMALL_SET = ['--questions', scratchFile('set.json', '{"ok": {"type": "noul"}}')];
+
+const batch = (args, options) => runCli(['batch', ...MODEL, ...args], options);
+const startBatch = (args) => spawn(process.execPath, [CLI, 'batch', ...MODEL, ...args]);
+const recordsIn = (stdout) => stdout.trimEnd().split('\n').map(JSON.parse);
+const numbered = (count) => Array.from({ length: count }, (_, index) => `ticket ${index}\n`).join('');
+
+test("whole requests get PyTorch's answers in order, and a bad line an error record", async () => {
+  const lines = TWIN_CASES.map((each) => each.request_text).toSpliced(2, 0, '{"state": oops}');
+  const { status, stdout, stderr } = await batch([scratchFile('in.jsonl', lines.join('\n'))]);
+  const records = recordsIn(stdout);
+  expect(records.map(({ line }) => line)).toEqual(lines.map((_, index) => index + 1));
+  expect(records.splice(2, 1)).toEqual([{ line: 3, error: { code: 'invalid_json', message: expect.any(String) } }]);
+  expect(records.map(({ answers }) => Object.values(answers).map(probabilitiesOf))).toEqual(
+    TWIN_CASES.map((each) => each.questions.map(({ whole }) => whole.map((share) => expect.closeTo(share, 2.5)))),
+  );
+  expect([status, stderr]).toEqual([3, expect.stringMatching(/line 3: invalid JSON.*\n.*1 of 13 rows failed/)]);
+});
+
+test('CSV gets answer columns, and formulas stay text', async () => {
+  const input = scratchFile('in.csv', `\ufeffid;Text;@note\n-5;"${STATE}";=1+1\n2;" +cmd|x";"a\nb"\n3;;\n`);
+  const out = join(scratchDir(), 'out.csv');
+  expect((await batch([input, ...SET, '--column', 'text', '--out', out])).status).toBe(3);
+  const [first, second, third] = parse(readFileSync(out), { columns: true, bom: true });
+  const [team, , reply] = THREE.questions.map(({ whole }) => whole);
+  expect(first).toMatchObject({ id: '-5', Text: STATE, "'@note": "'=1+1", 'kev.error': '' });
+  expect(first['team.answer']).toBe(Object.keys(questions.team.criteria)[team.indexOf(Math.max(...team))]);
+  expect(Number(first['team.probability'])).toBeCloseTo(Math.max(...team), 2.5);
+  expect(Number(first['reply.noul'])).toBeCloseTo(reply[1], 2.5);
+  expect(second).toMatchObject({ Text: "' +cmd|x", "'@note": 'a\nb' });
+  expect(third).toMatchObject({ id: '3', 'team.answer': '', 'kev.error': expect.stringMatching(/"text" is empty/) });
+  expect(readFileSync(out, 'utf8')[0]).toBe('\ufeff');
+});
+
+test('a cut row is marked and counted, or refused on request', async () => {
+  const run = (...flags) =>
+    batch([...SMALL_SET, '--max-tokens', '30', ...flags], { input: `hi\n${'word '.repeat(60)}` });
+  const cut = await run();
+  expect(recordsIn(cut.stdout).map(({ truncated }) => truncated)).toEqual([undefined, true]);
+  expect(cut).toMatchObject({ status: 0, stderr: expect.stringMatching(/1 of 2 rows did not fit 30 tokens/) });
+  expect(recordsIn((await run('--overflow', 'refuse')).stdout)[1].error.code).toBe('state_too_long');
+});
+
+test('a live pipe is answered line by line, and the run ends quietly when its reader leaves', async () => {
+  const child = startBatch(['-', ...SMALL_SET]);
+  const stderr = text(child.stderr);
+  child.stdin.on('error', () => undefined).write('first ticket\n');
+  expect(JSON.parse((await once(child.stdout, 'data'))[0])).toMatchObject({ line: 1, answers: { ok: {} } });
+  child.stdout.destroy();
+  // Standard input stays open, so only the closed output can end the run.
+  child.stdin.write(numbered(50));
+  expect([(await once(child, 'exit'))[0], await stderr]).toEqual([0, '']);
+});
+
+test('a killed run resumes with no row lost or doubled', async () => {
+  const out = join(scratchDir(), 'out.jsonl');
+  const args = [scratchFile('in.txt', numbered(1500)), ...SMALL_SET, '--out', out, '--resume'];
+  const child = startBatch(args);
+  const closed = once(child, 'close');
+  await vi.waitUntil(() => statSync(out, { throwIfNoEntry: false })?.size > 1000, { timeout: 100_000, interval: 5 });
+  child.kill('SIGKILL');
+  await closed;
+  truncateSync(out, statSync(out).size - 7);
+  expect(await batch(args)).toMatchObject({ status: 0, stderr: expect.stringMatching(/resuming after/) });
+  expect(readJsonLines(out).map(({ line }) => line)).toEqual(Array.from({ length: 1500 }, (_, index) => index + 1));
+});
+
+test('a CSV cut inside a quoted cell resumes, remembers its failures, and refuses every change', async () => {
+  const input = scratchFile('in.csv', 'id,text\n1,\n2,fine\n3,"two\nlines"\n4,last\n');
+  const out = join(scratchDir(), 'out.csv');
+  const resume = (...flags) => batch([input, ...SMALL_SET, '--column', 'text', '--out', out, '--resume', ...flags]);
+  await resume();
+  const whole = readFileSync(out, 'utf8');
+  truncateSync(out, whole.indexOf('lines'));
+  expect(await resume()).toMatchObject({ status: 3, stderr: expect.stringMatching(/after 2 rows\n.*1 of 4 rows/) });
+  const rowsOf = (csv) => parse(csv).map((cells) => cells.slice(0, 3));
+  expect(rowsOf(readFileSync(out))).toEqual(rowsOf(whole));
+
+  expectFailure(await resume('--model-dir', twinModelDir('qwen3-w8')), 'resume_mismatch', /the model has changed/);
+  expectFailure(await resume(...SET), 'resume_mismatch', /the questions have changed/);
+  expectFailure(await resume('--temperature', '2'), 'resume_mismatch', /--temperature was 1 and is now 2/);
+  const edited = whole.replace(/^2,fine.*\n/m, '');
+  writeFileSync(out, edited);
+  expectFailure(await resume(), 'resume_mismatch', /edited at the result for line 3/);
+  appendFileSync(input, '5,more\n');
+  expectFailure(await resume(), 'resume_mismatch', /the input has changed/);
+  expect(readFileSync(out, 'utf8')).toBe(edited);
+});
+
+test('a run that the first release began resumes', async () => {
+  const cwd = scratchDir();
+  cpSync(VERSION_1, cwd, { recursive: true });
+  const result = await batch(['rows.csv', '--questions', 'question-set.json', '--out', 'out.jsonl', '--resume'], {
+    cwd,
+  });
+  expect(result).toMatchObject({ status: 0, stderr: 'kev-serve: resuming after 1 row\n' });
+  expect(readJsonLines(join(cwd, 'out.jsonl')).map(({ id }) => id)).toEqual(['a', 'b', 'c']);
+});
+
+test('faults of the whole run are one line, and no input is overwritten', async () => {
+  const input = scratchFile('in.txt', 'hello\n');
+  linkSync(input, `${input}.link`);
+  const cases = [
+    [['--out', `${input}.link`], 'invalid_option', /would overwrite an input/],
+    [['--out', SET[1]], 'invalid_option', /would overwrite an input/],
+    [['--out', join(scratchDir(), 'no/out.csv')], 'file_unwritable', /folder does not exist/],
+    [['--resume'], 'invalid_option', /give --out/],
+    [['--resume', '--out', scratchFile('other.jsonl', 'mine\n')], 'resume_mismatch', /checkpoint.*missing/],
+    [['--max-tokens', '5'], 'branch_too_long', /"team"/],
+  ];
+  for (const [flags, code, words] of cases) expectFailure(await batch([input, ...SET, ...flags]), code, words);
+  expect(readFileSync(input, 'utf8')).toBe('hello\n');
+});
+
+test('a terminal gets a bar with an ETA', async () => {
+  const asTerminal = { NODE_OPTIONS: '--import data:text/javascript,process.stderr.isTTY=true' };
+  const args = [scratchFile('in.txt', numbered(3)), ...SMALL_SET];
+  const { stdout, stderr } = await batch(args, { env: asTerminal });
+  expect(stderr).toMatch(/\] 100% \| 3 rows \| ETA/);
+  expect(recordsIn(stdout)).toHaveLength(3);
+});
