@@ -35,5 +35,6 @@ async function readJsonText(path: string, { flag, noun }: { flag: string; noun: 
   }
   const { text, assumed } = decodeText(Buffer.concat(chunks));
   if (assumed) notify(`${noun} is not UTF-8, so it was read as ${assumed}`);
-  return text;
+  // JSON copied from a chat comes in a Markdown fence. Its lines are only emptied, so that errors keep their places.
+  return /^\s*```/.test(text) ? text.replace(/^```\w*[ \t]*$/gm, '') : text;
 }

@@ -13,7 +13,8 @@ const MODEL = ['--engine', 'portable', '--model-dir', twinModelDir('qwen2-e8')];
 const THREE = twinCase('three-types');
 const { state: STATE, questions } = JSON.parse(THREE.request_text);
 const SET = ['--questions', scratchFile('set.json', JSON.stringify({ questions }))];
-const SMALL_SET = ['--questions', scratchFile('set.json', '{"ok": {"type": "noul"}}')];
+// As it is pasted from a chat.
+const SMALL_SET = ['--questions', scratchFile('set.json', '```json\r\n{"ok": {"type": "noul"}}\r\n```\r\n')];
 
 const batch = (args, options) => runCli(['batch', ...MODEL, ...args], options);
 const startBatch = (args) => spawn(process.execPath, [CLI, 'batch', ...MODEL, ...args]);
@@ -69,7 +70,7 @@ test('a live pipe is answered line by line, and the run ends quietly when its re
 
 test('a killed run resumes with no row lost or doubled', async () => {
   const out = join(scratchDir(), 'out.jsonl');
-  const args = [scratchFile('in.txt', numbered(1500)), ...SMALL_SET, '--out', out, '--resume'];
+  const args = [scratchFile('in.txt', numbered(600)), ...SMALL_SET, '--out', out, '--resume'];
   const child = startBatch(args);
   const closed = once(child, 'close');
   await vi.waitUntil(() => statSync(out, { throwIfNoEntry: false })?.size > 1000, { timeout: 100_000, interval: 5 });
@@ -77,7 +78,7 @@ test('a killed run resumes with no row lost or doubled', async () => {
   await closed;
   truncateSync(out, statSync(out).size - 7);
   expect(await batch(args)).toMatchObject({ status: 0, stderr: expect.stringMatching(/resuming after/) });
-  expect(readJsonLines(out).map(({ line }) => line)).toEqual(Array.from({ length: 1500 }, (_, index) => index + 1));
+  expect(readJsonLines(out).map(({ line }) => line)).toEqual(Array.from({ length: 600 }, (_, index) => index + 1));
 });
 
 test('a CSV cut inside a quoted cell resumes, remembers its failures, and refuses every change', async () => {

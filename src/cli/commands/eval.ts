@@ -42,9 +42,10 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
       notice(`saved the temperature; use it with --calibration ${fitPath}`);
     }
     for (const { line, message } of report.problems.slice(0, PROBLEMS_SHOWN)) notice(`line ${line}: ${message}`);
-    if (report.problem_count === 0) return;
-    notice(`${grouped(report.problem_count)} of the rows or labels could not be scored`);
-    process.exitCode = EXIT_BAD_ROWS;
+    const unshown = report.problem_count - PROBLEMS_SHOWN;
+    if (unshown > 0) notice(`${grouped(unshown)} more rows or labels could not be scored; --json lists up to 100`);
+    // A refusal is a finding about the model, not a fault in the file.
+    if (report.bad_rows > 0) process.exitCode = EXIT_BAD_ROWS;
   });
 }
 

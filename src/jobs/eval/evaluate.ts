@@ -31,6 +31,8 @@ export interface EvalReport {
   readonly temperature: number;
   readonly max_error: number;
   readonly rows: number;
+  /** Rows that could not be read, or that hold a bad label. */
+  readonly bad_rows: number;
   readonly questions: Readonly<Record<string, QuestionReport>>;
   readonly problem_count: number;
   /** The first hundred. */
@@ -59,7 +61,7 @@ export async function evaluate(decider: Decider, rows: AsyncIterable<Row>, optio
   const tallies = new Map<string, Tally>();
   const samples: Sample[] = [];
   const problems: Problem[] = [];
-  let [rowCount, problemCount] = [0, 0];
+  let [rowCount, badRows, problemCount] = [0, 0, 0];
   const note = (line: number, { code, message }: KevError): void => {
     if (++problemCount <= PROBLEMS_KEPT) problems.push({ line, code, message });
   };
@@ -86,6 +88,7 @@ export async function evaluate(decider: Decider, rows: AsyncIterable<Row>, optio
 
   for await (const { line, stateKey, findings, error } of observeRows(decider, rows, options.set, askedAt)) {
     rowCount++;
+    if (findings.length === 0 || findings.some(({ kind }) => kind === 'badLabel')) badRows++;
     if (error) note(line, error);
     for (const finding of findings) record(finding, line, stateKey);
     options.onRow(line);
@@ -104,6 +107,7 @@ export async function evaluate(decider: Decider, rows: AsyncIterable<Row>, optio
     temperature,
     max_error: options.maxError,
     rows: rowCount,
+    bad_rows: badRows,
     questions: Object.fromEntries(questions),
     problem_count: problemCount,
     problems,

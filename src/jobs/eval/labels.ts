@@ -46,8 +46,10 @@ function placesOfLabel(text: string, isNumber: boolean, { type, keys, options }:
 }
 
 function wholeNumber(text: string): number | undefined {
-  const digits = /^\s*([-+]?\d{1,15})([.,]0{1,2})?\s*$/.exec(text)?.[1];
-  return digits === undefined ? undefined : Number(digits);
+  // "1.000" is left alone: it may be a thousand.
+  const spelling = /^[-+]?\d+([.,]0{1,2}|([.,]\d+)?e[-+]?\d+)?$/i.exec(text.normalize('NFKC').trim())?.[0];
+  const number = Number(spelling?.replace(',', '.'));
+  return Number.isSafeInteger(number) ? number : undefined;
 }
 
 function choicesOf({ type, keys, options }: RenderedQuestion): string {

@@ -37,13 +37,22 @@ export function findLayout(lines: readonly Line[], hints: LayoutHints): Layout {
     const both = `${quote(best.delimiter)} and ${quote(second.delimiter)}`;
     throw new KevError('invalid_table', `${both} both split the header and rows evenly; choose with --delimiter`);
   }
-  const rival = titlesOf(best).at(-1);
-  const isGuess = hints.headerLine === undefined && best.namesFound === 0;
-  if (isGuess && rival && best.header?.line === rival.line + 1 && usedWidth(rival) > 1 && isNameLike(rival)) {
-    const message = `line ${rival.line} or line ${best.header.line} could be the header; choose with --header-line`;
+  const upper = hints.headerLine === undefined && best.namesFound === 0 ? upperOfTwoHeaders(best) : undefined;
+  if (upper !== undefined) {
+    const message = `line ${upper} or line ${upper + 1} could be the header; choose with --header-line`;
     throw new KevError('invalid_table', message);
   }
   return best;
+}
+
+/** A row of names just above the header, or a full one below a header with the gaps that merged cells leave. */
+function upperOfTwoHeaders({ records, header }: Layout): number | undefined {
+  if (!header) return undefined;
+  const [above, below] = [-1, 1].map((step) => records.find(({ line }) => line === header.line + step));
+  if (above && usedWidth(above) > 1 && isNameLike(above)) return above.line;
+  const hasGap = (record: TableRecord): boolean =>
+    record.cells.slice(1, usedWidth(record)).some((cell) => !cell.trim());
+  return below && hasGap(header) && !hasGap(below) && isNameLike(below) ? header.line : undefined;
 }
 
 /** For input that could as well be plain lines. */

@@ -2,7 +2,7 @@ import { KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { contentOf, planColumns } from './columns.js';
-import { isBlank, type Line, rowTooLarge } from './lines.js';
+import { isBlank, isFence, type Line, rowTooLarge, tidied } from './lines.js';
 import type { InputOptions, Row, RowContent, Rows } from './row.js';
 import { attempt } from './row-faults.js';
 
@@ -12,7 +12,7 @@ import { attempt } from './row-faults.js';
 const ENVELOPE = ['state', 'id', 'model'];
 
 export function plainRows(lines: AsyncIterable<Line>): Rows {
-  return rowsOf(lines, ({ text }) => ({ content: { state: text.trim() } }));
+  return rowsOf(lines, ({ text }) => ({ content: { state: tidied(text) } }));
 }
 
 export function jsonRows(lines: AsyncIterable<Line>, options: InputOptions): Rows {
@@ -29,7 +29,7 @@ export function jsonRows(lines: AsyncIterable<Line>, options: InputOptions): Row
 function rowsOf(lines: AsyncIterable<Line>, read: (line: Line) => Pick<Row, 'id' | 'content'>): Rows {
   async function* rows(): AsyncGenerator<Row> {
     for await (const line of lines) {
-      if (isBlank(line)) continue;
+      if (isBlank(line) || isFence(line)) continue;
       const cells = [String(line.number), line.text];
       yield { line: line.number, cells, ...(line.isTooLong ? { content: rowTooLarge() } : read(line)) };
     }

@@ -19,6 +19,16 @@ export function isBlank({ text, isTooLong }: Line): boolean {
   return !isTooLong && (text.trim() === '' || text === '\x1a');
 }
 
+/** The Markdown fence around rows that were copied from a chat or a page. */
+export function isFence({ text }: Line): boolean {
+  return /^```\w*\s*$/.test(text);
+}
+
+/** A cell or a plain line as the model reads it. No-break spaces look like spaces, but make other tokens. */
+export function tidied(text: string): string {
+  return text.replace(/[\u00a0\u2007\u202f]/g, ' ').trim();
+}
+
 /** The lines that each piece of text completes. LF, CRLF and CR all end a line. */
 export async function* splitLines(pieces: AsyncIterable<string>): AsyncGenerator<Line[], void, undefined> {
   let number = 0;

@@ -1,6 +1,6 @@
 import { KevError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
-import { isBlank, type Line, rowTooLarge } from './lines.js';
+import { isBlank, isFence, type Line, rowTooLarge } from './lines.js';
 
 /** A table's row before its header is known. */
 export interface TableRecord {
@@ -43,7 +43,7 @@ export class RecordSplitter {
     const records: TableRecord[] = [];
     while (stack.length > 0 || (isEnd && this.lines.length > 0)) {
       const line = stack.pop();
-      if (line && this.lines.length === 0 && isBlank(line)) continue;
+      if (line && this.lines.length === 0 && (isBlank(line) || isFence(line))) continue;
       const scan = line ? this.take(line) : 'broken';
       if (scan === 'open') continue;
       const [first, ...others] = this.lines as [Line, ...Line[]];

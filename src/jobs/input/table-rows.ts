@@ -2,6 +2,7 @@ import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
 import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, SAMPLE_LINES, titlesOf, usedWidth } from './layout.js';
+import { tidied } from './lines.js';
 import { folded, listed, placesOf } from './names.js';
 import { readRecords, type TableRecord } from './records.js';
 import type { InputOptions, Row, Rows } from './row.js';
@@ -36,11 +37,12 @@ export async function tableRows({ lines }: Source, options: InputOptions, notify
 
   function rowOf(record: TableRecord): Row {
     const cells = names.map((_, place) => record.cells[place] ?? '');
-    const values = cells.map((cell) => cell.trim());
+    const values = cells.map(tidied);
+    if (isTotal(values)) notify(`line ${record.line} looks like a row of totals, and was read as any other row`);
     const content = attempt(() => {
       if (record.error) throw record.error;
       if (usedWidth(record) > names.length || record.cells.length <= lastNeeded) throw ragged(record, names.length);
-      return contentOf(values, plan);
+      return contentOf(plan.isText ? values : values.map(asField), plan);
     });
     return { line: record.line, id: idPlace === undefined ? undefined : values[idPlace], cells, content };
   }
@@ -70,6 +72,9 @@ function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Not
     const message = `line ${first?.line ?? 1} looks like data, not a header; add a header, give --header-line if it is one, or use --input-format lines`;
     throw new KevError('invalid_table', message);
   }
+  if (header.cells.length === 1 && namesFound === 0 && headerLine === undefined) {
+    notify(`${quote(header.cells[0] as string)} was read as the header; --input-format lines reads it as a text`);
+  }
   const [title] = titlesOf(layout);
   if (title && headerLine === undefined) {
     notify(`the header is on line ${header.line}, so what is above it was skipped: ${quote(title.cells[0] ?? '')}`);
@@ -86,6 +91,15 @@ function checkPlan({ state, labels }: ColumnPlan, names: readonly string[], opti
     throw new KevError('invalid_table', message);
   }
   if (missing.length > 0) notify(`no column holds labels for ${listed(missing)}; --label QUESTION=COLUMN names one`);
+}
+
+/** A spreadsheet saves true as TRUE. */
+function asField(cell: string): string | boolean {
+  return /^(true|false)$/i.test(cell) ? cell.toLowerCase() === 'true' : cell;
+}
+
+function isTotal([first = '', ...others]: readonly string[]): boolean {
+  return /^(grand )?totals?:?$/i.test(first) && others.every((cell) => !/\p{L}/u.test(cell));
 }
 
 function ragged({ cells }: TableRecord, width: number): KevError {

@@ -53,6 +53,8 @@ test.each([
   ['a padded title and a caption', `Tickets,,\nExported:,2024-03-01,\n${CLEAN}`],
   ['a title with a comma, over semicolons', `Tickets, March\n${withDelimiter(';')}`],
   ['headers in another case', CLEAN.replace('id,text,plan', 'ID, Text ,PLAN')],
+  ['no-break spaces', CLEAN.replace('refund ', 'refund\u00a0')],
+  ['a Markdown fence', `\`\`\`csv\n${CLEAN}\`\`\`\n`],
   ['a trailing delimiter', stringify(TABLE.map((row) => [...row, '']))],
   ['two exports joined', CLEAN.replace('3,Fine', 'id,text,plan\n3,Fine')],
 ])('a table with %s gives the clean rows', async (_, content) => {
@@ -63,6 +65,12 @@ test.each([
 test('what was assumed or skipped is said', async () => {
   const { notices } = await read('t.csv', Buffer.from('Caf\xe9 report\n,text,b\n0,x,y\n', 'latin1'));
   expect(notices).toMatch(/Windows-1252\n.*header is on line 2.*"Café report"\ncolumn 1 has no name/);
+});
+
+test('TRUE is a boolean in a row, and a row of totals is pointed out', async () => {
+  const { states, notices } = await read('t.csv', 'name,vip\nx,TRUE\ny,false\nTotal,1\n');
+  expect(states.map(({ vip }) => vip)).toEqual([true, false, '1']);
+  expect(notices).toMatch(/line 4 looks like a row of totals/);
 });
 
 test('a single column keeps its unquoted commas', async () => {
@@ -95,6 +103,7 @@ test('a line over the limit is one bad row', async () => {
 test.each([
   ['t.csv', 'a,b;c\nx,y;z\n', {}, /"," and ";" both split.*--delimiter/],
   ['t.csv', 'shop,north\nid,text,plan\n1,x,y\n2,x,y\n', {}, /line 1 or line 2 could be the header/],
+  ['t.csv', 'Ticket,,Customer\nid,text,plan\n1,x,y\n', {}, /line 1 or line 2 could be the header/],
   ['t.csv', '1,Refund me\n2,It broke\n', {}, /line 1 looks like data/],
   ['t.csv', 'Text,TEXT\nx,y\n', { columns: ['text'] }, /two columns are named "text"/],
   ['t.csv', 'id,body\n1,y\n', { columns: ['text'] }, /no column "text"; choose from "id", "body"/],

@@ -26,7 +26,7 @@ test.each([
   ['team', ['None'], 1],
   ['team', ['us'], 3],
   ['team', ['007', 7, '7.0'], 4],
-  ['level', [2, '2', '2.0', 'HIGH'], 2],
+  ['level', [2, '2', '2.0', '2.00E+00', '２', 'HIGH'], 2],
   ['stars', [1], 1],
 ])('%s reads %j as %s', (id, labels, index) => {
   expect(labels.map((label) => read(id, label))).toEqual(labels.map(() => index));
