@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { appendFileSync, createReadStream } from 'node:fs';
 import { open, rm, stat, truncate } from 'node:fs/promises';
 import { unwritable } from '../../core/file-errors.js';
 import type { Row } from '../input/row.js';
@@ -42,7 +42,16 @@ export async function openOutputFile(plan: OutputPlan): Promise<Sink> {
     await file.close();
     fail(error);
   }
-  return { write: (text) => file.appendFile(text).then(() => true, fail), close: () => file.close().catch(fail) };
+  async function write(text: string): Promise<boolean> {
+    try {
+      // A trip to the thread pool for each row would wait behind the model's threads, and costs more than the write.
+      appendFileSync(file.fd, text);
+    } catch (error) {
+      fail(error);
+    }
+    return true;
+  }
+  return { write, close: () => file.close().catch(fail) };
 }
 
 /** Checks each whole record against its row, cuts off a half-written one, and returns the bytes left. */
