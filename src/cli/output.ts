@@ -5,7 +5,8 @@ import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '.
 import { notice } from './notice.js';
 import { showProgress } from './progress.js';
 
-export type Write = (text: string) => Promise<void>;
+/** Resolves to false once nobody reads any more. */
+export type Write = (text: string) => Promise<boolean>;
 
 /** Faults in the flags or the request, which exit with 2. All others exit with 1. */
 const CALLERS_FAULTS: readonly ErrorCode[] = [
@@ -41,7 +42,7 @@ export async function openStdout(options: LoadOptions): Promise<Write> {
     write(text).catch((error) => {
       const code = systemCodeOf(error);
       // The reader has seen enough, as `head` does.
-      if (code === 'EPIPE') return;
+      if (code === 'EPIPE') return false;
       const message = `cannot write to standard output (${messageOf(error)}); send it somewhere with room that you may write to`;
       throw new KevError(code === 'ENOSPC' ? 'disk_full' : 'file_unwritable', message);
     });
@@ -58,5 +59,5 @@ function plainStdout(): Write {
   // Each write's callback gets the error too.
   process.stdout.on('error', () => undefined);
   return (text) =>
-    new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve())));
+    new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve(true))));
 }

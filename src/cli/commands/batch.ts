@@ -93,12 +93,8 @@ function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean
 }
 
 async function stdoutSink(write: Write, { preamble }: OutputFormat): Promise<Sink> {
-  let isRead = true;
-  process.stdout.once('error', () => {
-    isRead = false;
-  });
   if (preamble) await write(preamble);
-  return { write: (text) => write(text).then(() => isRead), close: async () => undefined };
+  return { write, close: async () => undefined };
 }
 
 async function identityOf(
