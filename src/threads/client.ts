@@ -1,25 +1,23 @@
-import { Worker } from 'node:worker_threads';
 import { onAbort } from '../core/abort.js';
-import { type ErrorCode, KevError, messageOf } from '../core/errors.js';
+import { type ErrorCode, KevError } from '../core/errors.js';
 import { oneLine } from '../core/wording.js';
-import type { Call, Methods, Reply } from './messages.js';
+import type { Methods, Reply, StartWorker, Transport } from './messages.js';
+import { startWorker } from './transport.js';
 
 interface Pending {
   resolve(result: unknown): void;
   reject(error: KevError): void;
 }
 
-/** One worker thread and the calls in flight to it. While idle it does not keep the process alive. */
+/** One worker and the calls in flight to it. While idle it does not keep the process alive. */
 export class WorkerClient<Api extends Methods> {
-  private readonly worker: Worker;
+  private readonly worker: Transport;
   private readonly pending = new Map<number, Pending>();
   private nextId = 0;
   private death: KevError | undefined;
 
   /** `deathCode` is the code of the error that calls get when the thread ends under them. */
-  constructor(script: URL, name: string, deathCode: ErrorCode) {
-    // The parent's flags are not for this script: --input-type, for one, stops a worker from starting.
-    this.worker = new Worker(script, { execArgv: [], name });
+  constructor(script: URL, name: string, deathCode: ErrorCode, start: StartWorker = startWorker) {
     const die = (reason: string): void => {
       this.death ??= new KevError(
         deathCode,
@@ -27,11 +25,10 @@ export class WorkerClient<Api extends Methods> {
       );
       for (const call of this.pending.values()) call.reject(this.death);
       this.pending.clear();
+      this.worker.setBusy(false);
     };
-    this.worker.on('message', (reply: Reply) => this.settle(reply));
-    this.worker.on('error', (error) => die(messageOf(error)));
-    this.worker.on('exit', (code) => die(`exit code ${code}`));
-    this.worker.unref();
+    this.worker = start(script, name, { onReply: (reply) => this.settle(reply), onEnd: die });
+    this.worker.setBusy(false);
   }
 
   get isAlive(): boolean {
@@ -46,9 +43,9 @@ export class WorkerClient<Api extends Methods> {
   ): Promise<Awaited<ReturnType<Api[Name]>>> {
     if (this.death) throw this.death;
     const id = this.nextId++;
-    this.worker.postMessage({ id, method, argument } satisfies Call);
-    this.worker.ref();
-    const stopListening = onAbort(signal, () => this.worker.postMessage({ id, abort: true } satisfies Call));
+    this.worker.send({ id, method, argument });
+    this.worker.setBusy(true);
+    const stopListening = onAbort(signal, () => this.worker.send({ id, abort: true }));
     try {
       return (await new Promise((resolve, reject) => this.pending.set(id, { resolve, reject }))) as Awaited<
         ReturnType<Api[Name]>
@@ -58,14 +55,14 @@ export class WorkerClient<Api extends Methods> {
     }
   }
 
-  async terminate(): Promise<void> {
-    await this.worker.terminate();
+  terminate(): Promise<void> {
+    return this.worker.terminate();
   }
 
   private settle(reply: Reply): void {
     const call = this.pending.get(reply.id);
     this.pending.delete(reply.id);
-    if (this.pending.size === 0) this.worker.unref();
+    if (this.pending.size === 0) this.worker.setBusy(false);
     if (reply.error)
       call?.reject(new KevError(reply.error.code, reply.error.message, { details: reply.error.details }));
     else call?.resolve(reply.result);

@@ -10,3 +10,22 @@ export type Call =
 export type Reply =
   | { readonly id: number; readonly result: unknown; readonly error?: undefined }
   | { readonly id: number; readonly error: { code: ErrorCode; message: string; details: ErrorDetails } };
+
+/** The caller's end of a worker, be it a thread or a process. */
+export interface Transport {
+  send(call: Call): void;
+  /** Only a busy worker keeps the process alive. */
+  setBusy(isBusy: boolean): void;
+  terminate(): Promise<void>;
+}
+
+export interface TransportListener {
+  onReply(reply: Reply): void;
+  /** May be called more than once. */
+  onEnd(reason: string): void;
+}
+
+export type StartWorker = (script: URL, name: string, listener: TransportListener) => Transport;
+
+/** The worker's end: it answers each call with `answer`, which gives nothing for an abort. */
+export type Answer = (call: Call) => Promise<Reply | undefined>;

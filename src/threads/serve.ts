@@ -1,12 +1,19 @@
 import { parentPort } from 'node:worker_threads';
 import { asKevError } from '../core/errors.js';
-import type { Call, Methods, Reply } from './messages.js';
+import { serveProcess } from './child-process.js';
+import type { Answer, Methods, Reply } from './messages.js';
+import { serveThread } from './thread.js';
 
 /** Makes this worker answer a WorkerClient. */
 export function serve(methods: Methods): void {
+  if (parentPort) serveThread(parentPort, answerWith(methods));
+  else serveProcess(answerWith(methods));
+}
+
+export function answerWith(methods: Methods): Answer {
   const running = new Map<number, AbortController>();
 
-  async function answer(id: number, method: string, argument: unknown): Promise<Reply> {
+  async function run(id: number, method: string, argument: unknown): Promise<Reply> {
     const controller = new AbortController();
     running.set(id, controller);
     try {
@@ -19,8 +26,6 @@ export function serve(methods: Methods): void {
     }
   }
 
-  parentPort?.on('message', async (call: Call) => {
-    if (call.method === undefined) running.get(call.id)?.abort();
-    else parentPort?.postMessage(await answer(call.id, call.method, call.argument));
-  });
+  return async (call) =>
+    call.method === undefined ? void running.get(call.id)?.abort() : run(call.id, call.method, call.argument);
 }

@@ -1,6 +1,6 @@
 import { type ErrorCode, KevError } from '../core/errors.js';
 import { WorkerClient } from './client.js';
-import type { Methods } from './messages.js';
+import type { Methods, StartWorker } from './messages.js';
 
 /** A worker that loads something once, and frees it before its thread ends. */
 export type Loadable = Methods & {
@@ -13,6 +13,8 @@ export interface WorkerPlan<Api extends Loadable> {
   readonly name: string;
   readonly deathCode: ErrorCode;
   readonly options: Parameters<Api['load']>[0];
+  /** For a worker that is neither a thread nor a Node child process. */
+  readonly start?: StartWorker;
 }
 
 type Loaded<Api extends Loadable> = Awaited<ReturnType<Api['load']>>;
@@ -72,10 +74,10 @@ export class SupervisedWorker<Api extends Loadable> {
 }
 
 async function launch<Api extends Loadable>(
-  { script, name, deathCode, options }: WorkerPlan<Api>,
+  { script, name, deathCode, options, start }: WorkerPlan<Api>,
   signal?: AbortSignal,
 ): Promise<{ client: WorkerClient<Api>; loaded: Loaded<Api> }> {
-  const client = new WorkerClient<Api>(script, name, deathCode);
+  const client = new WorkerClient<Api>(script, name, deathCode, start);
   try {
     return { client, loaded: await client.call('load', options, signal) };
   } catch (error) {
