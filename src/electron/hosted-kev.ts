@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { checkDecideOptions, checkLoadOptions } from '../api/options.js';
+import type {
+  DecideOptions,
+  DecisionRequest,
+  DecisionResult,
+  LoadOptions,
+  ModelInfo,
+  Questions,
+  TokenCount,
+} from '../api/types.js';
+import { abortable, throwIfAborted } from '../core/abort.js';
+import { outsideAsar } from '../core/asar.js';
+import { oneLine } from '../core/wording.js';
+import { SupervisedWorker } from '../threads/supervised.js';
+import type { Host, HostEvent, HostOptions } from './host.js';
+import { electronFork, inUtilityProcess } from './utility-process.js';
+import { toWire } from './wire.js';
+
+/**
+ * `Kev` for Electron's main process. The model lives in a utility process, so a crash there costs only the calls in
+ * flight: they fail with `host_crashed`, and the next call loads the model again.
+ */
+export class HostedKev implements AsyncDisposable {
+  readonly info: ModelInfo;
+  readonly #host: SupervisedWorker<Host>;
+
+  /** Call it once the app is ready. `onProgress` also hears the load that follows a crash. */
+  static async load(options: LoadOptions = {}): Promise<HostedKev> {
+    checkLoadOptions(options);
+    const { signal, onProgress, onNotice = logNotice, ...hostOptions } = options;
+    const onEvent = (event: HostEvent): void =>
+      'progress' in event ? onProgress?.(event.progress) : onNotice(event.notice);
+    const start = inUtilityProcess(await electronFork(), onEvent);
+    throwIfAborted(signal);
+    const script = new URL('./host.js', import.meta.url);
+    const starting = SupervisedWorker.start<Host>(
+      { script, name: 'kev-serve', deathCode: 'host_crashed', options: withRealPaths(hostOptions), start },
+      signal,
+    );
+    return new HostedKev(await abortable(starting, signal, (host) => host.close()));
+  }
+
+  private constructor(host: SupervisedWorker<Host>) {
+    this.#host = host;
+    this.info = Object.freeze({ ...host.loaded, served_by: Object.freeze(host.loaded.served_by) });
+  }
+
+  decide<const Asked extends Questions = Questions>(
+    request: DecisionRequest<Asked> | string,
+    options: DecideOptions = {},
+  ): Promise<DecisionResult<Asked>> {
+    return this.#call('decide', request, options) as Promise<DecisionResult<Asked>>;
+  }
+
+  countTokens(request: DecisionRequest | string, options: DecideOptions = {}): Promise<TokenCount> {
+    return this.#call('countTokens', request, options) as Promise<TokenCount>;
+  }
+
+  /** Refuses new calls, finishes those under way, then ends the utility process. It may be called again. */
+  close(): Promise<void> {
+    return this.#host.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #call(method: 'decide' | 'countTokens', request: unknown, given: DecideOptions): Promise<unknown> {
+    checkDecideOptions(given);
+    const { signal, ...options } = given;
+    throwIfAborted(signal);
+    return abortable(this.#host.call(method, toWire(request, options), signal), signal);
+  }
+}
+
+function withRealPaths(options: HostOptions): HostOptions {
+  const real = (path: string | undefined): string | undefined => path && outsideAsar(path, existsSync);
+  return { ...options, modelDir: real(options.modelDir), package: real(options.package) };
+}
+
+function logNotice(message: string): void {
+  console.warn(`kev-serve: ${oneLine(message)}`);
+}

@@ -1,0 +1,3 @@
+export { type ErrorCode, KevError } from '../core/errors.js';
+export { HostedKev } from './hosted-kev.js';
+export { PRELOAD_PATH, type RendererServer, type RendererServerOptions, serveRenderers } from './renderer-server.js';
