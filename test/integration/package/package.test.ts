@@ -143,10 +143,13 @@ if (hasTools()) {
       ['mac', ['kev-serve/prebuilds/darwin-arm64', 'onnxruntime-node/bin/napi-v6/darwin/arm64']],
       ['linux', ['onnxruntime-node/bin/napi-v6/linux/x64']],
       ['win', ['onnxruntime-node/bin/napi-v6/win32/x64']],
-    ])('for %s holds only its own binaries, unpacked', (system, folders) => {
+    ])('for %s holds only the app and its own binaries, unpacked', (system, folders) => {
       const resources = join(app, RESOURCES[system]);
       const isBinary = (file) => /\.(node|dylib|dll|wasm|so(\.\d+)*)$/.test(file);
-      const binaries = listPackage(join(resources, 'app.asar'), { isPack: false }).filter(isBinary);
+      const files = listPackage(join(resources, 'app.asar'), { isPack: false });
+      const ownFiles = files.filter((file) => !file.startsWith('/node_modules')).sort();
+      expect(ownFiles).toEqual(['/index.html', '/main.js', '/package.json', '/page.css', '/page.js']);
+      const binaries = files.filter(isBinary);
       const folderOf = (file) => file.slice('/node_modules/'.length, file.lastIndexOf('/'));
       expect([...new Set(binaries.map(folderOf))].sort()).toEqual(folders);
       expect(binaries.filter((file) => !existsSync(join(resources, 'app.asar.unpacked', file)))).toEqual([]);
