@@ -13,7 +13,7 @@ const LAYERS = {
   http: ['api', 'threads', 'core'],
   playground: [],
   jobs: ['api', 'core'],
-  electron: ['api', 'core'],
+  electron: ['api', 'threads', 'core'],
   cli: ['jobs', 'http', 'api', 'core'],
 };
 

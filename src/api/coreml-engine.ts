@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { abortable, throwIfAborted } from '../core/abort.js';
+import { outsideAsar } from '../core/asar.js';
 import { KevError } from '../core/errors.js';
 import type { Addon, ComputeDevice } from '../engine/coreml/addon.js';
-import { ADDON_FILE, findAddon, openAddon, outsideAsar } from '../engine/coreml/addon-loader.js';
+import { ADDON_FILE, findAddon, openAddon } from '../engine/coreml/addon-loader.js';
 import { CoreMLEngine } from '../engine/coreml/coreml-engine.js';
 import { coreMLFailure, reasonOf } from '../engine/coreml/failures.js';
 import { parseOsVersion } from '../engine/coreml/os-version.js';
@@ -58,7 +60,7 @@ async function compileAndLoad(options: CoreMLOptions): Promise<CoreMLEngine> {
 
   const compile = (replace?: CompiledModel) =>
     ensureCompiled({
-      packagePath: outsideAsar(resolve(options.packagePath)),
+      packagePath: outsideAsar(resolve(options.packagePath), existsSync),
       cacheRoot: cacheDir(options.cacheDir),
       osBuild: os.build,
       compile: (path) => addon.compile(path).catch((error) => Promise.reject(coreMLFailure('compile', error, { os }))),

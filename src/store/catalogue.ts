@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { outsideAsar } from '../core/asar.js';
 
 export interface PinnedFile {
   /** Within the repository, with forward slashes. */
@@ -25,7 +26,7 @@ export interface CatalogueEntry {
 const MODELS = new URL('../../models/', import.meta.url);
 
 export const STARTER = 'starter';
-export const STARTER_DIR = fileURLToPath(new URL(STARTER, MODELS));
+export const STARTER_DIR = outsideAsar(fileURLToPath(new URL(STARTER, MODELS)), existsSync);
 
 /** The published models, the recommended one first. */
 export const CATALOGUE: readonly [CatalogueEntry, ...CatalogueEntry[]] = JSON.parse(

@@ -33,13 +33,13 @@ export async function contractInputs() {
   return ROWS.map(({ row }) => tensorsOf(row));
 }
 
-function expectAnswer(outputs, { name, expected }) {
-  const probabilities = [...outputs.probabilities.data.slice(0, expected.length)];
-  expect(largestDifference(probabilities, expected), name).toBeLessThan(0.002);
-}
-
 /** What every engine must do. */
-export function describeEngineContract(name, openEngine) {
+export function describeEngineContract(name, openEngine, tolerance = 0.002) {
+  function expectAnswer(outputs, { name, expected }) {
+    const probabilities = [...outputs.probabilities.data.slice(0, expected.length)];
+    expect(largestDifference(probabilities, expected), name).toBeLessThan(tolerance);
+  }
+
   describe(`the engine contract: ${name}`, () => {
     const [first, , , , , second] = ROWS;
     let engine: Awaited<ReturnType<typeof openEngine>>;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { release } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isInPackagedApp, outsideAsar } from '../../core/asar.js';
 import { KevError } from '../../core/errors.js';
 import { ADDON_INTERFACE_VERSION, type Addon } from './addon.js';
 import { reasonOf } from './failures.js';
@@ -10,25 +11,18 @@ export const ADDON_FILE = 'kev_coreml.node';
 export const PACKAGE_ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 
 const DARWIN_OF_MACOS_14 = 23;
-const ASAR_ARCHIVE = /\.asar(?=[\\/]|$)/;
-
-/** Electron's archive is a folder only to Electron. Native code needs the real files that lie beside it. */
-export function outsideAsar(path: string): string {
-  const unpacked = path.replace(ASAR_ARCHIVE, '.asar.unpacked');
-  return unpacked !== path && existsSync(unpacked) ? unpacked : path;
-}
 
 /** The path of a ready addon, or undefined on a Mac that has to build one. Throws where Core ML cannot run. */
 export function findAddon(packageRoot = PACKAGE_ROOT): string | undefined {
   const override = process.env.KEV_COREML_ADDON;
-  if (override) return outsideAsar(resolve(override));
+  if (override) return outsideAsar(resolve(override), existsSync);
 
   assertSupportedSystem();
   const prebuild = join('prebuilds', `darwin-${process.arch}`, ADDON_FILE);
   const found = [prebuild, join('build', 'Release', ADDON_FILE)]
-    .map((candidate) => outsideAsar(join(packageRoot, candidate)))
+    .map((candidate) => outsideAsar(join(packageRoot, candidate), existsSync))
     .find((path) => existsSync(path));
-  if (found === undefined && ASAR_ARCHIVE.test(packageRoot)) {
+  if (found === undefined && isInPackagedApp(packageRoot)) {
     throw new KevError(
       'engine_unavailable',
       `this app was packaged without the Core ML addon; ship kev-serve's ${prebuild}, unpacked from the asar archive`,
