@@ -12,6 +12,8 @@ import { startThread } from './thread.js';
  * with it, so there the work goes to a child process. A packaged Electron app may be unable to start Node.
  */
 export function startWorker(script: URL, name: string, listener: TransportListener): Transport {
+  // onnxruntime reads this from the real environment, which a worker thread cannot change.
+  process.env.ORT_DISABLE_TELEMETRY = '1';
   const path = outsideAsar(fileURLToPath(script), existsSync);
   return isMainThread || process.versions.electron ? startThread(path, name, listener) : startProcess(path, listener);
 }

@@ -85,6 +85,12 @@ test('--temperature divides the logits, and --date-facts adds facts', async () =
   ).toBeLessThan(0.002);
 });
 
+test("onnxruntime's telemetry is off, so it leaves no session files", async () => {
+  const env = { TMPDIR: scratchDir(), ORT_DISABLE_TELEMETRY: undefined };
+  const { status } = await runCli(['--request-json', '-', '--engine', 'portable'], { input: REQUEST, env });
+  expect([status, readdirSync(env.TMPDIR)]).toEqual([0, []]);
+});
+
 test('units that the engine lacks run on the CPU, with a notice', async () => {
   const { served_by, stderr } = await answer(REQUEST, twinModelDir('qwen2-e8'), '--units', 'cpu-ne');
   expect(served_by.units).toBe('cpu');

@@ -7,5 +7,7 @@ export default function setup() {
   const root = mkdtempSync(join(tmpdir(), 'kev-test-'));
   process.env.KEV_TEST_ROOT = root;
   process.env.KEV_CACHE_DIR = join(root, 'cache');
+  // Some tests call onnxruntime directly, past the code that turns this off.
+  process.env.ORT_DISABLE_TELEMETRY = '1';
   return () => rmSync(root, { recursive: true, force: true });
 }

@@ -85,7 +85,6 @@ export class Session {
 }
 
 async function importRuntime(): Promise<Runtime> {
-  process.env.ORT_DISABLE_TELEMETRY = '1';
   try {
     return await import('onnxruntime-node');
   } catch (error) {

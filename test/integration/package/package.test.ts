@@ -128,7 +128,7 @@ if (hasTools()) {
 
     test('a prebuild from build-addon.mjs needs no tools', { timeout: SLOW }, async () => {
       const { node, probe } = await newMac('prebuilt');
-      await node(['scripts/build-addon.mjs']);
+      await node(['native/build-addon.mjs']);
       expect(await probe(WITHOUT_TOOLS)).toBe('3\n');
     });
   });
