@@ -2,7 +2,8 @@
 // node bench/http-soak.mjs [--seconds 600] [--model-dir DIR]
 import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
-import { drive, median, requestText, startServer } from './http-load.mjs';
+import { drive, requestText, startServer } from './support/http-load.mjs';
+import { median } from './support/measure.mjs';
 
 const SAMPLES = 40;
 const ALLOWED_GROWTH = 1.1;

@@ -2,7 +2,8 @@
 // node bench/http.mjs [--seconds 5] [--rounds 7] [--model-dir DIR]
 import { parseArgs } from 'node:util';
 import { Kev } from '../dist/index.js';
-import { CONNECTIONS, drive, median, requestText, startServer } from './http-load.mjs';
+import { CONNECTIONS, drive, requestText, startServer } from './support/http-load.mjs';
+import { median } from './support/measure.mjs';
 
 const { values } = parseArgs({
   options: {

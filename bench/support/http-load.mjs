@@ -24,7 +24,7 @@ export function requestText(number) {
 }
 
 export async function startServer(modelDir) {
-  const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+  const cli = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
   const flags = ['serve', '--port', '0', ...(modelDir ? ['--model-dir', modelDir] : [])];
   const child = spawn(process.execPath, [cli, ...flags], { env: { ...process.env, KEV_API_KEY: '' } });
   // Every request is logged, as by default. Only the last words are kept.
@@ -82,9 +82,4 @@ export async function drive(ask, seconds) {
   }
   await Promise.all(Array.from({ length: CONNECTIONS }, client));
   return { ...tally, perSecond: tally.answered / ((performance.now() - start) / 1000) };
-}
-
-export function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
