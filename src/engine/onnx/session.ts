@@ -40,6 +40,8 @@ export class Session {
           session: {
             // Lets DequantizeLinear be folded like any other constant, so int8 weights are widened once.
             disable_quant_qdq: '1',
+            // Between passes the cores belong to the tokenizer and the event loop.
+            force_spinning_stop: '1',
             ...(model.dataFolder && { model_external_initializers_file_folder_path: model.dataFolder }),
           },
         },
