@@ -58,8 +58,8 @@ test.each(['constants', 'blockwise'])('the host dequantises the %s weights as on
 });
 
 test('an unknown operation is refused by name', async () => {
-  const source = await packageOf('unsupported-conv');
+  const source = await packageOf('unsupported-pool');
   expect(() => translate(source)).toThrow(
-    expect.objectContaining({ code: 'unsupported_operation', message: expect.stringContaining('"conv"') }),
+    expect.objectContaining({ code: 'unsupported_operation', message: expect.stringContaining('"max_pool"') }),
   );
 });

@@ -14,7 +14,7 @@ _PACKAGES = {
     "constants": (constants.cases, ct.target.iOS17),
     "negative-gather": (tensors.negative_gather_cases, ct.target.iOS16),
     "blockwise": (constants.blockwise_cases, ct.target.iOS18),
-    "unsupported-conv": (layers.unsupported_cases, ct.target.iOS17),
+    "unsupported-pool": (layers.unsupported_cases, ct.target.iOS17),
 }
 
 

@@ -53,6 +53,8 @@ def _unary() -> Iterator[Case]:
     yield Case("gelu_tanh", Op("gelu", x=CUBE, mode="TANH_APPROXIMATION"), functional.gelu(cube, approximate="tanh"))
     yield Case("gelu_sigmoid", Op("gelu", x=CUBE, mode="SIGMOID_APPROXIMATION"), cube * (1.702 * cube).sigmoid())
     yield Case("silu", Op("silu", x=CUBE), functional.silu(cube))
+    yield Case("softplus", Op("softplus", x=CUBE), functional.softplus(cube))
+    yield Case("softplus_large", Op("softplus", x=Op("mul", x=CUBE, y=40.0)), functional.softplus(cube * 40))
     for name in ("tanh", "sigmoid", "relu", "exp", "square", "abs"):
         yield Case(name, Op(name, x=CUBE), getattr(torch, name)(cube))
     yield Case("sqrt", Op("sqrt", x=POSITIVE), np.sqrt(POSITIVE))

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from tools.twin.op_cases.case import CUBE, INTEGERS, MATRIX, OTHER_CUBE, THIN, Array, Case, Op, sample
 
 
 def cases() -> Iterator[Case]:
     yield from _products()
+    yield from _convolutions()
     yield from _norms()
     yield from _reductions()
     yield from _running_sums()
@@ -17,8 +19,8 @@ def cases() -> Iterator[Case]:
 
 def unsupported_cases() -> Iterator[Case]:
     """An operation that no Kev package has, for an engine to refuse by name."""
-    kernel = sample(2, 3, 2)
-    yield Case("output", Op("conv", x=CUBE, weight=kernel), torch.conv1d(torch.tensor(CUBE), torch.tensor(kernel)))
+    pooled = Op("max_pool", x=CUBE, kernel_sizes=[2], strides=[2], pad_type="valid")
+    yield Case("output", pooled, torch.max_pool1d(torch.tensor(CUBE), 2))
 
 
 def _products() -> Iterator[Case]:
@@ -34,6 +36,27 @@ def _products() -> Iterator[Case]:
         "matmul_transpose_both", Op("matmul", x=CUBE, y=left, transpose_x=True, transpose_y=True), CUBE.mT @ left.T
     )
     yield Case("matmul_broadcast", Op("matmul", x=THIN, y=MATRIX, transpose_y=True), THIN @ MATRIX.T)
+
+
+def _convolutions() -> Iterator[Case]:
+    cube, kernel, taps, bias = torch.tensor(CUBE), sample(2, 3, 2), sample(3, 1, 3), sample(2)
+    yield Case("conv_default", Op("conv", x=CUBE, weight=kernel), torch.conv1d(cube, torch.tensor(kernel)))
+    yield Case(
+        "conv_causal_depthwise",
+        Op("conv", x=CUBE, weight=taps, groups=3, pad_type="custom", pad=[2, 0]),
+        torch.conv1d(functional.pad(cube, (2, 0)), torch.tensor(taps), groups=3),
+    )
+    yield Case(
+        "conv_bias_strides",
+        Op("conv", x=CUBE, weight=kernel, bias=bias, strides=[2]),
+        torch.conv1d(cube, torch.tensor(kernel), torch.tensor(bias), stride=2),
+    )
+    plane = sample(2, 3, 2, 2)
+    yield Case(
+        "conv_two_axes_dilated",
+        Op("conv", x=THIN, weight=plane, dilations=[1, 2], pad_type="custom", pad=[1, 0, 2, 3]),
+        torch.conv2d(functional.pad(torch.tensor(THIN), (2, 3, 1, 0)), torch.tensor(plane), dilation=(1, 2)),
+    )
 
 
 def _normalized(axes: tuple[int, ...], epsilon: float = 1e-5) -> Array:

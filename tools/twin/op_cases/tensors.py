@@ -23,6 +23,7 @@ from tools.twin.op_cases.case import (
 
 def cases() -> Iterator[Case]:
     yield from _shapes()
+    yield from _fills()
     yield from _joins_and_splits()
     yield from _slices()
     yield from _gathers()
@@ -49,6 +50,18 @@ def _shapes() -> Iterator[Case]:
     yield Case("squeeze_axes", Op("squeeze", x=THIN, axes=[0]), THIN.squeeze(0))
     yield Case("squeeze_negative", Op("squeeze", x=THIN, axes=[-2]), THIN.squeeze(2))
     yield Case("tile", Op("tile", x=CUBE, reps=[2, 1, 3]), np.tile(CUBE, (2, 1, 3)))
+
+
+def _fills() -> Iterator[Case]:
+    yield Case("pad_last_axis", Op("pad", x=CUBE, pad=[3, 0]), np.pad(CUBE, [(0, 0), (0, 0), (3, 0)]))
+    yield Case(
+        "pad_two_axes_with_value",
+        Op("pad", x=CUBE, pad=[1, 2, 0, 3], constant_val=-1.5),
+        np.pad(CUBE, [(0, 0), (1, 2), (0, 3)], constant_values=-1.5),
+    )
+    yield Case("fill", Op("add", x=MATRIX, y=Op("fill", shape=(2, 3, 1), value=2.5)), np.stack([MATRIX + 2.5] * 2))
+    yield Case("fill_like", Op("fill_like", ref_tensor=CUBE, value=-3.0), np.full_like(CUBE, -3))
+    yield Case("fill_like_default", Op("fill_like", ref_tensor=MATRIX), np.zeros_like(MATRIX))
 
 
 def _joins_and_splits() -> Iterator[Case]:

@@ -60,3 +60,8 @@ export function fromStart(axis: number, rank: number): number {
 export function range(count: number): number[] {
   return Array.from({ length: count }, (_, index) => index);
 }
+
+/** MIL lists padding in pairs, axis by axis. ONNX lists every start, then every end. */
+export function startsThenEnds(pairs: readonly number[], axes: number): number[] {
+  return [0, 1].flatMap((side) => range(axes).map((axis) => pairs[2 * axis + side] ?? 0));
+}

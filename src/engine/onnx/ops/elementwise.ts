@@ -58,6 +58,7 @@ export const ELEMENTWISE: Record<string, Emitter> = {
   select: (op) => op.graph.node('Where', [op.value('cond'), op.value('a'), op.value('b')]),
   sigmoid: unary('Sigmoid'),
   silu: (op) => op.graph.node('com.microsoft.QuickGelu', [op.value('x')], { alpha: { float: 1 } }),
+  softplus: unary('Softplus'),
   sqrt: unary('Sqrt'),
   square: (op) => op.graph.node('Mul', [op.value('x'), op.value('x')]),
   sub: binary('Sub'),

@@ -1,4 +1,4 @@
-import { type Emitter, fromStart, type OpContext, range } from './context.js';
+import { type Emitter, fromStart, type OpContext, range, startsThenEnds } from './context.js';
 
 const PAST_THE_END = 2 ** 31 - 1;
 
@@ -28,6 +28,25 @@ function gather(op: OpContext): string {
   const table = op.constant('x');
   if (axis === 0 && table && table.kind !== 'text') return op.weights.gatherRows(table, indexes);
   return op.graph.node('Gather', [op.value('x'), indexes], { axis });
+}
+
+function fill(op: OpContext, shape: string): string {
+  return op.graph.node('Expand', [op.has('value') ? op.value('value') : op.graph.scalar(0), shape]);
+}
+
+/** The amounts are for the last axes. */
+function pad(op: OpContext): string {
+  const { graph } = op;
+  const mode = op.text('mode', 'constant');
+  if (mode !== 'constant') throw op.unsupported(`in ${mode} mode`);
+  const amounts = op.numbers('pad');
+  const count = amounts.length / 2;
+  return graph.node('Pad', [
+    op.value('x'),
+    graph.integers(startsThenEnds(amounts, count)),
+    graph.scalar(op.number('constant_val', 0)),
+    graph.integers(range(count).map((axis) => axis - count)),
+  ]);
 }
 
 function reshape(op: OpContext): string {
@@ -87,7 +106,10 @@ function transpose(op: OpContext): string {
 export const LAYOUT: Record<string, Emitter> = {
   concat,
   expand_dims: (op) => op.graph.node('Unsqueeze', [op.value('x'), op.graph.integers(op.numbers('axes'))]),
+  fill: (op) => fill(op, op.graph.cast(op.value('shape'), 'int64')),
+  fill_like: (op) => fill(op, op.graph.node('Shape', [op.value('ref_tensor')])),
   gather,
+  pad,
   reshape,
   slice_by_index: sliceByIndex,
   split,

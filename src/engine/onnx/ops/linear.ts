@@ -1,4 +1,4 @@
-import { type Emitter, type OpContext, range } from './context.js';
+import { type Emitter, type OpContext, range, startsThenEnds } from './context.js';
 
 function linear(op: OpContext): string {
   const { graph } = op;
@@ -20,7 +20,22 @@ function matmulOperand(op: OpContext, name: 'x' | 'y'): string {
   return op.graph.transpose(op.value(name), [...range(rank - 2), rank - 1, rank - 2]);
 }
 
+function conv(op: OpContext): string {
+  const axes = range(op.rank('x') - 2);
+  const ones = axes.map(() => 1);
+  const padding = op.text('pad_type', 'valid');
+  if (padding !== 'valid' && padding !== 'custom') throw op.unsupported(`with ${padding} padding`);
+  const amounts = padding === 'custom' ? op.numbers('pad', []) : [];
+  return op.graph.node('Conv', [op.value('x'), op.value('weight'), ...op.values('bias')], {
+    group: op.number('groups', 1),
+    strides: op.numbers('strides', ones),
+    dilations: op.numbers('dilations', ones),
+    pads: startsThenEnds(amounts, axes.length),
+  });
+}
+
 export const LINEAR: Record<string, Emitter> = {
+  conv,
   linear,
   matmul: (op) => op.graph.node('MatMul', [matmulOperand(op, 'x'), matmulOperand(op, 'y')]),
 };
