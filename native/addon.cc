@@ -18,7 +18,7 @@ namespace kev {
 namespace {
 
 // Equal to ADDON_INTERFACE_VERSION in addon.ts.
-constexpr int kInterfaceVersion = 1;
+constexpr int kInterfaceVersion = 2;
 
 // The methods and every running job share the model, so garbage collection cannot free it under a job.
 Napi::Value ModelToJs(Napi::Env env, const std::shared_ptr<Model> &model) {
@@ -60,8 +60,12 @@ Napi::Value JsCompile(const Napi::CallbackInfo &info) {
   return StartJob(info.Env(), std::move(work), convert);
 }
 
+Target ReadTarget(const Napi::CallbackInfo &info) {
+  return {ReadPath(info[0]), ReadUnits(info[1]), ReadFunctionName(info[2])};
+}
+
 Napi::Value JsLoad(const Napi::CallbackInfo &info) {
-  auto work = [path = ReadPath(info[0]), units = ReadUnits(info[1])] { return std::make_shared<Model>(path, units); };
+  auto work = [target = ReadTarget(info)] { return std::make_shared<Model>(target); };
   return StartJob(info.Env(), std::move(work), ModelToJs);
 }
 
@@ -70,7 +74,7 @@ Napi::Value JsComputeDevices(const Napi::CallbackInfo &info) {
 }
 
 Napi::Value JsComputePlan(const Napi::CallbackInfo &info) {
-  auto work = [path = ReadPath(info[0]), units = ReadUnits(info[1])] { return ComputePlan(path, units); };
+  auto work = [target = ReadTarget(info)] { return ComputePlan(target); };
   return StartJob(info.Env(), std::move(work), PlanToJs);
 }
 
@@ -91,6 +95,7 @@ Napi::Value JsDivertStdout(const Napi::CallbackInfo &info) {
 
 static Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports.Set("interfaceVersion", kev::kInterfaceVersion);
+  exports.Set("selectsFunctions", kev::SelectsFunctions());
   exports.Set("osVersion", Napi::Function::New(env, kev::JsOsVersion, "osVersion"));
   exports.Set("compile", Napi::Function::New(env, kev::JsCompile, "compile"));
   exports.Set("load", Napi::Function::New(env, kev::JsLoad, "load"));

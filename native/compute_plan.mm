@@ -28,9 +28,9 @@ struct PlanOutcome {
 };
 
 API_AVAILABLE(macos(14.4))
-std::vector<PlannedOperation> ListOperations(MLComputePlan *plan) {
-  MLModelStructureProgramFunction *function = plan.modelStructure.program.functions[@"main"];
-  if (function == nil) throw std::runtime_error("the model is not an ML Program with a main function");
+std::vector<PlannedOperation> ListOperations(MLComputePlan *plan, const std::string &name) {
+  MLModelStructureProgramFunction *function = plan.modelStructure.program.functions[ToNSString(name)];
+  if (function == nil) throw std::runtime_error("the model is not an ML Program with a " + name + " function");
 
   std::vector<PlannedOperation> operations;
   for (MLModelStructureProgramOperation *operation in function.block.operations) {
@@ -48,12 +48,12 @@ std::vector<PlannedOperation> ListOperations(MLComputePlan *plan) {
 
 // Runs on Core ML's queue, where an escaping exception would end the process.
 API_AVAILABLE(macos(14.4))
-PlanOutcome ReadPlan(MLComputePlan *plan, NSError *error) {
+PlanOutcome ReadPlan(MLComputePlan *plan, NSError *error, const std::string &function_name) {
   PlanOutcome outcome;
   try {
     Guarded([&] {
       if (plan == nil) Fail(error);
-      outcome.operations = ListOperations(plan);
+      outcome.operations = ListOperations(plan, function_name);
     });
   } catch (const std::exception &exception) {
     outcome.failure = exception.what();
@@ -62,16 +62,17 @@ PlanOutcome ReadPlan(MLComputePlan *plan, NSError *error) {
 }
 
 API_AVAILABLE(macos(14.4))
-std::vector<PlannedOperation> LoadPlan(const std::string &compiled_path, Units units) {
+std::vector<PlannedOperation> LoadPlan(const Target &target) {
+  const std::string function_name = target.function_name.empty() ? "main" : target.function_name;
   // Shared, because the block outlives this call if the wait runs out.
   const auto promise = std::make_shared<std::promise<PlanOutcome>>();
   std::future<PlanOutcome> future = promise->get_future();
   void (^handler)(MLComputePlan *, NSError *) = ^(MLComputePlan *plan, NSError *error) {
-    promise->set_value(ReadPlan(plan, error));
+    promise->set_value(ReadPlan(plan, error, function_name));
   };
   Guarded([&] {
-    [MLComputePlan loadContentsOfURL:FolderUrl(compiled_path)
-                       configuration:ConfigurationFor(units)
+    [MLComputePlan loadContentsOfURL:FolderUrl(target.compiled_path)
+                       configuration:ConfigurationFor(target)
                    completionHandler:handler];
   });
   if (future.wait_for(kLongestPlanWait) != std::future_status::ready) throw std::runtime_error("it did not answer");
@@ -99,10 +100,9 @@ std::vector<Device> ComputeDevices() {
   return devices;
 }
 
-std::optional<std::vector<PlannedOperation>> ComputePlan([[maybe_unused]] const std::string &compiled_path,
-                                                         [[maybe_unused]] Units units) {
+std::optional<std::vector<PlannedOperation>> ComputePlan([[maybe_unused]] const Target &target) {
 #if __has_include(<CoreML/MLComputePlan.h>)
-  if (@available(macOS 14.4, *)) return LoadPlan(compiled_path, units);
+  if (@available(macOS 14.4, *)) return LoadPlan(target);
 #endif
   return std::nullopt;
 }

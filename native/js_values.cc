@@ -160,6 +160,13 @@ std::string ReadPath(const Napi::Value &value) {
   return path;
 }
 
+std::string ReadFunctionName(const Napi::Value &value) {
+  if (value.IsUndefined()) return "";
+  std::string name = value.IsString() ? value.As<Napi::String>().Utf8Value() : "";
+  Require(value, !name.empty() && name.find('\0') == std::string::npos, "a function's name must be text without NUL");
+  return name;
+}
+
 Units ReadUnits(const Napi::Value &value) {
   const std::string name = value.IsString() ? value.As<Napi::String>().Utf8Value() : "";
   if (name == "all") return Units::kAll;

@@ -10,6 +10,8 @@ namespace kev {
 
 // These throw Napi::TypeError on a value of the wrong form.
 std::string ReadPath(const Napi::Value &value);
+// Empty for undefined.
+std::string ReadFunctionName(const Napi::Value &value);
 Units ReadUnits(const Napi::Value &value);
 Tensors ReadTensors(const Napi::Value &value);
 std::vector<Tensors> ReadBatch(const Napi::Value &value);

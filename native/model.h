@@ -41,7 +41,17 @@ struct Description {
   std::vector<std::pair<std::string, std::string>> metadata;
 };
 
+// A compiled model, and how to run it. An empty function name means the model's default.
+struct Target {
+  std::string compiled_path;
+  Units units = Units::kAll;
+  std::string function_name;
+};
+
 std::string OsVersion();
+
+// False where the OS, or the SDK that built the addon, is older than 15.
+bool SelectsFunctions();
 
 // Returns the path of a temporary .mlmodelc folder.
 std::string Compile(const std::string &package_path);
@@ -49,12 +59,12 @@ std::string Compile(const std::string &package_path);
 std::vector<Device> ComputeDevices();
 
 // Empty where the OS, or the SDK that built the addon, is older than 14.4.
-std::optional<std::vector<PlannedOperation>> ComputePlan(const std::string &compiled_path, Units units);
+std::optional<std::vector<PlannedOperation>> ComputePlan(const Target &target);
 
 // Safe to use from several threads: Core ML allows one call at a time per model, so calls take turns.
 class Model {
  public:
-  Model(const std::string &compiled_path, Units units);
+  explicit Model(const Target &target);
   ~Model();
 
   const Description &description() const { return description_; }

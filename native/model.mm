@@ -29,11 +29,11 @@ struct Model::Loaded {
   MLModel *model;
 };
 
-Model::Model(const std::string &compiled_path, Units units) {
+Model::Model(const Target &target) {
   Guarded([&] {
     NSError *error = nil;
-    MLModel *model = [MLModel modelWithContentsOfURL:FolderUrl(compiled_path)
-                                       configuration:ConfigurationFor(units)
+    MLModel *model = [MLModel modelWithContentsOfURL:FolderUrl(target.compiled_path)
+                                       configuration:ConfigurationFor(target)
                                                error:&error];
     if (model == nil) Fail(error);
     description_ = Describe(model.modelDescription);

@@ -28,6 +28,6 @@ std::string ToUtf8(NSString *text);
 NSString *ToNSString(const std::string &text);
 NSURL *FolderUrl(const std::string &path);
 
-MLModelConfiguration *ConfigurationFor(Units units);
+MLModelConfiguration *ConfigurationFor(const Target &target);
 
 }  // namespace kev

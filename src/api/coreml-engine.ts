@@ -7,7 +7,7 @@ import type { Addon, ComputeDevice } from '../engine/coreml/addon.js';
 import { ADDON_FILE, findAddon, openAddon } from '../engine/coreml/addon-loader.js';
 import { CoreMLEngine } from '../engine/coreml/coreml-engine.js';
 import { coreMLFailure, reasonOf } from '../engine/coreml/failures.js';
-import { parseOsVersion } from '../engine/coreml/os-version.js';
+import { type OsVersion, parseOsVersion } from '../engine/coreml/os-version.js';
 import { availableUnits, knownCrashNotice } from '../engine/coreml/units.js';
 import type { ComputeUnits } from '../engine/engine.js';
 import { cacheDir } from '../store/cache-dir.js';
@@ -28,14 +28,39 @@ export interface AddonOptions {
 
 export interface CoreMLOptions extends AddonOptions {
   readonly packagePath: string;
+  /** Of a package with several. See `whyNoFunctions`. */
+  readonly functionName?: string | undefined;
   readonly units: ComputeUnits;
   readonly onNotice?: (message: string) => void;
 }
 
+/** Core ML on this machine, before any model is loaded. */
+export interface CoreML {
+  readonly addon: Addon;
+  readonly os: OsVersion;
+  /** Those that will really compute. */
+  readonly units: ComputeUnits;
+}
+
+export async function prepareCoreML(options: Omit<CoreMLOptions, 'packagePath'>): Promise<CoreML> {
+  const addon = await loadAddon(options);
+  const os = parseOsVersion(addon.osVersion());
+  const units = await availableUnits(addon, options.units, options.onNotice);
+  const crashNotice = knownCrashNotice(os);
+  if (crashNotice) options.onNotice?.(crashNotice);
+  return { addon, os, units };
+}
+
+/** Why packages with several functions cannot run here, if they cannot. */
+export function whyNoFunctions({ addon, os }: CoreML): string | undefined {
+  if (Number.parseInt(os.version, 10) < 15) return `it needs macOS 15, and this is ${os.label}`;
+  return addon.selectsFunctions ? undefined : 'the addon was built before Xcode 16';
+}
+
 /** Core ML cannot be interrupted. An abort rejects at once; the step under way finishes and is then released. */
-export async function openCoreMLEngine(options: CoreMLOptions): Promise<CoreMLEngine> {
+export async function openCoreMLEngine(options: CoreMLOptions, prepared?: CoreML): Promise<CoreMLEngine> {
   throwIfAborted(options.signal);
-  return abortable(compileAndLoad(options), options.signal, (engine) => engine.close());
+  return abortable(compileAndLoad(options, prepared), options.signal, (engine) => engine.close());
 }
 
 export async function listComputeDevices(options: AddonOptions = {}): Promise<ComputeDevice[]> {
@@ -50,13 +75,9 @@ export async function divertStdout(options: AddonOptions = {}): Promise<number> 
   return (await loadAddon(options)).divertStdout();
 }
 
-async function compileAndLoad(options: CoreMLOptions): Promise<CoreMLEngine> {
-  const { signal, onPhase, onNotice } = options;
-  const addon = await loadAddon(options);
-  const os = parseOsVersion(addon.osVersion());
-  const units = await availableUnits(addon, options.units, onNotice);
-  const crashNotice = knownCrashNotice(os);
-  if (crashNotice) onNotice?.(crashNotice);
+async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefined): Promise<CoreMLEngine> {
+  const { functionName, signal, onPhase, onNotice } = options;
+  const { addon, os, units } = prepared ?? (await prepareCoreML(options));
 
   const compile = (replace?: CompiledModel) =>
     ensureCompiled({
@@ -72,7 +93,7 @@ async function compileAndLoad(options: CoreMLOptions): Promise<CoreMLEngine> {
     throwIfAborted(signal);
     onPhase?.('loading');
     const isIntact = () => isStillCached(compiled);
-    return CoreMLEngine.load({ addon, os, units, compiledPath: compiled.path, isIntact });
+    return CoreMLEngine.load({ addon, os, units, compiledPath: compiled.path, functionName, isIntact });
   };
 
   const compiled = await compile();

@@ -3,7 +3,18 @@ import { addonBuildKey, readAddonSources } from '../engine/coreml/addon-build.js
 import { ADDON_FILE, findAddon, openAddon } from '../engine/coreml/addon-loader.js';
 import { parseOsVersion } from '../engine/coreml/os-version.js';
 import { cacheDir } from '../store/cache-dir.js';
-import { type AddonOptions, type ComputeDevice, listComputeDevices } from './coreml-engine.js';
+import { locateModel, type ModelChoice } from '../store/model-folder.js';
+import {
+  type AddonOptions,
+  type ComputeDevice,
+  type CoreMLOptions,
+  listComputeDevices,
+  openCoreMLEngine,
+  type PlannedOperation,
+  prepareCoreML,
+  whyNoFunctions,
+} from './coreml-engine.js';
+import { readPrograms } from './hybrid/programs.js';
 
 export interface CoreMLSystem {
   /** The path of the addon in use. */
@@ -18,4 +29,16 @@ export async function describeCoreML(options: AddonOptions): Promise<CoreMLSyste
   const addon =
     findAddon() ?? join(cacheDir(options.cacheDir), 'addon', 'v1', addonBuildKey(await readAddonSources()), ADDON_FILE);
   return { addon, os: parseOsVersion(openAddon(addon).osVersion()).label, devices };
+}
+
+/** Where Core ML expects to run a model's operations; of several programs, the first that can run here. */
+export async function planOperations(
+  options: ModelChoice & Pick<CoreMLOptions, 'units' | 'cacheDir'>,
+): Promise<PlannedOperation[] | undefined> {
+  const { packagePath, hybrid } = await locateModel(options);
+  const coreML = await prepareCoreML(options);
+  const programs = hybrid ? await readPrograms(hybrid) : [];
+  const program = programs.find(({ functionName }) => !functionName || !whyNoFunctions(coreML));
+  const engine = await openCoreMLEngine({ ...options, packagePath, ...program }, coreML);
+  return engine.computePlan().finally(() => engine.close());
 }

@@ -99,7 +99,8 @@ export class Decider {
     const temperature = options.temperature ?? this.info.temperature;
     const fitted = fitRequest(request, this.windowFor(options), options.overflow ?? this.defaults.overflow ?? 'refuse');
     const questions: AnsweredQuestion[] = [];
-    const modelMs = await this.scheduler.run(this.model.runner.plan(fitted, padId), options.signal, (rows) => {
+    const steps = this.model.runner.plan(fitted, padId);
+    const modelMs = await this.scheduler.run(steps, options.signal, (rows) => {
       for (const scores of rows) {
         const question = request.questions[questions.length] as EncodedQuestion;
         const answered = { ...question, probabilities: atTemperature(scores, temperature, graphTemperature) };
@@ -108,7 +109,10 @@ export class Decider {
       }
     });
     const outputTokens = await this.outputTokens(questions, options.signal);
-    return { model: request.model, questions, inputTokens: fitted.inputTokens, outputTokens, cut: fitted.cut, modelMs };
+    const { inputTokens, cut } = fitted;
+    const passes = steps.flatMap((step) => step.pass ?? []);
+    const decision = { model: request.model, questions, inputTokens, outputTokens, cut, modelMs };
+    return passes.length > 0 ? { ...decision, passes } : decision;
   }
 
   /** Kev generates no text, so it reports the tokens of its answers' JSON. */

@@ -1,10 +1,10 @@
-import { basename } from 'node:path';
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
 import { grouped, oneLine } from '../core/wording.js';
 import { type Encoder, openEncoder, type RequestText } from '../encoder/encoder.js';
 import { cacheDir } from '../store/cache-dir.js';
 import { packageFingerprint } from '../store/fingerprint.js';
-import { locateModel } from '../store/model-folder.js';
+import { hybridFingerprint } from '../store/hybrid-folder.js';
+import { defaultUnits, locateModel, plainName } from '../store/model-folder.js';
 import { chooseEngine, openRunner } from './open-runner.js';
 import type { Runner } from './runner.js';
 import type { LoadOptions } from './types.js';
@@ -16,7 +16,7 @@ export interface LoadedModel {
   readonly runner: Runner;
   /** For calls that name none. */
   readonly temperature: number;
-  /** A hash of the package's content. */
+  /** A hash of the content of the package, or of all those that make up the model. */
   fingerprint(): Promise<string>;
 }
 
@@ -27,17 +27,21 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
   onProgress?.({ phase: 'reading' });
   const onDownload = (bytes: number, totalBytes: number): void =>
     onProgress?.({ phase: 'downloading', bytes, totalBytes });
-  const { modelDir, packagePath, name: givenName } = await locateModel({ ...options, onDownload, notify });
+  const folder = await locateModel({ ...options, onDownload, notify });
+  const { modelDir, packagePath, hybrid } = folder;
+  const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);
-  const fingerprint = (): Promise<string> => packageFingerprint(packagePath, cacheRoot);
+  const fingerprint = (): Promise<string> =>
+    hybrid ? hybridFingerprint(hybrid, cacheRoot) : packageFingerprint(packagePath, cacheRoot);
 
   // The two load side by side. When the load fails, whichever succeeds is closed.
   const failure = new AbortController();
   const stopListening = onAbort(signal, () => failure.abort(signal?.reason));
-  const openingEncoder = openEncoder({ modelDir, firstRequest: onlyRequest });
-  const openingRunner = openRunner(chooseEngine(options.engine), {
+  const openingEncoder = openEncoder({ modelDir, stated: hybrid?.settings, firstRequest: onlyRequest });
+  const openingRunner = openRunner(engine, {
     packagePath,
-    units: options.units ?? 'all',
+    hybrid,
+    units: options.units ?? (engine === 'coreml' ? defaultUnits(folder) : 'cpu'),
     precision: options.precision ?? 'fp32',
     graph: options.graph,
     cacheDir: cacheRoot,
@@ -51,7 +55,7 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     // Waiting in a fixed order gives the same error every time.
     const encoder = await abortable(openingEncoder, signal);
     const runner = await abortable(openingRunner, signal);
-    const name = givenName ?? encoder.loaded.name ?? basename(packagePath, '.mlpackage');
+    const name = folder.name ?? encoder.loaded.name ?? plainName(folder);
     const temperature =
       options.calibration === undefined
         ? (options.temperature ?? encoder.loaded.temperature)

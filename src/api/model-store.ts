@@ -3,5 +3,5 @@
 export { STARTER } from '../store/catalogue.js';
 export { type CacheSummary, clearCache, describeCache } from '../store/derived-files.js';
 export { hubCacheDir } from '../store/hub/settings.js';
-export { locateModel, type ModelChoice, type ModelFolder } from '../store/model-folder.js';
+export { locateModel, type ModelChoice, type ModelFolder, plainName } from '../store/model-folder.js';
 export { type ListedModel, listModels } from '../store/model-list.js';

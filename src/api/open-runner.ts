@@ -1,11 +1,15 @@
 import { asKevError, KevError } from '../core/errors.js';
 import { windowOf } from '../core/row-tensors.js';
 import type { ComputeUnits, EngineName } from '../engine/engine.js';
+import type { HybridFolder } from '../store/hybrid-folder.js';
+import type { CoreML } from './coreml-engine.js';
+import type { ProgramLoader } from './program-loader.js';
 import { type Runner, rowRunner } from './runner.js';
 import type { LoadOptions, LoadPhase, Precision } from './types.js';
 
 export interface RunnerOptions {
   readonly packagePath: string;
+  readonly hybrid: HybridFolder | undefined;
   readonly units: ComputeUnits;
   readonly precision: Precision;
   readonly graph: LoadOptions['graph'];
@@ -27,12 +31,40 @@ export function chooseEngine(engine: LoadOptions['engine']): EngineName {
 
 /** Each engine's code is loaded only when it is chosen. */
 export async function openRunner(engine: EngineName, options: RunnerOptions): Promise<Runner> {
-  if (engine === 'portable') return (await import('./portable-engine.js')).openPortableRunner(options);
-  try {
-    return await openCoreMLRunner(options);
-  } catch (error) {
-    throw offeringPortable(error);
+  if (engine === 'coreml' && options.precision === 'int8') {
+    throw new KevError(
+      'invalid_option',
+      'precision int8 is for the portable engine; leave it out, or add --engine portable',
+    );
   }
+  if (options.hybrid) {
+    const { openHybridRunner } = await import('./hybrid/open.js');
+    return openHybridRunner(options.hybrid, options, () => openLoader(engine, options));
+  }
+  if (engine === 'portable') return (await import('./portable-engine.js')).openPortableRunner(options);
+  return openCoreMLRunner(options).catch(offerPortable);
+}
+
+async function openLoader(engine: EngineName, options: RunnerOptions): Promise<ProgramLoader> {
+  if (engine === 'portable') return (await import('./portable-engine.js')).portableLoader(options);
+  const { openCoreMLEngine, prepareCoreML, whyNoFunctions } = await import('./coreml-engine.js');
+  const coreMLOptions = { ...options, onNotice: options.notify };
+  const coreML = await prepareCoreML(coreMLOptions).catch(offerPortable);
+  return {
+    servedBy: { engine: 'coreml', units: coreML.units },
+    place: placeOf(coreML),
+    memoryPerWeightByte: 1,
+    whyNoFunctions: whyNoFunctions(coreML),
+    load: (program) => openCoreMLEngine({ ...coreMLOptions, ...program }, coreML).catch(offerPortable),
+  };
+}
+
+function placeOf({ os, units }: Pick<CoreML, 'os' | 'units'>): string {
+  return `Core ML (${os.label}, units ${units})`;
+}
+
+function offerPortable(cause: unknown): never {
+  throw offeringPortable(cause);
 }
 
 /** Core ML never falls back by itself: that would be many times slower, and nobody would know why. */
@@ -44,12 +76,6 @@ export function offeringPortable(cause: unknown): KevError {
 }
 
 async function openCoreMLRunner(options: RunnerOptions): Promise<Runner> {
-  if (options.precision === 'int8') {
-    throw new KevError(
-      'invalid_option',
-      'precision int8 is for the portable engine; leave it out, or add --engine portable',
-    );
-  }
   const [{ readPackage }, { openCoreMLEngine }] = await Promise.all([
     import('../mlpackage/package.js'),
     import('./coreml-engine.js'),
@@ -58,11 +84,7 @@ async function openCoreMLRunner(options: RunnerOptions): Promise<Runner> {
   windowOf((await readPackage(options.packagePath)).description);
   const engine = await openCoreMLEngine({ ...options, onNotice: options.notify });
   try {
-    return rowRunner(
-      engine,
-      { engine: 'coreml', units: engine.units },
-      `Core ML (${engine.os.label}, units ${engine.units})`,
-    );
+    return rowRunner(engine, { engine: 'coreml', units: engine.units }, placeOf(engine));
   } catch (error) {
     await engine.close();
     throw error;

@@ -6,6 +6,7 @@ import {
   examinePackage,
   openDecoder,
   openEngine,
+  type PortableOptions,
   quantizePackage,
   type Verdict,
 } from '../engine/onnx/portable-engine.js';
@@ -13,6 +14,7 @@ import { ensureEntry } from '../store/cache-entry.js';
 import { packageFingerprint } from '../store/fingerprint.js';
 import { rememberedVerdict } from '../store/verdicts.js';
 import type { RunnerOptions } from './open-runner.js';
+import type { Program, ProgramLoader } from './program-loader.js';
 import { decoderRunner, type Runner, rowRunner } from './runner.js';
 
 /** Raise it when the recogniser, the fast graph or the check changes, so that packages are checked again. */
@@ -20,24 +22,26 @@ const CHECK_VERSION = 1;
 const PLACE = 'the portable engine, units cpu';
 
 /** The faithful translation, as a plain engine. */
-export function openPortableEngine({ packagePath }: { packagePath: string }): Promise<Engine> {
-  return openEngine({ packagePath, graph: 'faithful', weights: 'packed' });
+export function openPortableEngine({ packagePath, functionName }: Program): Promise<Engine> {
+  return openEngine({ packagePath, functionName, graph: 'faithful', weights: 'packed' });
+}
+
+export function portableLoader(options: RunnerOptions): ProgramLoader {
+  noteUnusedUnits(options);
+  return {
+    servedBy: { engine: 'portable', units: 'cpu', graph: 'faithful', precision: options.precision },
+    place: PLACE,
+    // fp16 weights are widened to fp32.
+    memoryPerWeightByte: 2,
+    load: async (program) => openEngine(await loadingPlan({ ...options, ...program }, 'faithful')),
+  };
 }
 
 export async function openPortableRunner(options: RunnerOptions): Promise<Runner> {
-  const { packagePath, precision, units, notify } = options;
-  if (units === 'cpu-gpu' || units === 'cpu-ne') {
-    const hardware = units === 'cpu-gpu' ? 'GPU' : 'Neural Engine';
-    notify(`the portable engine cannot use the ${hardware}, so units ${units} run on the CPU`);
-  }
+  noteUnusedUnits(options);
   const graph = options.graph === 'faithful' ? 'faithful' : await checkedGraph(options);
-  const int8Path = precision === 'int8' ? await int8Weights(options) : undefined;
-  throwIfAborted(options.signal);
-  options.onPhase('loading');
-
-  const weights = options.isOneShot ? 'streamed' : 'packed';
-  const servedBy = { engine: 'portable', units: 'cpu', graph, precision } as const;
-  const plan = { packagePath, graph, weights, int8Path } as const;
+  const plan = await loadingPlan(options, graph);
+  const servedBy = { engine: 'portable', units: 'cpu', graph, precision: options.precision } as const;
   if (graph === 'fast') return decoderRunner(await openDecoder(plan), servedBy, PLACE);
   const engine = await openEngine(plan);
   try {
@@ -46,6 +50,20 @@ export async function openPortableRunner(options: RunnerOptions): Promise<Runner
     await engine.close();
     throw error;
   }
+}
+
+function noteUnusedUnits({ units, notify }: RunnerOptions): void {
+  if (units !== 'cpu-gpu' && units !== 'cpu-ne') return;
+  const hardware = units === 'cpu-gpu' ? 'GPU' : 'Neural Engine';
+  notify(`the portable engine cannot use the ${hardware}, so units ${units} run on the CPU`);
+}
+
+async function loadingPlan(options: RunnerOptions & Program, graph: Verdict['graph']): Promise<PortableOptions> {
+  const { packagePath, functionName } = options;
+  const int8Path = options.precision === 'int8' ? await int8Weights(options) : undefined;
+  throwIfAborted(options.signal);
+  options.onPhase('loading');
+  return { packagePath, functionName, graph, weights: options.isOneShot ? 'streamed' : 'packed', int8Path };
 }
 
 async function checkedGraph({
@@ -73,14 +91,16 @@ async function checkedGraph({
   return verdict.graph;
 }
 
-async function int8Weights({ packagePath, cacheDir, signal, onPhase }: RunnerOptions): Promise<string> {
+async function int8Weights(options: RunnerOptions & Program): Promise<string> {
+  const { packagePath, functionName, cacheDir, signal, onPhase } = options;
+  const fingerprint = await packageFingerprint(packagePath, cacheDir, signal);
   const file = (folder: string): string => join(folder, 'weights.bin');
   const entry = await ensureEntry({
-    path: join(cacheDir, 'int8', 'v1', await packageFingerprint(packagePath, cacheDir, signal)),
+    path: join(cacheDir, 'int8', 'v1', functionName ? `${fingerprint}-${functionName}` : fingerprint),
     signal,
     build(folder) {
       onPhase('quantizing');
-      return quantizePackage(packagePath, file(folder));
+      return quantizePackage({ packagePath, functionName, int8Path: file(folder) });
     },
   });
   return file(entry.path);

@@ -2,20 +2,25 @@ import { KevError } from '../core/errors.js';
 import type { FittedRequest, Row, Window } from '../core/fit.js';
 import { type Scores, softmax } from '../core/probabilities.js';
 import { rowTensors, windowOf } from '../core/row-tensors.js';
-import { sameShape, type Tensors } from '../core/tensor.js';
+import { type Shape, sameShape, type Tensors } from '../core/tensor.js';
 import { DECODER_WINDOW, type Decoder, type DecoderJob } from '../engine/decoder.js';
 import type { Engine } from '../engine/engine.js';
 import type { Executor, Step } from '../scheduler/scheduler.js';
 import type { ServedBy } from './types.js';
 
-export type RunStep = DecoderJob & Step & { readonly padId: number };
+export interface RunStep extends Step {
+  /** The function or bucket that runs it, for a model that has several. */
+  readonly pass?: string;
+}
+
+type RowStep = DecoderJob & Step & { readonly padId: number };
 
 /** A loaded model as the scheduler sees it. Nothing above this knows how rows become passes. */
-export interface Runner extends Executor<RunStep, Scores[]> {
+export interface Runner<Work extends RunStep = RunStep> extends Executor<Work, Scores[]> {
   readonly window: Window;
   readonly servedBy: Omit<ServedBy, 'model'>;
   /** Steps whose results, end to end, are the scores of the request's rows. */
-  plan(request: FittedRequest, padId: number): RunStep[];
+  plan(request: FittedRequest, padId: number): Work[];
   close(): Promise<void>;
 }
 
@@ -23,21 +28,9 @@ export interface Runner extends Executor<RunStep, Scores[]> {
 const UNPADDED_BATCH_TOKENS = 256;
 
 /** One row a call. `place` names the hardware in errors. */
-export function rowRunner(engine: Engine, servedBy: Runner['servedBy'], place: string): Runner {
+export function rowRunner(engine: Engine, servedBy: Runner['servedBy'], place: string): Runner<RowStep> {
   const window = windowOf(engine.description);
   const isUnpadded = servedBy.graph === 'unpadded';
-
-  function scoresOf(outputs: Tensors | undefined, { branch }: Row): Scores {
-    const read = (name: string): number[] => {
-      const tensor = outputs?.[name];
-      if (!tensor || !sameShape(tensor.shape, [1, window.options])) {
-        const found = tensor ? `${name} of shape [${tensor.shape}]` : `no ${name}`;
-        throw invalidOutput(`${found} where [1,${window.options}] belongs`, place);
-      }
-      return finite(Array.from(tensor.data), name, place).slice(0, branch.optionEnds.length);
-    };
-    return { logits: read('logits'), probabilities: read('probabilities') };
-  }
 
   return {
     window,
@@ -54,21 +47,21 @@ export function rowRunner(engine: Engine, servedBy: Runner['servedBy'], place: s
         rowTensors(state, rows[index] as Row, { ...window, tokens }, padId),
       );
       const outputs = batch.length === 1 ? [await engine.run(batch[0] as Tensors)] : await engine.runBatch(batch);
-      return rows.map((row, index) => [scoresOf(outputs[index], row)]);
+      return rows.map((row, index) => scoresIn(outputs[index], [1, window.options], [row], place));
     },
     close: () => engine.close(),
   };
 }
 
 /** The state once, then the branches, in steps of about one pass. */
-export function decoderRunner(decoder: Decoder, servedBy: Runner['servedBy'], place: string): Runner {
+export function decoderRunner(decoder: Decoder, servedBy: Runner['servedBy'], place: string): Runner<RowStep> {
   const { passTokens } = decoder;
   return {
     window: DECODER_WINDOW,
     servedBy,
     batchTokens: passTokens,
     plan({ state, rows }, padId) {
-      const steps: RunStep[] = [];
+      const steps: RowStep[] = [];
       const add = (stateTokens: number, stepRows: Row[], tokens: number): unknown =>
         // Sharing a pass costs attention over each other's states, which only pays for short ones.
         steps.push({
@@ -102,6 +95,22 @@ export function decoderRunner(decoder: Decoder, servedBy: Runner['servedBy'], pl
     },
     close: () => decoder.close(),
   };
+}
+
+/** Each row's scores, from outputs of this `shape`, whose last axis is the options. */
+export function scoresIn(outputs: Tensors | undefined, shape: Shape, rows: readonly Row[], place: string): Scores[] {
+  const read = (name: string): number[][] => {
+    const tensor = outputs?.[name];
+    if (!tensor || !sameShape(tensor.shape, shape)) {
+      const found = tensor ? `${name} of shape [${tensor.shape}]` : `no ${name}`;
+      throw invalidOutput(`${found} where [${shape}] belongs`, place);
+    }
+    const width = shape.at(-1) as number;
+    const values = finite(Array.from(tensor.data.subarray(0, rows.length * width)), name, place);
+    return rows.map(({ branch }, index) => values.slice(index * width, index * width + branch.optionEnds.length));
+  };
+  const [logits, probabilities] = [read('logits'), read('probabilities')];
+  return logits.map((each, index) => ({ logits: each, probabilities: probabilities[index] as number[] }));
 }
 
 function finite(values: number[], name: string, place: string): number[] {

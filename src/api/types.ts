@@ -96,7 +96,10 @@ export interface DecisionResult<Asked extends Questions = Questions> {
   option_keys?: string[];
   probabilities?: number[];
   chosen?: string;
-  served_by: ServedBy;
+  served_by: ServedBy & {
+    /** Kev 0.8B only: the function or bucket of each pass, in the order in which they ran. */
+    passes?: string[];
+  };
 }
 
 export interface TokenCount {
@@ -153,6 +156,7 @@ export interface LoadOptions extends DecideOptions {
   readonly modelDir?: string | undefined;
   readonly package?: string | undefined;
   readonly engine?: EngineName | 'auto' | undefined;
+  /** The default is the model's own. */
   readonly units?: ComputeUnits | undefined;
   /** Portable engine only. `int8` saves memory and costs accuracy. */
   readonly precision?: Precision | undefined;

@@ -43,7 +43,7 @@ export function addModelFlags(command: Command): Command {
     .option('--model-dir <dir>', 'folder with tokenizer/ and a .mlpackage (default: the bundled starter model)')
     .option('--package <path>', 'the .mlpackage to run; needs --model-dir')
     .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
-    .addOption(choiceFlag('units', 'the compute units that Core ML may use').default('all'))
+    .addOption(choiceFlag('units', "the compute units that Core ML may use (default: the model's own)"))
     .addOption(choiceFlag('precision', 'portable engine: int8 saves memory and costs accuracy').default('fp32'))
     .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'));
 }

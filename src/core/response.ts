@@ -10,6 +10,8 @@ export interface Decision {
   readonly inputTokens: number;
   readonly outputTokens: number;
   readonly cut: FittedRequest['cut'];
+  /** The function or bucket of each pass, for a model that has several. */
+  readonly passes?: readonly string[];
 }
 
 const integer = (value: number): JsonNumber => new JsonNumber(String(value));
@@ -41,5 +43,7 @@ export function resultJson(decision: Decision, servedBy: Readonly<Record<string,
     result.set('option_keys', [...only.keys]).set('probabilities', unrounded);
     result.set('chosen', only.keys[argmax(only.probabilities)] as string);
   }
-  return result.set('served_by', new Map(Object.entries(servedBy)));
+  const served = new Map<string, JsonValue>(Object.entries(servedBy));
+  if (decision.passes) served.set('passes', [...decision.passes]);
+  return result.set('served_by', served);
 }

@@ -34,12 +34,13 @@ const configFile = z.strictObject({
     })
     .default(KEV_DELIMITERS),
   temperature: z.number().positive().optional(),
-  graph_temperature: z.number().positive().default(1),
+  graph_temperature: z.number().positive().optional(),
 });
 
 const isolatesOptions = z.object({ args: z.object({ option_isolation: z.union([z.literal(true), z.literal(1)]) }) });
 
-export async function readModelConfig(modelDir: string): Promise<ModelConfig> {
+/** `exportedTemperature` is the graph's, where the model's export states it. */
+export async function readModelConfig(modelDir: string, exportedTemperature = 1): Promise<ModelConfig> {
   await refuseOptionIsolation(join(modelDir, 'config', 'training_config.json'));
   const path = join(modelDir, 'kev-serve.json');
   const result = configFile.safeParse(await readOptional(path));
@@ -48,7 +49,7 @@ export async function readModelConfig(modelDir: string): Promise<ModelConfig> {
     const field = issue.path.length > 0 ? ` at ${fieldName(issue.path as string[])}` : '';
     throw new KevError('model_config_invalid', `${path} is invalid${field} (${oneLine(issue.message)}); correct it`);
   }
-  const { name, delimiters, temperature, graph_temperature: graphTemperature } = result.data;
+  const { name, delimiters, temperature, graph_temperature: graphTemperature = exportedTemperature } = result.data;
   return { name, delimiters, temperature: temperature ?? graphTemperature, graphTemperature };
 }
 

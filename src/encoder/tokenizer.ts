@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { throwIfAborted } from '../core/abort.js';
-import type { Delimiters } from '../core/encode.js';
+import { type Delimiters, SPECIAL_TOKEN } from '../core/encode.js';
 import { KevError, messageOf } from '../core/errors.js';
 import { oneLine } from '../core/wording.js';
 import { readJsonFile } from '../files/model-files.js';
 
 type Encode = (text: string) => number[];
+type AddedToken = { readonly id: number; readonly content: string };
 
 /** About this much text is tokenized before other requests get a turn. */
 const SLICE_CHARACTERS = 8192;
@@ -21,6 +22,7 @@ export class Tokenizer {
   private constructor(
     private readonly encode: Encode,
     private readonly path: string,
+    private readonly added: readonly AddedToken[],
   ) {}
 
   /** Reads local files only. */
@@ -32,7 +34,8 @@ export class Tokenizer {
     const config = existsSync(configPath) ? await read(configPath) : {};
     const create = await importTokenizer();
     try {
-      return new Tokenizer(create(definition as object, config as object), path);
+      const { added_tokens: added = [] } = definition as { added_tokens?: AddedToken[] };
+      return new Tokenizer(create(definition as object, config as object), path, added);
     } catch (error) {
       throw new KevError(
         'tokenizer_invalid',
@@ -71,6 +74,17 @@ export class Tokenizer {
       throw new KevError('delimiter_missing', message, { details: { token } });
     });
     return Object.fromEntries(entries);
+  }
+
+  /** Delimiters that the model gives as ids must be tokens that text cannot produce. */
+  checkedIds(ids: Delimiters<number>): Delimiters<number> {
+    for (const [role, id] of Object.entries(ids)) {
+      const token = this.added.find((each) => each.id === id)?.content;
+      if (role === 'pad' || token?.replace(SPECIAL_TOKEN, '') === '') continue;
+      const message = `${this.path} has no special token ${id}, the model's ${role} delimiter; use the tokenizer that came with the package`;
+      throw new KevError('delimiter_missing', message, { details: { id } });
+    }
+    return ids;
   }
 }
 

@@ -12,6 +12,8 @@ export interface RequestText {
 
 export interface EncoderOptions {
   readonly modelDir: string;
+  /** What a folder in Kev 0.8B's layout says of itself. Its tokenizer lies at its top. */
+  readonly stated?: { readonly delimiterIds: Delimiters<number>; readonly temperature: number } | undefined;
   /** Checked before anything slow, so that a one-shot call fails fast on a bad request. */
   readonly firstRequest?: RequestText | undefined;
 }
@@ -20,11 +22,11 @@ let tokenizer: Tokenizer;
 let delimiters: Delimiters<number>;
 
 const methods = {
-  async load({ modelDir, firstRequest }: EncoderOptions): Promise<ModelConfig & { padId: number }> {
+  async load({ modelDir, stated, firstRequest }: EncoderOptions): Promise<ModelConfig & { padId: number }> {
     if (firstRequest) readRequest(firstRequest.json, firstRequest);
-    const config = await readModelConfig(modelDir);
-    tokenizer = await Tokenizer.load(join(modelDir, 'tokenizer'));
-    delimiters = tokenizer.delimiterIds(config.delimiters);
+    const config = await readModelConfig(modelDir, stated?.temperature);
+    tokenizer = await Tokenizer.load(stated ? modelDir : join(modelDir, 'tokenizer'));
+    delimiters = stated ? tokenizer.checkedIds(stated.delimiterIds) : tokenizer.delimiterIds(config.delimiters);
     return { ...config, padId: delimiters.pad };
   },
   encode(request: RequestText, signal: AbortSignal): Promise<EncodedRequest> {

@@ -15,7 +15,8 @@ import { Message } from './protobuf.js';
 
 // Field numbers from coremltools' Model.proto, FeatureTypes.proto and MIL.proto.
 const MODEL = { version: 1, description: 2, program: 502 };
-const DESCRIPTION = { inputs: 1, outputs: 10, defaultFunction: 21, metadata: 100, userDefined: 100 };
+const DESCRIPTION = { inputs: 1, outputs: 10, functions: 20, defaultFunction: 21, metadata: 100, userDefined: 100 };
+const FUNCTION_DESCRIPTION = { name: 1, inputs: 2, outputs: 3 };
 const FEATURE = { name: 1, type: 3, multiArray: 5, shape: 1, dataType: 2 };
 const PROGRAM = { functions: 2 };
 const FUNCTION = { inputs: 1, opset: 2, blocks: 3 };
@@ -42,46 +43,66 @@ const DATA_TYPES: Record<number, string> = {
   35: 'uint4',
 };
 
+/** One function of a model: the one asked for, or its default. */
 export interface ModelFile {
   readonly description: ModelDescription;
   readonly main: ProgramFunction;
 }
 
 /** Reads `model.mlmodel`. Operations and types that only Core ML can run are kept, for the engine to judge. */
-export function parseModelFile(bytes: Uint8Array, path: string): ModelFile {
+export function parseModelFile(bytes: Uint8Array, path: string, functionName?: string): ModelFile {
+  return parse(bytes, path, (model) => {
+    const name = functionName ?? defaultFunction(model);
+    const description = readDescriptions(model, path).get(name);
+    const main = model
+      .message(MODEL.program)
+      .map(PROGRAM.functions, (entry) => entry)
+      .get(name);
+    if (!description || !main) throw new Error(`it has no function "${name}"`);
+    return { description, main: readFunction(main) };
+  });
+}
+
+/** What each function takes and gives. The programs are not read. */
+export function parseFunctions(bytes: Uint8Array, path: string): Map<string, ModelDescription> {
+  return parse(bytes, path, (model) => readDescriptions(model, path));
+}
+
+function parse<Result>(bytes: Uint8Array, path: string, read: (model: Message) => Result): Result {
   try {
-    return readModel(new Message(bytes), path);
+    const model = new Message(bytes);
+    if (!model.has(MODEL.version) || !model.has(MODEL.description)) throw new Error('it has no description');
+    if (!model.has(MODEL.program)) throw new Error('it holds no ML Program');
+    return read(model);
   } catch (error) {
     if (error instanceof KevError) throw error;
     throw corruptPackage(path, `is cut or is no Core ML model (${messageOf(error)})`);
   }
 }
 
-function readModel(model: Message, path: string): ModelFile {
-  if (!model.has(MODEL.version) || !model.has(MODEL.description)) throw new Error('it has no description');
-  if (!model.has(MODEL.program)) throw new Error('it holds no ML Program');
-  const description = model.message(MODEL.description);
-  const name = description.string(DESCRIPTION.defaultFunction) || 'main';
-  const main = model
-    .message(MODEL.program)
-    .map(PROGRAM.functions, (entry) => entry)
-    .get(name);
-  if (!main) throw new Error(`it has no function "${name}"`);
-  return { description: readDescription(description, path), main: readFunction(main) };
+function defaultFunction(model: Message): string {
+  return model.message(MODEL.description).string(DESCRIPTION.defaultFunction) || 'main';
 }
 
-function readDescription(description: Message, path: string): ModelDescription {
-  const features = (field: number): TensorSpec[] =>
-    description
-      .messages(field)
-      .map((feature) => readFeature(feature, path))
-      .sort((a, b) => (a.name < b.name ? -1 : 1));
-  const entries = description.message(DESCRIPTION.metadata).messages(DESCRIPTION.userDefined);
-  return {
-    inputs: features(DESCRIPTION.inputs),
-    outputs: features(DESCRIPTION.outputs),
-    metadata: Object.fromEntries(entries.map((entry) => [entry.string(1), entry.string(2)])),
+function readDescriptions(model: Message, path: string): Map<string, ModelDescription> {
+  const whole = model.message(MODEL.description);
+  const entries = whole.message(DESCRIPTION.metadata).messages(DESCRIPTION.userDefined);
+  const metadata = Object.fromEntries(entries.map((entry) => [entry.string(1), entry.string(2)]));
+  const describe = (source: Message, fields: { inputs: number; outputs: number }): ModelDescription => {
+    const features = (field: number): TensorSpec[] =>
+      source
+        .messages(field)
+        .map((feature) => readFeature(feature, path))
+        .sort((a, b) => (a.name < b.name ? -1 : 1));
+    return { inputs: features(fields.inputs), outputs: features(fields.outputs), metadata };
   };
+  // A model with one function describes it at the top level.
+  if (!whole.has(DESCRIPTION.functions)) return new Map([[defaultFunction(model), describe(whole, DESCRIPTION)]]);
+  return new Map(
+    whole
+      .messages(DESCRIPTION.functions)
+      .map((each) => [each.string(FUNCTION_DESCRIPTION.name), describe(each, FUNCTION_DESCRIPTION)]),
+  );
 }
 
 function readFeature(feature: Message, path: string): TensorSpec {

@@ -1,10 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { KevError } from '../core/errors.js';
+import type { ModelDescription } from '../core/tensor.js';
 import { explain, openModelFile, readModelFile } from '../files/model-files.js';
 import { BlobFile, type FileRange } from './blobs.js';
 import { corruptPackage, escapesPackage } from './faults.js';
-import { type ModelFile, parseModelFile } from './model-file.js';
+import { type ModelFile, parseFunctions, parseModelFile } from './model-file.js';
 import { type BlobReference, type Literal, literalsOf } from './program.js';
 
 export interface MlPackage extends ModelFile {
@@ -13,13 +14,24 @@ export interface MlPackage extends ModelFile {
   readonly blobs: ReadonlyMap<Literal, FileRange>;
 }
 
-/** Reads a package's program and checks that every weight it names is there. The weights stay on disk. */
-export async function readPackage(packagePath: string): Promise<MlPackage> {
+/** Reads one function's program and checks that every weight it names is there. The weights stay on disk. */
+export async function readPackage(packagePath: string, functionName?: string): Promise<MlPackage> {
+  const { path, modelPath, bytes } = await readModel(packagePath);
+  const model = parseModelFile(bytes, modelPath, functionName);
+  return { path, ...model, blobs: await locateBlobs(model, path, modelPath) };
+}
+
+/** Each function's description, by name. */
+export async function readFunctions(packagePath: string): Promise<Map<string, ModelDescription>> {
+  const { modelPath, bytes } = await readModel(packagePath);
+  return parseFunctions(bytes, modelPath);
+}
+
+async function readModel(packagePath: string): Promise<{ path: string; modelPath: string; bytes: Buffer }> {
   const path = resolve(packagePath);
   await requireFolder(path);
   const modelPath = await modelPathOf(path);
-  const model = parseModelFile(await readModelFile(modelPath, missing(modelPath)), modelPath);
-  return { path, ...model, blobs: await locateBlobs(model, path, modelPath) };
+  return { path, modelPath, bytes: await readModelFile(modelPath, missing(modelPath)) };
 }
 
 function missing(path: string): () => KevError {

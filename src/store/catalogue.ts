@@ -5,7 +5,8 @@ import { outsideAsar } from '../core/asar.js';
 export interface PinnedFile {
   /** Within the repository, with forward slashes. */
   readonly path: string;
-  readonly size: number;
+  /** Where it is not published, the Hub says. */
+  readonly size?: number;
   readonly sha256: string;
 }
 
@@ -16,9 +17,14 @@ export interface CatalogueEntry {
   readonly repo: string;
   /** A commit. */
   readonly revision: string;
+  /** Of a model that has several, the one that answers most requests. */
   readonly package: string;
   /** Whether its package is the one that answers when a folder holds several. */
   readonly isDefault: boolean;
+  /** What Core ML may use unless the user says otherwise. */
+  readonly units: 'all' | 'cpu-gpu';
+  /** The whole download, where the files' sizes are not published. */
+  readonly approximateBytes?: number;
   /** All that the model needs. Nothing else is downloaded. */
   readonly files: readonly PinnedFile[];
 }

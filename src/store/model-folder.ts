@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { KevError } from '../core/errors.js';
 import { explain } from '../files/model-files.js';
-import { CATALOGUE, STARTER, STARTER_DIR } from './catalogue.js';
+import { CATALOGUE, type CatalogueEntry, STARTER, STARTER_DIR } from './catalogue.js';
+import { namesIn } from './disk-usage.js';
+import { type HybridFolder, hybridFoldersAmong, readHybridFolder } from './hybrid-folder.js';
 import { defaultPackage, packagesAmong } from './package-choice.js';
 
 export interface ModelChoice {
@@ -23,6 +25,8 @@ export interface ModelFolder {
   readonly packagePath: string;
   /** What a named model is called in `served_by`. */
   readonly name?: string;
+  /** For Kev 0.8B's layout, which has several packages. `packagePath` is then the first. */
+  readonly hybrid?: HybridFolder;
 }
 
 const STARTER_NOTICE = `using the small bundled starter model, which is not Kev; for Kev, add --model ${CATALOGUE[0].name}`;
@@ -34,13 +38,37 @@ export async function locateModel(choice: ModelChoice): Promise<ModelFolder> {
   if (name === undefined) choice.notify?.(STARTER_NOTICE);
   if (name === undefined || name === STARTER)
     return { ...(await inFolder(STARTER_DIR, choice.package)), name: STARTER };
-  return (await import('./hub/named-model.js')).locateNamedModel(name, choice);
+  const named = await (await import('./hub/named-model.js')).locateNamedModel(name, choice);
+  return { ...named, ...(await asHybrid(named.modelDir, await namesIn(named.modelDir), choice.package)) };
+}
+
+/** What a model is called when nothing names it. */
+export function plainName({ modelDir, packagePath, hybrid }: ModelFolder): string {
+  return hybrid ? basename(modelDir) : basename(packagePath, '.mlpackage');
+}
+
+/** The catalogue's, for a model of the same package or layout, wherever its folder came from. */
+export function defaultUnits({ packagePath, hybrid }: ModelFolder): CatalogueEntry['units'] {
+  const isAlike = (entry: CatalogueEntry): boolean =>
+    hybrid ? hybridFoldersAmong(entry.package.split('/')).length > 0 : entry.package === basename(packagePath);
+  return CATALOGUE.find(isAlike)?.units ?? 'all';
+}
+
+async function asHybrid(
+  modelDir: string,
+  names: readonly string[],
+  givenPackage: string | undefined,
+): Promise<ModelFolder | undefined> {
+  const hybrid = await readHybridFolder(modelDir, names, givenPackage);
+  return hybrid && { modelDir, packagePath: hybrid.packages[0].path, hybrid };
 }
 
 async function inFolder(modelDir: string, givenPackage: string | undefined): Promise<ModelFolder> {
   const names = await readdir(modelDir).catch(async (error) => {
     throw await explain(error, modelDir, () => notFound(modelDir, 'is no folder'));
   });
+  const hybrid = await asHybrid(modelDir, names, givenPackage);
+  if (hybrid) return hybrid;
   if (givenPackage === undefined) {
     const chosen = defaultPackage(modelDir, packagesAmong(names));
     if (chosen) return { modelDir, packagePath: join(modelDir, chosen) };

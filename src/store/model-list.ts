@@ -3,7 +3,7 @@ import { CATALOGUE, type CatalogueEntry, STARTER, STARTER_DIR } from './catalogu
 import { bytesUnder, fileSize, namesIn } from './disk-usage.js';
 import { findCached, sizeIfComplete } from './hub/cached-model.js';
 import { RepoCache, repoOfFolder } from './hub/layout.js';
-import { essentialFiles } from './hub/needed-files.js';
+import { essentialFiles, essentialHybridFiles } from './hub/needed-files.js';
 import { hubCacheDir } from './hub/settings.js';
 import { packagesAmong } from './package-choice.js';
 
@@ -39,7 +39,7 @@ async function describeEntry(entry: CatalogueEntry): Promise<ListedModel> {
   const { name, description, repo, revision: commit, files } = entry;
   const path = (await findCached(entry))?.modelDir;
   const status = path ? 'downloaded' : (await isBegun(entry)) ? 'partial' : 'missing';
-  const bytes = files.reduce((total, file) => total + file.size, 0);
+  const bytes = entry.approximateBytes ?? files.reduce((total, file) => total + (file.size ?? 0), 0);
   return { name, status, bytes, description, path, repo, commit, package: entry.package };
 }
 
@@ -57,10 +57,11 @@ async function modelsIn(cache: RepoCache): Promise<ListedModel[]> {
   const models: ListedModel[] = [];
   for (const commit of await namesIn(cache.snapshot(''))) {
     const path = cache.snapshot(commit);
-    for (const name of packagesAmong(await namesIn(path))) {
+    const hybrid = await essentialHybridFiles(path);
+    for (const name of hybrid ? [hybrid.package] : packagesAmong(await namesIn(path))) {
       if (CATALOGUE.some((entry) => entry.repo === repo && entry.revision === commit && entry.package === name))
         continue;
-      const bytes = await sizeIfComplete(path, essentialFiles(name));
+      const bytes = await sizeIfComplete(path, hybrid?.files ?? essentialFiles(name));
       if (bytes === undefined) continue;
       const id = await shortestId(cache, commit);
       models.push({ name: id, status: 'downloaded', bytes, description: name, path, repo, commit, package: name });

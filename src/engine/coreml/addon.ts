@@ -2,7 +2,7 @@ import type { Shape, Tensor, Tensors } from '../../core/tensor.js';
 import type { ComputeUnits } from '../engine.js';
 
 /** Equal to kInterfaceVersion in native/addon.cc. Raise both when this file changes, so a stale binary is refused. */
-export const ADDON_INTERFACE_VERSION = 1;
+export const ADDON_INTERFACE_VERSION = 2;
 
 export type DeviceKind = 'cpu' | 'gpu' | 'neural-engine' | 'unknown';
 
@@ -46,14 +46,20 @@ export interface NativeModel {
 /** What native/addon.cc exports. Whatever returns a promise runs off the JS thread. */
 export interface Addon {
   readonly interfaceVersion: number;
+  /** Whether a function may be named. That takes macOS 15, and its SDK when the addon was built. */
+  readonly selectsFunctions: boolean;
   /** Foundation's wording, which is localized: "Version 14.5 (Build 23F79)". */
   osVersion(): string;
   /** Resolves to a temporary `.mlmodelc` folder, which the caller must move or remove. */
   compile(packagePath: string): Promise<string>;
-  load(compiledPath: string, units: ComputeUnits): Promise<NativeModel>;
+  load(compiledPath: string, units: ComputeUnits, functionName?: string): Promise<NativeModel>;
   computeDevices(): Promise<ComputeDevice[]>;
   /** Undefined before macOS 14.4. Core ML aborts the process unless the path holds a compiled model. */
-  computePlan(compiledPath: string, units: ComputeUnits): Promise<PlannedOperation[] | undefined>;
+  computePlan(
+    compiledPath: string,
+    units: ComputeUnits,
+    functionName?: string,
+  ): Promise<PlannedOperation[] | undefined>;
   /** Points descriptor 1 at standard error for good, and returns a descriptor for the real standard output. */
   divertStdout(): number;
 }

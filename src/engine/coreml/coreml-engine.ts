@@ -12,6 +12,7 @@ export interface CoreMLSource {
   readonly units: ComputeUnits;
   /** A compiled model, at a path that stays the same from run to run. */
   readonly compiledPath: string;
+  readonly functionName?: string | undefined;
   /** Whether that path still holds the whole model. The cache can be cleared while the model is in use. */
   readonly isIntact: () => Promise<boolean>;
 }
@@ -28,7 +29,7 @@ export class CoreMLEngine implements Engine {
   #closing: Promise<void> | undefined;
 
   static async load(source: CoreMLSource): Promise<CoreMLEngine> {
-    const model = await source.addon.load(source.compiledPath, source.units).catch((error) => {
+    const model = await source.addon.load(source.compiledPath, source.units, source.functionName).catch((error) => {
       throw coreMLFailure('load', error, source);
     });
     try {
@@ -59,13 +60,13 @@ export class CoreMLEngine implements Engine {
     return this.#enqueue('predict', () => this.#model.predictBatch(admitted));
   }
 
-  /** Where Core ML expects to run each operation of the main function. Undefined before macOS 14.4. */
+  /** Where Core ML expects to run each operation of the loaded function. Undefined before macOS 14.4. */
   async computePlan(): Promise<PlannedOperation[] | undefined> {
     this.#assertOpen();
-    const { addon, compiledPath, isIntact } = this.#source;
+    const { addon, compiledPath, functionName, isIntact } = this.#source;
     return this.#enqueue('plan', async () => {
       // Core ML reports a missing model by throwing on a thread of its own, which ends the process.
-      if (await isIntact()) return addon.computePlan(compiledPath, this.units);
+      if (await isIntact()) return addon.computePlan(compiledPath, this.units, functionName);
       throw new KevError('load_failed', `${compiledPath} was removed or damaged after loading; load the model again`);
     });
   }

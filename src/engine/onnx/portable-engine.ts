@@ -4,7 +4,7 @@ import { SupervisedWorker } from '../../threads/supervised.js';
 import type { Decoder } from '../decoder.js';
 import type { Engine } from '../engine.js';
 import type { Verdict } from './examine.js';
-import type { PortableOptions, PortableWorker } from './worker.js';
+import type { PortableOptions, PortableWorker, QuantizeJob } from './worker.js';
 
 // The main thread's side of the portable engine. onnxruntime blocks its thread, so all of its work is in worker.ts.
 
@@ -43,8 +43,8 @@ export function examinePackage(packagePath: string): Promise<Verdict> {
   return inOwnWorker((worker) => worker.call('examine', packagePath));
 }
 
-export function quantizePackage(packagePath: string, int8Path: string): Promise<void> {
-  return inOwnWorker((worker) => worker.call('quantize', { packagePath, int8Path }));
+export function quantizePackage(job: QuantizeJob): Promise<void> {
+  return inOwnWorker((worker) => worker.call('quantize', job));
 }
 
 /** For one-time jobs, whose memory goes with their thread. */

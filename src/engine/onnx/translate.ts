@@ -66,8 +66,7 @@ class Translation implements Scope {
   addInput(input: NamedType, shape: readonly Dimension[]): void {
     const { name, dtype } = input;
     if (!isElementType(dtype)) throw corruptPackage(this.source.path, `gives its input ${quote(name)} no tensor type`);
-    const value = this.graph.input(name, dtype, shape);
-    this.values.set(name, dtype === 'fp16' ? this.graph.cast(value, 'fp32') : value);
+    this.values.set(name, this.graph.input(name, computeType(dtype), shape));
     this.types.set(name, input);
   }
 

@@ -1,4 +1,5 @@
-import type { ModelDescription, Tensors } from '../../core/tensor.js';
+import { widenHalves } from '../../core/half.js';
+import type { ModelDescription, Tensor, Tensors } from '../../core/tensor.js';
 import { Constants } from '../../mlpackage/constants.js';
 import { readPackage } from '../../mlpackage/package.js';
 import { serve } from '../../threads/serve.js';
@@ -13,6 +14,8 @@ import { translate } from './translate.js';
 
 export interface PortableOptions {
   readonly packagePath: string;
+  /** Of a package with several. */
+  readonly functionName?: string | undefined;
   readonly graph: Verdict['graph'];
   readonly weights: WeightMode;
   /** A file from `quantize`, for int8 precision. */
@@ -25,7 +28,14 @@ const PASS_TOKENS: Record<WeightMode, number> = { packed: 256, streamed: 512 };
 let session: Session;
 let decoder: FastDecoder;
 
-const constantsOf = async (packagePath: string): Promise<Constants> => new Constants(await readPackage(packagePath));
+export type QuantizeJob = Pick<PortableOptions, 'packagePath' | 'functionName'> & { readonly int8Path: string };
+
+/** The translation takes fp16 as fp32. Which array onnxruntime wants for fp16 depends on the version of Node. */
+function widened(inputs: Tensors): Tensors {
+  const widen = (tensor: Tensor): Tensor =>
+    tensor.dtype === 'float16' ? { dtype: 'float32', shape: tensor.shape, data: widenHalves(tensor.data) } : tensor;
+  return Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, widen(tensor)]));
+}
 
 let lastCall: Promise<unknown> = Promise.resolve();
 
@@ -37,19 +47,20 @@ function inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
 }
 
 const methods = {
-  examine: async (packagePath: string): Promise<Verdict> => examine(await constantsOf(packagePath)),
+  examine: async (packagePath: string): Promise<Verdict> => examine(new Constants(await readPackage(packagePath))),
 
-  async quantize({ packagePath, int8Path }: { packagePath: string; int8Path: string }): Promise<void> {
-    writeInt8Weights(await constantsOf(packagePath), int8Path);
+  async quantize({ packagePath, functionName, int8Path }: QuantizeJob): Promise<void> {
+    writeInt8Weights(new Constants(await readPackage(packagePath, functionName)), int8Path);
   },
 
   async load({
     packagePath,
+    functionName,
     graph,
     weights,
     int8Path,
   }: PortableOptions): Promise<{ description: ModelDescription; passTokens: number }> {
-    const source = await readPackage(packagePath);
+    const source = await readPackage(packagePath, functionName);
     const passTokens = PASS_TOKENS[weights];
     if (graph === 'fast') {
       const constants = new Constants(source);
@@ -62,7 +73,7 @@ const methods = {
     return { description: source.description, passTokens };
   },
 
-  runBatch: (batch: readonly Tensors[]): Promise<Tensors[]> => inTurn(() => session.runEach(batch)),
+  runBatch: (batch: readonly Tensors[]): Promise<Tensors[]> => inTurn(() => session.runEach(batch.map(widened))),
 
   decode: (jobs: readonly DecoderJob[]): Promise<number[][][]> => inTurn(() => decoder.run(jobs)),
 

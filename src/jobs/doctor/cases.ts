@@ -41,6 +41,16 @@ export const PROBE_REQUESTS: readonly string[] = [
   request('The backup ran, two warnings were logged, and nobody was paged. '.repeat(12), noul('Is action needed?')),
 ];
 
+/** A model that reads this many tokens also gets the next two, which Kev 0.8B answers with its row packages. */
+export const LONG_WINDOW = 512;
+export const LONG_PROBE_REQUESTS: readonly string[] = [
+  request('The pump was checked.', noul('Given the age of the pump and of its seals, is it due? '.repeat(12))),
+  request(
+    'It was a mild day.',
+    choice('Which month, of this year or last?', [...MONTHS, ...MONTHS.map((month) => `last ${month}`)]),
+  ),
+];
+
 /** Reads PyTorch's values: one JSON object a line, with `request_text` and `questions[].probabilities`. */
 export async function readStoredCases(path: string): Promise<Case[]> {
   try {

@@ -1,9 +1,16 @@
 import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { CoreMLSystem } from '../../api/coreml-system.js';
-import { describeCache, hubCacheDir, locateModel, type ModelChoice, STARTER } from '../../api/model-store.js';
+import {
+  describeCache,
+  hubCacheDir,
+  locateModel,
+  type ModelChoice,
+  plainName,
+  STARTER,
+} from '../../api/model-store.js';
 import { chooseEngine } from '../../api/open-runner.js';
 import { KevError, systemCodeOf } from '../../core/errors.js';
 import { missingDevice, type Setup, setupsFor } from '../setups.js';
@@ -24,7 +31,10 @@ export interface DoctorOptions extends ModelChoice, Partial<Setup> {
 export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   const { signal, onStep } = options;
   const setups = setupsFor(options);
-  const { modelDir, packagePath, name = basename(packagePath, '.mlpackage') } = await locateModel(options);
+  const folder = await locateModel(options);
+  const { modelDir, packagePath, name = plainName(folder) } = folder;
+  // Naming one package of a model that has several would leave the others untested.
+  const chosen = folder.hybrid && options.package === undefined ? undefined : packagePath;
   const storedPath = join(modelDir, STORED_REFERENCE);
   const stored = name === STARTER || existsSync(storedPath) ? await readStoredCases(storedPath) : undefined;
 
@@ -33,7 +43,7 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   // With its path given, the addon is not built again for each empty cache.
   const isolation: Isolation = { signal, env: coreml.result && { KEV_COREML_ADDON: coreml.result.addon } };
   const withTarget = <Result>(setup: Setup, use: (target: Target) => Promise<Result>): Promise<Result> =>
-    withEmptyCache((cacheDir) => use({ ...setup, modelDir, package: packagePath, cacheDir }));
+    withEmptyCache((cacheDir) => use({ ...setup, modelDir, package: chosen, cacheDir }));
 
   if (!stored) onStep?.('computing the reference');
   const reference = stored

@@ -1,15 +1,15 @@
-import { type DeviceKind, openCoreMLEngine } from '../../api/coreml-engine.js';
-import { describeCoreML } from '../../api/coreml-system.js';
+import type { DeviceKind } from '../../api/coreml-engine.js';
+import { describeCoreML, planOperations } from '../../api/coreml-system.js';
 import { Decider } from '../../api/decider.js';
 import type { LoadOptions, ServedBy } from '../../api/types.js';
 import { KevError } from '../../core/errors.js';
-import { type Case, largestError, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
+import { type Case, LONG_PROBE_REQUESTS, LONG_WINDOW, largestError, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 
 // Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
 
 export interface Target {
   readonly modelDir: string;
-  readonly package: string;
+  readonly package: string | undefined;
   readonly cacheDir: string;
   readonly engine: ServedBy['engine'];
   readonly units: ServedBy['units'];
@@ -42,7 +42,8 @@ export const TASKS = {
   async reference(target: Target): Promise<Reference> {
     const { result } = await withModel({ ...target, graph: 'faithful', onNotice: () => undefined }, async (decider) => {
       const cases: Case[] = [];
-      for (const json of PROBE_REQUESTS) {
+      const isLong = decider.info.max_tokens >= LONG_WINDOW;
+      for (const json of [...PROBE_REQUESTS, ...(isLong ? LONG_PROBE_REQUESTS : [])]) {
         try {
           cases.push({ json, probabilities: await probabilitiesOf(decider, json) });
         } catch (error) {
@@ -63,8 +64,8 @@ export const TASKS = {
     const warm = await withModel(options, (decider) => answerAll(decider, reference));
     return {
       max_error: Math.max(cold.result.error, warm.result.error),
-      cold_load_ms: Math.round(cold.loadMs),
-      warm_load_ms: Math.round(warm.loadMs),
+      cold_load_ms: Math.round(cold.loadMs + cold.result.lateLoadMs),
+      warm_load_ms: Math.round(warm.loadMs + warm.result.lateLoadMs),
       latency_ms: Math.round(warm.result.medianMs * 100) / 100,
       graph: warm.result.graph,
       notices: [...notices],
@@ -72,9 +73,8 @@ export const TASKS = {
   },
 
   /** Undefined where Core ML does not say. */
-  async placement({ package: packagePath, units, cacheDir }: Target): Promise<Placement | undefined> {
-    const engine = await openCoreMLEngine({ packagePath, units, cacheDir });
-    const plan = await engine.computePlan().finally(() => engine.close());
+  async placement(target: Target): Promise<Placement | undefined> {
+    const plan = await planOperations(target);
     const counts: Placement = {};
     for (const { device } of plan ?? []) if (device) counts[device] = (counts[device] ?? 0) + 1;
     return Object.keys(counts).length > 0 ? counts : undefined;
@@ -92,7 +92,9 @@ async function withModel<Result>(
 }
 
 async function answerAll(decider: Decider, { cases, maxTokens }: Reference) {
-  await decider.decide(WARM_UP_REQUEST);
+  const warmUp = await decider.decide(WARM_UP_REQUEST);
+  // A model that names its passes loads a program only in the first that needs it.
+  const lateLoadMs = warmUp.passes ? warmUp.modelMs : 0;
   const times: number[] = [];
   let error = 0;
   for (const { json, probabilities } of cases) {
@@ -102,7 +104,7 @@ async function answerAll(decider: Decider, { cases, maxTokens }: Reference) {
     error = Math.max(error, largestError(found, probabilities));
   }
   const medianMs = times.sort((a, b) => a - b)[times.length >> 1] as number;
-  return { error, medianMs, graph: decider.info.served_by.graph };
+  return { error, medianMs, lateLoadMs, graph: decider.info.served_by.graph };
 }
 
 async function probabilitiesOf(decider: Decider, json: string, maxTokens?: number): Promise<Case['probabilities']> {

@@ -4,7 +4,7 @@ import { fileSize, namesIn } from '../disk-usage.js';
 import { defaultPackage, packagesAmong } from '../package-choice.js';
 import { RepoCache } from './layout.js';
 import type { HubModel } from './model-name.js';
-import { essentialFiles, type WantedFile } from './needed-files.js';
+import { essentialFiles, essentialHybridFiles, type WantedFile } from './needed-files.js';
 
 export interface CachedModel {
   readonly modelDir: string;
@@ -17,13 +17,15 @@ export async function findCached(model: HubModel): Promise<CachedModel | undefin
   const commit = await cache.commitOf(model.revision);
   if (!commit) return undefined;
   const modelDir = cache.snapshot(commit);
+  const hybrid = await essentialHybridFiles(modelDir);
   const chosen =
+    hybrid?.package ??
     model.package ??
     // A snapshot may hold only a smaller variant, which must not answer in place of the repository's default.
     CATALOGUE.find((entry) => entry.repo === model.repo && entry.isDefault)?.package ??
     defaultPackage(model.name, packagesAmong(await namesIn(modelDir)));
   if (!chosen) return undefined;
-  const bytes = await sizeIfComplete(modelDir, model.files ?? essentialFiles(chosen));
+  const bytes = await sizeIfComplete(modelDir, model.files ?? hybrid?.files ?? essentialFiles(chosen));
   return bytes === undefined ? undefined : { modelDir, package: chosen };
 }
 

@@ -41,7 +41,9 @@ HOLDER(MLComputePlanDeviceUsage, preferredComputeDevice)
 }
 @end
 
-@implementation MLComputePlan
+HOLDER(MLComputePlan, function)
+
+@implementation MLComputePlan (Loading)
 + (void)loadContentsOfURL:(NSURL *)url
             configuration:(MLModelConfiguration *)configuration
         completionHandler:(void (^)(MLComputePlan *, NSError *))handler {
@@ -54,9 +56,11 @@ HOLDER(MLComputePlanDeviceUsage, preferredComputeDevice)
 
   // Blocks do not retain what they capture on this runtime.
   [error retain];
+  NSString *function = [[configuration functionName] ?: @"main" retain];
   void (^kept)(MLComputePlan *, NSError *) = Block_copy(handler);
   RunOnAnotherThread(^{
-    kept(failed ? nil : [[MLComputePlan new] autorelease], [error autorelease]);
+    kept(failed ? nil : [DoubleMLComputePlan holding:function], [error autorelease]);
+    [function release];
     Block_release(kept);
   });
 }
@@ -70,7 +74,8 @@ HOLDER(MLComputePlanDeviceUsage, preferredComputeDevice)
     [operations addObject:[DoubleMLModelStructureProgramOperation holding:name]];
   }
   id function = [DoubleMLModelStructureProgramFunction holding:[DoubleMLModelStructureProgramBlock holding:operations]];
-  return [DoubleMLModelStructure holding:[DoubleMLModelStructureProgram holding:@{@"main" : function}]];
+  NSDictionary *functions = @{[(DoubleMLComputePlan *)self function] : function};
+  return [DoubleMLModelStructure holding:[DoubleMLModelStructureProgram holding:functions]];
 }
 
 - (MLComputePlanDeviceUsage *)computeDeviceUsageForMLProgramOperation:(MLModelStructureProgramOperation *)operation {

@@ -3,6 +3,7 @@
 
 @interface DoubleConfiguration : MLModelConfiguration {
   NSNumber *_units;
+  NSString *_function;
 }
 @end
 
@@ -19,7 +20,14 @@
 - (void)setComputeUnits:(MLComputeUnits)units {
   ASSIGN(_units, @(units));
 }
+- (NSString *)functionName {
+  return _function;
+}
+- (void)setFunctionName:(NSString *)name {
+  ASSIGN(_function, name);
+}
 - (void)dealloc {
+  [_function release];
   [_units release];
   [super dealloc];
 }
@@ -36,10 +44,15 @@
 @implementation MLModel
 + (id)modelWithContentsOfURL:(NSURL *)url configuration:(MLModelConfiguration *)configuration error:(NSError **)error {
   BeginStep(@"load");
-  LogEvent(@{@"event" : @"load", @"path" : [url path], @"units" : @([configuration computeUnits])});
+  NSString *function = [configuration functionName];
+  NSMutableDictionary *event = [NSMutableDictionary
+      dictionaryWithDictionary:@{@"event" : @"load", @"path" : [url path], @"units" : @([configuration computeUnits])}];
+  if (function) [event setObject:function forKey:@"function"];
+  LogEvent(event);
   if (InjectFault(@"load", error)) return nil;
   NSString *recordings = RecordingsOfCompiled([url path], error);
   if (recordings == nil) return nil;
+  if (function) recordings = [recordings stringByAppendingPathComponent:function];
   NSDictionary *recorded = ReadJson([recordings stringByAppendingPathComponent:@"description.json"]);
   if (recorded == nil) return Refuse(error, kGenericError, @"The double cannot load.", @"This model was not recorded.");
 

@@ -108,6 +108,7 @@ typedef enum { kContiguous, kPaddedRows, kColumnMajor } Layout;
 }
 
 - (void)getMutableBytesWithHandler:(void(NS_NOESCAPE ^)(void *, NSInteger, NSArray<NSNumber *> *))handler {
+  if (HasFault(@"instant")) return handler([_storage mutableBytes], [_storage length], _strides);
   [self store:DenseBytes(self) layout:kPaddedRows];
   [self lend:^(void *bytes, NSInteger size) {
     handler(bytes, size, _strides);

@@ -42,6 +42,17 @@ static id<MLFeatureProvider> ToFeatures(NSDictionary *recorded) {
   return [[[MLDictionaryFeatureProvider alloc] initWithDictionary:values error:NULL] autorelease];
 }
 
+// Core ML keeps its inputs bound for a while, and lets go of them on a queue of its own.
+static void ReleaseLater(NSArray *arrays) {
+  // Blocks do not retain what they capture on this runtime.
+  [arrays retain];
+  RunOnAnotherThread(^{
+    usleep(10000);
+    for (MLMultiArray *array in arrays) DenseBytes(array);
+    [arrays release];
+  });
+}
+
 id<MLFeatureProvider> Replay(NSString *recordings, MLModelDescription *description, id<MLFeatureProvider> input,
                              NSError **error) {
   NSDictionary *features = [description inputDescriptionsByName];
@@ -52,18 +63,12 @@ id<MLFeatureProvider> Replay(NSString *recordings, MLModelDescription *descripti
     MLMultiArray *array = [[input featureValueForName:name] multiArrayValue];
     NSString *mismatch = Mismatch(name, array, [[features objectForKey:name] multiArrayConstraint]);
     if (mismatch) return Refuse(error, kFeatureTypeError, @"Failed to evaluate the model's input.", mismatch);
+    if (HasFault(@"instant")) continue;
     [key appendData:DenseBytes(array)];
     [arrays addObject:array];
   }
 
-  // Core ML keeps its inputs bound for a while, and lets go of them on a queue of its own.
-  // Blocks do not retain what they capture on this runtime.
-  [arrays retain];
-  RunOnAnotherThread(^{
-    usleep(10000);
-    for (MLMultiArray *array in arrays) DenseBytes(array);
-    [arrays release];
-  });
+  if ([arrays count] > 0) ReleaseLater(arrays);
 
   NSDictionary *recorded = ReadJson([NSString stringWithFormat:@"%@/%@.json", recordings, Md5(key)]);
   if (recorded == nil)

@@ -1,6 +1,7 @@
 import { vi } from 'vitest';
 import { openPortableEngine } from '../../../dist/api/portable-engine.js';
 import { CoreMLEngine } from '../../../dist/engine/coreml/coreml-engine.js';
+import { readFunctions } from '../../../dist/mlpackage/package.js';
 import { contractInputs } from '../../contract/engine-contract.js';
 import { TINY_PACKAGE } from '../../support/fixtures.js';
 import { recordModel } from './recordings.js';
@@ -36,4 +37,29 @@ export function recordWhile(packagePath, action) {
     const spy = vi.spyOn(CoreMLEngine.prototype, 'run').mockImplementation(runAndRecord);
     await action().finally(() => spy.mockRestore());
   });
+}
+
+/** The same for a model of several packages, whose functions all differ in their inputs. */
+export async function recordAllWhile(packagePaths, action) {
+  const programs = new Map();
+  for (const packagePath of packagePaths) {
+    for (const [name, description] of await readFunctions(packagePath)) {
+      const functionName = name === 'main' ? undefined : name;
+      const record = recordModel(packagePath, description, functionName);
+      programs.set(JSON.stringify(description.inputs), { packagePath, functionName, record });
+    }
+  }
+  const spy = vi.spyOn(CoreMLEngine.prototype, 'run').mockImplementation(async function (inputs) {
+    const program = programs.get(JSON.stringify(this.description.inputs));
+    program.engine ??= await openPortableEngine(program);
+    const outputs = await program.engine.run(inputs);
+    program.record(inputs, outputs);
+    return outputs;
+  });
+  try {
+    await action();
+  } finally {
+    spy.mockRestore();
+    await Promise.all([...programs.values()].map(({ engine }) => engine?.close()));
+  }
 }

@@ -29,9 +29,9 @@ function writeWhole(path, value) {
   renameSync(`${path}.${process.pid}`, path);
 }
 
-/** Teaches the double a package. Returns a function that teaches it the outputs for one exact input. */
-export function recordModel(packagePath, description) {
-  const folder = join(RECORDINGS, modelKey(packagePath));
+/** Teaches the double a package, or one function of it. Returns a function that teaches it the outputs for one exact input. */
+export function recordModel(packagePath, description, functionName = '') {
+  const folder = join(RECORDINGS, modelKey(packagePath), functionName);
   mkdirSync(folder, { recursive: true });
   writeWhole(join(folder, 'description.json'), description);
   return (inputs, outputs) => {

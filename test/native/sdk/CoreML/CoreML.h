@@ -73,6 +73,9 @@ FOUNDATION_EXPORT NSString *const MLModelCreatorDefinedKey;
 
 @interface MLModelConfiguration : NSObject
 @property(readwrite) MLComputeUnits computeUnits;
+#if __has_include("MLState.h")
+@property(nullable, readwrite, copy, nonatomic) NSString *functionName API_AVAILABLE(macos(15.0));
+#endif
 @end
 
 API_AVAILABLE(macos(14.0))
