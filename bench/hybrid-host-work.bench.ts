@@ -1,0 +1,44 @@
+// The host's work for 12 questions on Kev 0.8B, from the request's text to the answers, with full-size tensors and the
+// test double returning at once. It says nothing of Core ML's speed.
+// Run with: npx vitest run --config bench/vitest.config.ts hybrid
+import { expect, test, vi } from 'vitest';
+import { Kev } from '../dist/index.js';
+import { buildAddon } from '../test/native/support/builds.js';
+import { enterMachine, inject } from '../test/native/support/double.js';
+import { fused } from '../test/support/hybrid.js';
+import { hollowHybridDir } from './support/hollow-hybrid.js';
+import { median, milliseconds, percent, printMachine } from './support/measure.mjs';
+
+const PUBLISHED_MS = 36.6;
+const PASS = fused(128);
+const WORDS = (
+  'She was born in a small port town and studied law before turning to music, where her second record sold widely ' +
+  'across Europe. After a decade of touring he returned home, taught history at the local college, wrote three ' +
+  'novels about sailors, won a national prize, and served two terms on the city council until his retirement in spring'
+).split(' ');
+const TRADES = 'singer lawyer teacher writer sailor doctor painter farmer soldier judge pilot chef'.split(' ');
+const questions = Object.fromEntries(
+  TRADES.map((trade) => [trade, { type: 'noul', instructions: `Is this person a ${trade}?` }]),
+);
+// Every state is new and most of its tokens differ, so that little is remembered and each embedding is read.
+const stateOf = (seed) =>
+  `${seed}: ${Array.from({ length: 90 }, (_, at) => WORDS[(seed + at * 7) % WORDS.length]).join(' ')}`;
+
+test('host work for 12 questions', async () => {
+  enterMachine(await buildAddon());
+  inject('instant');
+  vi.stubEnv('COREML_DOUBLE_OS', 'Version 15.0 (Build 24A335)');
+  await using kev = await Kev.load({ modelDir: hollowHybridDir(PASS), engine: 'coreml' });
+  expect((await kev.decide({ state: stateOf(0), questions })).served_by.passes).toEqual([PASS]);
+
+  const samples = [];
+  for (let seed = 1; seed <= 1500; seed++) {
+    const request = { state: stateOf(seed), questions };
+    samples.push(await milliseconds(() => kev.decide(request)));
+  }
+  const typical = median(samples);
+  printMachine();
+  console.log(
+    `Host work for 12 questions: ${typical.toFixed(3)} ms at the median, ${percent(typical / PUBLISHED_MS)} of ${PUBLISHED_MS} ms.`,
+  );
+});

@@ -1,0 +1,128 @@
+// Folders in Kev 0.8B's layout, as downloads really leave them.
+import { cpSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { Decider } from '../../dist/api/decider.js';
+import { Kev, predict } from '../../dist/index.js';
+import { runCli } from '../support/cli.js';
+import { QWEN_TOKENIZER } from '../support/fixtures.js';
+import {
+  editConfigs,
+  expectReference,
+  FUSED_PACKAGE,
+  fused,
+  HYBRID_DIR,
+  hybridCopy,
+  LONG_ROWS,
+  requestOf,
+  SHORT_ROWS,
+} from '../support/hybrid.js';
+import { filesOf, REPO, startHub } from '../support/mock-hub.js';
+
+const EMBEDDINGS = 'L512_K16/embeddings.f16';
+const PORTABLE = { engine: 'portable' };
+const remove = (dir, ...paths) => {
+  for (const path of paths) rmSync(join(dir, path), { recursive: true });
+};
+
+it.each([
+  ['cut embeddings', (dir) => truncateSync(join(dir, EMBEDDINGS), 1000), 'package_corrupt', /1,000 bytes.*73,728/],
+  ['no embeddings', (dir) => remove(dir, 'L512_K16'), 'package_corrupt', /embeddings\.f16 is missing/],
+  [
+    'a pointer for embeddings',
+    (dir) => writeFileSync(join(dir, EMBEDDINGS), 'version https://git-lfs.github.com/spec/v1\n'),
+    'lfs_pointer',
+    /git lfs pull/,
+  ],
+  [
+    'cut weights',
+    (dir) => truncateSync(join(dir, LONG_ROWS, 'Data/com.apple.CoreML/weights/weight.bin'), 9000),
+    'package_corrupt',
+    /L1024_K80.*is cut/,
+  ],
+  ['no config', (dir) => remove(dir, 'fused/config.json'), 'model_config_invalid', /config\.json is missing/],
+  ['no RoPE base', (dir) => editConfigs(dir, { rope_theta: undefined }), 'model_config_invalid', /rope_theta/],
+  ['two exports', (dir) => editConfigs(dir, { temperature: 2 }, ['fused']), 'model_config_invalid', /disagree on temp/],
+  ['another width', (dir) => editConfigs(dir, { rotary_dim: 4 }), 'model_unsupported', /as cos/],
+  ['no tokenizer', (dir) => remove(dir, 'tokenizer.json'), 'tokenizer_missing', /tokenizer\.json/],
+  [
+    'another tokenizer',
+    (dir) => cpSync(join(QWEN_TOKENIZER, 'tokenizer.json'), join(dir, 'tokenizer.json')),
+    'delimiter_missing',
+    /state delimiter/,
+  ],
+])('a folder with %s is refused when it loads', async (_, damage, code, words) => {
+  const modelDir = hybridCopy();
+  damage(modelDir);
+  await expect(Kev.load({ modelDir, ...PORTABLE })).rejects.toMatchObject({
+    code,
+    message: expect.stringMatching(words),
+  });
+});
+
+it('the fused package and the embeddings are enough for what fits them', async () => {
+  const modelDir = hybridCopy();
+  remove(modelDir, SHORT_ROWS, 'L512_K16/config.json', 'L1024_K80', 'config.json');
+  await using kev = await Kev.load({ modelDir, ...PORTABLE });
+  expect(kev.info).toMatchObject({ max_tokens: 384, max_options: 16 });
+  expectReference(await kev.decide(requestOf('state-33')), 'state-33');
+  await expect(kev.decide(requestOf('state-385'))).rejects.toMatchObject({ code: 'state_too_long' });
+  await expect(kev.decide(requestOf('question-129'))).rejects.toMatchObject({ code: 'branch_too_long' });
+});
+
+it('a setting that only one config states is enough', async () => {
+  const modelDir = hybridCopy();
+  editConfigs(modelDir, { rope_theta: undefined }, ['L512_K16', 'L1024_K80']);
+  expectReference(await predict(modelDir, requestOf('question-129'), PORTABLE), 'question-129');
+});
+
+it('the reference would notice a question that crossed slot 128', async () => {
+  const modelDir = hybridCopy();
+  editConfigs(modelDir, { lane: 192 }, ['fused']);
+  const result = await predict(modelDir, requestOf('would-cross-slot-128'), PORTABLE);
+  expect(() => expectReference(result, 'would-cross-slot-128')).toThrow(/q1/);
+});
+
+it('an unknown package is refused with the choices', async () => {
+  await expect(Kev.load({ modelDir: HYBRID_DIR, package: 'rows' })).rejects.toMatchObject({
+    code: 'model_not_found',
+    details: { packages: [FUSED_PACKAGE, SHORT_ROWS, LONG_ROWS].map((path) => join(path)) },
+  });
+});
+
+it('the fingerprint follows the content, embeddings included', async () => {
+  const fingerprintOf = async (modelDir) => {
+    const decider = await Decider.load({ modelDir, ...PORTABLE });
+    return decider.model.fingerprint().finally(() => decider.close());
+  };
+  const [copy, original] = [hybridCopy(), await fingerprintOf(HYBRID_DIR)];
+  expect(await fingerprintOf(copy)).toBe(original);
+  writeFileSync(join(copy, EMBEDDINGS), 'other', { flag: 'r+' });
+  expect(await fingerprintOf(copy)).not.toBe(original);
+});
+
+it('doctor checks it', async () => {
+  const { status, stdout } = await runCli(['doctor', '--model-dir', HYBRID_DIR, '--engine', 'portable', '--json']);
+  expect(JSON.parse(stdout)).toMatchObject({ model: { name: 'kev-0.8b-tiny' }, checks: [{ status: 'passed' }] });
+  expect(status).toBe(0);
+});
+
+describe('from a Hub', () => {
+  it('only the model is downloaded, and then it needs no network', async () => {
+    const hub = await startHub(filesOf(HYBRID_DIR));
+    const decide = (env) =>
+      runCli(['--model', REPO, '--engine', 'portable', '--request-json', '-'], { env, input: requestOf('state-1') });
+    const first = JSON.parse((await decide(hub.env)).stdout);
+    expectReference(first, 'state-1');
+    expect(first.served_by).toMatchObject({ model: REPO, passes: [fused(32)] });
+    expect(JSON.stringify(hub.calls)).not.toContain('expected.jsonl');
+    expect(JSON.parse((await decide({ ...hub.env, HF_HUB_OFFLINE: '1' })).stdout)).toEqual(first);
+    expect((await runCli(['models'], { env: hub.env })).stdout).toMatch(new RegExp(`${REPO} .* downloaded`));
+  });
+
+  it('kev-0.8b asks for the pinned commit, and refuses other bytes than the published ones', async () => {
+    const pinned = { repo: 'FluidInference/kev-0.8b-coreml', commit: '8fa7089169d82a1534a723500ffd7106735b6bc1' };
+    const { env } = await startHub(filesOf(HYBRID_DIR), pinned);
+    expect((await runCli(['pull', 'kev-0.8b'], { env })).stderr).toContain('[checksum_mismatch]');
+  });
+});

@@ -1,0 +1,45 @@
+// Kev 0.8B's twin behind the interfaces that know nothing of its family.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { HostedKev } from '../../dist/electron/index.js';
+import { runCli } from '../support/cli.js';
+import { scratchDir } from '../support/fixtures.js';
+import { expectReference, fused, HYBRID_CASES, HYBRID_DIR, requestOf } from '../support/hybrid.js';
+import { beMainProcess } from './electron/support.js';
+
+const MODEL = ['--model-dir', HYBRID_DIR, '--engine', 'portable'];
+
+beMainProcess();
+
+it("answers in the double of Electron's utility process, and reports the late load", async () => {
+  const phases = [];
+  const onProgress = ({ phase }) => phases.push(phase);
+  await using kev = await HostedKev.load({ modelDir: HYBRID_DIR, engine: 'portable', onProgress });
+  const result = await kev.decide(requestOf('questions-17'));
+  expectReference(result, 'questions-17');
+  expect(result.served_by.passes).toEqual([fused(64), fused(64)]);
+  expect(phases).toEqual(['reading', 'ready', 'loading', 'ready']);
+});
+
+it("batch gives each row's own passes", async () => {
+  const names = ['state-1', 'question-129', 'state-32'];
+  const { stdout } = await runCli(['batch', ...MODEL], { input: names.map(requestOf).join('\n') });
+  const results = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(results.map((result) => result.served_by.passes)).toEqual([[fused(32)], ['L512_K16'], [fused(32)]]);
+  for (const [index, name] of names.entries()) expectReference(results[index], name);
+});
+
+it("eval scores it against the reference's own choices", async () => {
+  const { state, questions } = JSON.parse(requestOf('options-16'));
+  const [{ row }] = HYBRID_CASES['options-16'].questions;
+  const label = Object.keys(questions.q0.criteria)[row.indexOf(Math.max(...row))];
+  const set = join(scratchDir(), 'set.json');
+  writeFileSync(set, JSON.stringify({ questions }));
+  const flags = ['eval', ...MODEL, '--questions', set, '--column', 'text', '--json'];
+  const { stdout, stderr } = await runCli(flags, { input: JSON.stringify({ text: state, q0: label }) });
+  expect(stdout, stderr).toMatch(/"accuracy": 1\b/);
+});
