@@ -32,7 +32,7 @@ test('host work for 12 questions', async () => {
   expect((await kev.decide({ state: stateOf(0), questions })).served_by.passes).toEqual([PASS]);
 
   const samples = [];
-  for (let seed = 1; seed <= 1500; seed++) {
+  for (let seed = 1; seed <= 3000; seed++) {
     const request = { state: stateOf(seed), questions };
     samples.push(await milliseconds(() => kev.decide(request)));
   }

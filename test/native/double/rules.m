@@ -58,6 +58,7 @@ id Refuse(NSError **error, NSInteger code, NSString *summary, NSString *reason) 
 }
 
 BOOL InjectFault(NSString *step, NSError **error) {
+  if (HasFault(@"instant")) return NO;
   BOOL (^asked)(NSString *) = ^(NSString *fault) {
     return HasFault([NSString stringWithFormat:@"%@-%@", step, fault]);
   };
