@@ -9,6 +9,9 @@ import { refuseConnection } from './replies.js';
 /** The first protocol also words the errors that belong to none. */
 export function createApp(protocols: readonly [Protocol, ...Protocol[]], dispatcher: Dispatcher): FastifyInstance {
   const [usual] = protocols;
+  const prefixes = protocols
+    .flatMap((protocol) => (protocol.prefixes ?? []).map((prefix) => ({ prefix, protocol })))
+    .sort((a, b) => b.prefix.length - a.prefix.length);
 
   function dispatch(protocol: Protocol, target: Target, request: FastifyRequest, reply: FastifyReply): void {
     reply.hijack();
@@ -17,7 +20,7 @@ export function createApp(protocols: readonly [Protocol, ...Protocol[]], dispatc
   }
 
   function refuseUnrouted(request: FastifyRequest, reply: FastifyReply, error: KevError): void {
-    const owner = protocols.find(({ prefixes }) => prefixes?.some((prefix) => request.url.startsWith(prefix)));
+    const owner = prefixes.find(({ prefix }) => request.url.startsWith(prefix))?.protocol;
     dispatch(owner ?? usual, { path: 'none', isOpen: !owner, handle: () => Promise.reject(error) }, request, reply);
   }
 
@@ -27,7 +30,7 @@ export function createApp(protocols: readonly [Protocol, ...Protocol[]], dispatc
       maxHeaderSize: HTTP_LIMITS.headerBytes,
       connectionsCheckingInterval: 1000,
     },
-    routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
+    routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: HTTP_LIMITS.headerBytes },
     clientErrorHandler: (error, socket) => refuseConnection(error, socket, usual),
     frameworkErrors: (_error, request, reply) =>
       refuseUnrouted(request, reply, httpError(400, 'invalid_request', 'the path is malformed; check its % escapes')),

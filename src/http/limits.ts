@@ -12,6 +12,11 @@ export const HTTP_LIMITS = {
   heldLargeBytes: 48 * MIB,
   smallBodyBytes: 64 * 1024,
   questions: 1024,
+  rows: 128,
+  /** The questions of one request, counted once for each of its rows. */
+  askedBytes: 8 * MIB,
+  /** The rows of one request that are under way at once. */
+  rowsAtOnce: 32,
   permutations: 64,
   seedDigits: 1000,
   headerBytes: 16 * 1024,
@@ -26,6 +31,10 @@ export const HTTP_LIMITS = {
   streamStates: 16,
   /** How long a request waits for a model that is still loading. */
   loadingWaitMs: 5000,
+  /** The lines of the request log that may wait for the disk. */
+  logBacklogBytes: 16 * MIB,
+  /** How long a stopping server waits for the reader of its request log. */
+  logCloseMs: 5000,
 } as const;
 
 export const mebibytes = (bytes: number): string => `${bytes / MIB} MiB`;

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { JSON_TYPE, type Route, type RouteDoc } from './protocol.js';
+import { SERVER } from './server-name.js';
 
 /** Schemas that are listed here by id appear once, under that name, and are referred to. */
 export const components = z.registry<{ id: string }>();
@@ -16,7 +16,6 @@ const BODY_ERRORS = {
 };
 
 export function openApiDocument(routes: readonly Route[]): object {
-  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const paths: Record<string, object> = {};
   for (const { method, path, isOpen, doc } of routes) {
     if (doc) paths[path] = { ...paths[path], [method.toLowerCase()]: operation(doc, isOpen) };
@@ -25,7 +24,11 @@ export function openApiDocument(routes: readonly Route[]): object {
   const named = Object.entries(schemas).map(([id, schema]) => [id, embedded(schema)]);
   return {
     openapi: '3.1.0',
-    info: { title: 'kev-serve', version, description: 'Typed questions about a state in, probabilities out.' },
+    info: {
+      title: SERVER.name,
+      version: SERVER.version,
+      description: 'Typed questions about a state in, probabilities out.',
+    },
     paths,
     components: {
       schemas: Object.fromEntries(named),

@@ -15,13 +15,20 @@ const headers = {
   'content-security-policy': "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
 };
 
-export async function playgroundRoutes(): Promise<Route[]> {
+/** With `rootReply`, only browsers get the page at `/`. */
+export async function playgroundRoutes(rootReply?: WholeReply): Promise<Route[]> {
   const names = (await readdir(FOLDER)).filter((name) => extname(name) in TYPES);
   return Promise.all(
     names.map(async (name): Promise<Route> => {
       const type = TYPES[extname(name)] as string;
       const file: WholeReply = { type, headers, body: await readFile(new URL(name, FOLDER)) };
-      return { method: 'GET', path: name === PAGE ? '/' : `/playground/${name}`, isOpen: true, handle: () => file };
+      if (name !== PAGE) return { method: 'GET', path: `/playground/${name}`, isOpen: true, handle: () => file };
+      const handle: Route['handle'] = ({ headers: { accept = '' }, replyHeaders }) => {
+        if (!rootReply) return file;
+        replyHeaders.vary = 'accept, origin';
+        return /\btext\/html\b/i.test(accept) ? file : rootReply;
+      };
+      return { method: 'GET', path: '/', isOpen: true, handle };
     }),
   );
 }

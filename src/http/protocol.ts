@@ -15,6 +15,8 @@ export interface Protocol {
   readonly prefixes?: readonly string[];
   /** Authorization schemes that may carry the key, beside Bearer. */
   readonly keySchemes?: readonly string[];
+  /** What `GET /` gives a client that does not ask for a page. */
+  readonly rootReply?: WholeReply;
   /** The reply's status is the failure's, unless it gives its own. */
   errorReply(failure: Failure, exchange?: Exchange): WholeReply;
 }

@@ -16,6 +16,7 @@ export class ServedModel {
   constructor(
     readonly decider: Decider,
     readonly overflow: Overflow,
+    private readonly dateFacts: boolean,
     private readonly metrics: Metrics,
     private readonly decoding: DecodingThread,
   ) {}
@@ -39,6 +40,11 @@ export class ServedModel {
       checkQuestionCount(request.questions.length);
       return use(request);
     });
+  }
+
+  /** Checks and tokenizes a further request in the same place in the queue. Call it only inside `withEncoded`. */
+  encode(json: string, signal: AbortSignal): Promise<EncodedRequest> {
+    return this.decider.model.encoder.call('encode', { json, dateFacts: this.dateFacts }, signal);
   }
 
   async countTokens(json: string, options: DecideOptions): Promise<TokenCount> {

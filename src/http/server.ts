@@ -11,6 +11,8 @@ import { operationRoutes } from './operations.js';
 import { playgroundRoutes } from './playground.js';
 import type { Protocol } from './protocol.js';
 import { systemOne } from './protocols/system-one/protocol.js';
+import { LogFile } from './request-log/log-file.js';
+import type { Sets } from './rows/sets.js';
 import { Service } from './service.js';
 
 export interface ServerOptions extends AccessOptions {
@@ -21,6 +23,10 @@ export interface ServerOptions extends AccessOptions {
   readonly allowNoKey?: boolean | undefined;
   /** Served beside System One. */
   readonly protocols?: readonly Protocol[] | undefined;
+  /** The models that those protocols know by name. */
+  readonly sets?: Sets | undefined;
+  /** The file that gets a line for each row. */
+  readonly requestLog?: string | undefined;
   readonly log: Log;
 }
 
@@ -42,11 +48,16 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     throw new KevError('invalid_option', message);
   }
   const access = new Access(options, isLoopback(address));
-  const service = new Service();
+  const logFile = options.requestLog === undefined ? undefined : await LogFile.open(options.requestLog, log);
+  const service = new Service(options.sets, logFile);
   const dispatcher = new Dispatcher(service, access, log);
-  const ownRoutes = [...operationRoutes([systemOne, ...protocols]), ...(await playgroundRoutes())];
+  const rootReply = protocols.find((protocol) => protocol.rootReply)?.rootReply;
+  const ownRoutes = [...operationRoutes([systemOne, ...protocols]), ...(await playgroundRoutes(rootReply))];
   const app = createApp([{ ...systemOne, routes: [...systemOne.routes, ...ownRoutes] }, ...protocols], dispatcher);
-  const url = await listen(app, address, options.port);
+  const url = await listen(app, address, options.port).catch(async (error) => {
+    await service.close();
+    throw error;
+  });
 
   async function stop(): Promise<void> {
     service.refuseNewWork();

@@ -6,6 +6,10 @@ import { BodyBudget } from './body/budget.js';
 import { DecodingThread } from './body/decoding-thread.js';
 import { HTTP_LIMITS } from './limits.js';
 import { createMetrics } from './metrics.js';
+import type { LogFile } from './request-log/log-file.js';
+import { RequestLog } from './request-log/request-log.js';
+import { checkSetFits } from './rows/decide-rows.js';
+import { type Sets, serveSets } from './rows/sets.js';
 import { ServedModel } from './served-model.js';
 
 const DEFAULT_MAX_QUEUE = 512;
@@ -24,7 +28,15 @@ export class Service {
   readonly stopping: AbortSignal = this.stopper.signal;
   /** Set after warm-up. */
   loaded: ServedModel | undefined;
+  readonly requestLog: RequestLog | undefined;
   private loading: Promise<unknown> | undefined;
+
+  constructor(
+    readonly sets: Sets = serveSets(),
+    private readonly logFile?: LogFile,
+  ) {
+    this.requestLog = logFile && new RequestLog(logFile, this.decoding);
+  }
 
   get phase(): 'loading' | 'ready' | 'stopping' {
     if (this.stopping.aborted) return 'stopping';
@@ -57,7 +69,7 @@ export class Service {
 
   async close(): Promise<void> {
     await this.loading;
-    await Promise.all([this.loaded?.decider.close(), this.decoding.stop()]);
+    await Promise.all([this.loaded?.decider.close(), this.decoding.stop(), this.logFile?.close()]);
   }
 
   private async loadAndWarm({
@@ -66,14 +78,16 @@ export class Service {
     ...rest
   }: LoadOptions): Promise<void> {
     const decider = await Decider.load({ ...rest, overflow, maxQueue, signal: this.stopping });
+    const model = new ServedModel(decider, overflow, rest.dateFacts ?? false, this.metrics, this.decoding);
     try {
       // The first pass is the slow one. The user's cap on tokens might not leave room for it.
       const maxTokens = decider.model.runner.window.tokens;
       await Promise.all([decider.decide(WARM_UP, { maxTokens, overflow: 'truncate' }), this.decoding.start()]);
+      for (const { name, questions } of this.sets.all) if (questions) await checkSetFits(model, name, questions.json);
     } catch (error) {
       await decider.close();
       throw error;
     }
-    this.loaded = new ServedModel(decider, overflow, this.metrics, this.decoding);
+    this.loaded = model;
   }
 }

@@ -1,11 +1,15 @@
 import { constants } from 'node:os';
 import { createLog, type LogLevel } from '../../http/log.js';
+import { adaptersNamed } from '../../http/protocols/adapters.js';
 import { startServer } from '../../http/server.js';
 import { loadOptionsOf, type ModelFlags } from '../model-flags.js';
 import { openStdout } from '../output.js';
 import { apiKeyOf, withEnvironment } from './serve-environment.js';
+import { readSets, type SetFlags } from './serve-sets.js';
 
-interface ServeFlags extends ModelFlags {
+interface ServeFlags extends ModelFlags, SetFlags {
+  readonly protocols?: string[];
+  readonly requestLog?: string;
   readonly host: string;
   readonly port: number;
   readonly allowOrigin?: string[];
@@ -20,14 +24,18 @@ const SAME_SIGNAL_MS = 1000;
 const LOG_FLUSH_MS = 1000;
 
 export async function serve(flags: ServeFlags): Promise<void> {
-  const { host, port, allowOrigin, allowHost, allowNoKey, maxQueue, logLevel, ...modelFlags } = flags;
+  const { host, port, allowOrigin, allowHost, allowNoKey, maxQueue, logLevel, ...rest } = flags;
+  const { protocols: names = [], sets: folder, defaultSet, requestLog, ...modelFlags } = rest;
   const log = createLog(logLevel, process.stderr);
   const onNotice = (message: string): void => log('warn', message);
   const model = { ...loadOptionsOf(withEnvironment(modelFlags, process.env)), maxQueue, onNotice };
   const access = { apiKey: apiKeyOf(process.env), allowOrigins: allowOrigin, allowHosts: allowHost, allowNoKey };
+  const protocols = adaptersNamed(names);
+  if (folder !== undefined && protocols.length === 0) onNotice('--sets has no effect without --protocols; add it');
+  const sets = await readSets({ sets: folder, defaultSet }, model, onNotice);
   const write = await openStdout(model);
   const stopSignal = firstStopSignal();
-  const server = await startServer({ model, host, port, log, ...access });
+  const server = await startServer({ model, host, port, log, protocols, sets, requestLog, ...access });
   try {
     const isStoppedEarly = await Promise.race([server.ready, stopSignal]);
     if (!isStoppedEarly) await write(`${server.url}\n`);

@@ -1,6 +1,7 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { COUNT, type Rule } from '../../api/options.js';
 import { LOG_LEVELS } from '../../http/log.js';
+import { PROTOCOL_NAMES } from '../../http/protocols/names.js';
 import { addAnswerFlags, addModelFlags, numberFlag } from '../model-flags.js';
 
 const PORT: Rule = [
@@ -11,6 +12,12 @@ const PORT: Rule = [
 /** A flag that may be repeated, or hold a list with commas. */
 function collect(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+function protocolsFlag(text: string, earlier: string[] = []): string[] {
+  const names = collect(text.toLowerCase(), earlier).flatMap((name) => (name === 'all' ? PROTOCOL_NAMES : [name]));
+  if (names.every((name) => ['systemone', ...PROTOCOL_NAMES].includes(name))) return names;
+  throw new InvalidArgumentError(`It must be all, or a list with commas of ${PROTOCOL_NAMES.join(', ')}.`);
 }
 
 export function defineServerCommands(program: Command): void {
@@ -27,6 +34,10 @@ export function defineServerCommands(program: Command): void {
     .option('--allow-host <name>', 'accept this Host on a loopback address; repeatable', collect)
     .option('--allow-no-key', 'let other machines in with no KEV_API_KEY')
     .option('--max-queue <n>', 'how many requests may wait before more get 503 (default: 512)', numberFlag(COUNT))
+    .option('--protocols <list>', `also speak these, or all: ${PROTOCOL_NAMES.join(', ')}`, protocolsFlag)
+    .option('--sets <dir>', "a folder of question sets, whose file names are those protocols' model names")
+    .option('--default-set <name>', 'the set for routes that name none (default: the only one)')
+    .option('--request-log <file>', "append a JSON line for each row, with users' text, to this file")
     .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'));
   addAnswerFlags(addModelFlags(serve), 'refuse').action(async (flags) => (await import('./serve.js')).serve(flags));
 }

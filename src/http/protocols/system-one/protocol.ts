@@ -1,11 +1,14 @@
 import type { z } from 'zod';
-import { answersJson } from '../../../core/answers.js';
+import type { OnAnswer } from '../../../api/decider.js';
+import type { EncodedRequest } from '../../../core/encode.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { DEFAULT_MODEL, invalidRequest } from '../../../core/request-schema.js';
 import { quote } from '../../../core/wording.js';
 import type { Exchange } from '../../exchange.js';
+import { failureOf } from '../../failure.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
+import { answerOf } from '../../rows/answers.js';
 import type { ServedDecision } from '../../served-model.js';
 import { decisionBody, fields, merged } from './bodies.js';
 import { errorFields } from './errors.js';
@@ -26,23 +29,35 @@ async function jsonText(exchange: Exchange): Promise<string> {
   throw invalidRequest([{ path: [], message: `came as ${quote(type)}; ${remedy} Content-Type: ${JSON_TYPE}` }]);
 }
 
+/** Decides on the body's text, and gives the outcome its line in the request log. */
+async function logged(exchange: Exchange, work: (json: string) => Promise<ServedDecision>): Promise<ServedDecision> {
+  const deciding = jsonText(exchange).then(work);
+  const log = exchange.service.requestLog;
+  if (log) {
+    const outcome = await deciding.catch(failureOf);
+    await log.addRequest(exchange.id, 0, exchange.textRead, outcome);
+  }
+  return deciding;
+}
+
 async function decide(exchange: Exchange): Promise<Reply> {
   const { model, signal } = exchange;
-  return jsonReply(decisionBody(await model.decide(await jsonText(exchange), { signal }), model));
+  return jsonReply(decisionBody(await logged(exchange, (json) => model.decide(json, { signal })), model));
 }
 
 async function separate(exchange: Exchange): Promise<Reply> {
   const { model, signal } = exchange;
-  return model.withEncoded(await jsonText(exchange), { signal }, async (request) => {
+  async function inPasses(request: EncodedRequest): Promise<ServedDecision> {
     model.checkFit(request);
     const passes: ServedDecision[] = [];
     for (const question of request.questions) {
       passes.push(await model.answer({ ...request, questions: [question] }, { signal }));
     }
     const decision = merged(passes);
-    const outputTokens = await model.decider.outputTokens(decision.questions, signal);
-    return jsonReply(decisionBody({ ...decision, outputTokens }, model));
-  });
+    return { ...decision, outputTokens: await model.decider.outputTokens(decision.questions, signal) };
+  }
+  const decision = await logged(exchange, (json) => model.withEncoded(json, { signal }, inPasses));
+  return jsonReply(decisionBody(decision, model));
 }
 
 async function permuteOptions(exchange: Exchange): Promise<Reply> {
@@ -62,9 +77,8 @@ function generate(exchange: Exchange): Reply {
     async stream(send) {
       const sendLine = (line: JsonValue): Promise<void> => send(`${writeJson(line)}\n`);
       // The model waits for no reader: one request's answers are bounded.
-      const decision = await model.decide(await jsonText(exchange), { signal }, (question) => {
-        void sendLine(fields({ id: question.id, answer: answersJson([question]).get(question.id) as JsonValue }));
-      });
+      const onAnswer: OnAnswer = (question) => void sendLine(fields({ id: question.id, answer: answerOf(question) }));
+      const decision = await logged(exchange, (json) => model.decide(json, { signal }, onAnswer));
       const closing = decisionBody({ ...decision, questions: [] }, model);
       closing.delete('answers');
       await sendLine(new Map([['done', true], ...closing]));

@@ -10,6 +10,8 @@ import type { Exchange } from '../../exchange.js';
 import { failureOf, httpError } from '../../failure.js';
 import { HTTP_LIMITS } from '../../limits.js';
 import type { Send } from '../../protocol.js';
+import { isFailure } from '../../rows/decide-rows.js';
+import type { ServedDecision } from '../../served-model.js';
 import { decisionBody, fields, integer } from './bodies.js';
 import { errorFields } from './errors.js';
 
@@ -92,16 +94,20 @@ export class StateStream {
   }
 
   private async resultOf(line: Line, index: number, opening: string): Promise<string> {
-    const { service, model, signal } = this.exchange;
-    try {
+    const { service, model, signal, id } = this.exchange;
+    let request: string | undefined;
+    const decide = async (): Promise<ServedDecision> => {
       const state = textOf(line);
       await service.decoding.call('checkState', state, signal);
-      const decision = await this.patiently(() => model.decide(`${opening}${state}}`, { signal }));
-      const place = fields({ index: integer(index), line: integer(line.number) });
-      return writeJson(new Map([...place, ...decisionBody(decision, model)]));
-    } catch (error) {
-      return JSON.stringify({ index, line: line.number, ...errorFields(failureOf(error)) });
-    }
+      const json = `${opening}${state}}`;
+      request = json;
+      return this.patiently(() => model.decide(json, { signal }));
+    };
+    const outcome = await decide().catch(failureOf);
+    await service.requestLog?.addRequest(id, index, request, outcome);
+    if (isFailure(outcome)) return JSON.stringify({ index, line: line.number, ...errorFields(outcome) });
+    const place = fields({ index: integer(index), line: integer(line.number) });
+    return writeJson(new Map([...place, ...decisionBody(outcome, model)]));
   }
 
   /** A client cannot retry one state of a stream, so a full server slows the stream down instead. */

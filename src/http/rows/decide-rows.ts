@@ -1,0 +1,86 @@
+import { throwIfAborted } from '../../core/abort.js';
+import type { EncodedRequest } from '../../core/encode.js';
+import { KevError } from '../../core/errors.js';
+import { requestJson } from '../../core/question-set.js';
+import { type Failure, failureOf, httpError } from '../failure.js';
+import { HTTP_LIMITS } from '../limits.js';
+import type { ServedDecision, ServedModel } from '../served-model.js';
+import type { Job, Row } from './job.js';
+
+export type Outcome = ServedDecision | Failure;
+
+export const isFailure = (outcome: object): outcome is Failure => 'code' in outcome;
+
+/** Stands in while a state is tokenized, so that questions that all rows share are tokenized once. */
+const NO_QUESTIONS = '{"_":{"type":"score","criteria":[null]}}';
+
+/**
+ * The one call behind every adapter. All the rows take one place in the queue, and all are checked before any runs.
+ * Unless `answersEachRow`, the first row that fails fails the call.
+ */
+export function decideRows(
+  model: ServedModel,
+  { config, rows }: Job,
+  { signal, answersEachRow }: { signal: AbortSignal; answersEachRow: boolean },
+): Promise<Outcome[]> {
+  const settle = <Result extends object>(outcome: Result | Failure, index: number): Result | Failure => {
+    throwIfAborted(signal);
+    if (answersEachRow || !isFailure(outcome)) return outcome;
+    const { status, code, message, details } = outcome;
+    throw httpError(status, code, rows.length > 1 ? `in row ${index}, ${message}` : message, details);
+  };
+
+  return model.withEncoded(requestJson('', config.questions?.json ?? NO_QUESTIONS), { signal }, async (shared) => {
+    if (config.questions) model.checkFit(shared, 'truncate');
+
+    async function encode(row: Row): Promise<EncodedRequest | Failure> {
+      if ('failure' in row) return row.failure;
+      const own = await model.encode(
+        `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`,
+        signal,
+      );
+      const request = row.questions ? own : { ...shared, state: own.state };
+      model.checkFit(request);
+      return request;
+    }
+
+    const requests = await inLanes(rows, async (row, index) => settle(await encode(row).catch(failureOf), index));
+    const options = { signal, temperature: config.temperature };
+    return inLanes(requests, async (request, index) =>
+      isFailure(request) ? request : settle(await model.answer(request, options).catch(failureOf), index),
+    );
+  });
+}
+
+/** Throws if a set's questions leave the model no room for a state. */
+export async function checkSetFits(model: ServedModel, name: string, questionsJson: string): Promise<void> {
+  try {
+    await model.withEncoded(requestJson('', questionsJson), {}, (request) => model.checkFit(request, 'truncate'));
+  } catch (error) {
+    const { code, message, details } = failureOf(error);
+    throw new KevError(code, `in the question set ${name}, ${message}`, { details });
+  }
+}
+
+/** Enough rows at once to fill the model's passes, and few enough that other requests get their turn. */
+async function inLanes<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item, index: number) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const errors: unknown[] = [];
+  const waiting = items.entries();
+  async function lane(): Promise<void> {
+    for (const [index, item] of waiting) {
+      try {
+        results[index] = await work(item, index);
+      } catch (error) {
+        errors[index] = error;
+      }
+      if (errors.length > 0) return;
+    }
+  }
+  await Promise.all(Array.from({ length: HTTP_LIMITS.rowsAtOnce }, lane));
+  if (errors.length > 0) throw errors.find(Boolean);
+  return results;
+}
