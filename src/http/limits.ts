@@ -13,8 +13,8 @@ export const HTTP_LIMITS = {
   smallBodyBytes: 64 * 1024,
   questions: 1024,
   rows: 128,
-  /** The questions of one request, counted once for each of its rows. */
-  askedBytes: 8 * MIB,
+  /** The questions, or the names of the columns, of one request, counted once for each of its rows. */
+  repeatedBytes: 8 * MIB,
   /** The rows of one request that are under way at once. */
   rowsAtOnce: 32,
   permutations: 64,

@@ -4,6 +4,7 @@ import { parseJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { limitExceeded } from '../../core/limits.js';
+import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
 import { type FieldPath, fieldName, grouped, quote } from '../../core/wording.js';
 import type { Failure } from '../failure.js';
@@ -111,11 +112,16 @@ export function checkQuestions({ config, rows }: Job, where: string): void {
       const remedy = `use the name of a question set from --sets, or send them ${where}`;
       throw new KevError('invalid_request', `the model ${quote(config.set)} has no questions of its own; ${remedy}`);
     }
-    bytes += questions.json.length;
+    // Every row's answers repeat the names in its questions, and some repeat an id for each option.
+    bytes += questions.json.length + sum(questions.rendered.map(({ id, keys }) => id.length * keys.length));
   }
-  // Every row's answers repeat the names in its questions, so this bounds the reply.
-  const { askedBytes } = HTTP_LIMITS;
-  if (bytes <= askedBytes) return;
-  const message = `the questions, counted once for each row, are over the limit of ${mebibytes(askedBytes)}; send fewer rows`;
-  throw limitExceeded('askedBytes', askedBytes, message);
+  checkRepeated('the questions', bytes);
+}
+
+/** What a request gives once and every row repeats could otherwise make gigabytes of a small body. */
+export function checkRepeated(what: string, bytes: number): void {
+  const { repeatedBytes } = HTTP_LIMITS;
+  if (bytes <= repeatedBytes) return;
+  const message = `${what}, counted once for each row, are over the limit of ${mebibytes(repeatedBytes)}; send fewer rows`;
+  throw limitExceeded('repeatedBytes', repeatedBytes, message);
 }

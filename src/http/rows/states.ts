@@ -2,7 +2,7 @@ import { KevError } from '../../core/errors.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { quote } from '../../core/wording.js';
-import type { StateRow } from './job.js';
+import { checkRepeated, type StateRow } from './job.js';
 import { listed } from './json.js';
 import type { ServedSet } from './sets.js';
 
@@ -22,10 +22,16 @@ export function namedRow(cells: JsonObject, set: ServedSet): StateRow {
   return tableRow(set.columns ? picked(cells, set.columns, set) : cells);
 }
 
+export function namedRows(names: readonly string[], rows: readonly JsonValue[][], set: ServedSet): StateRow[] {
+  checkRepeated('the names of the columns', names.join('').length * rows.length);
+  return rows.map((values) => namedRow(cellsOf(names, values), set));
+}
+
 export function unnamedRow(cells: JsonValue[], set: ServedSet): StateRow {
   const { columns, name } = set;
   if (cells.length === columns?.length) return tableRow(cellsOf(columns, cells));
-  if (cells.length === 1) return valueRow(cells[0] ?? null, set);
+  const [first = null] = cells;
+  if (cells.length === 1 && (!columns || typeof first === 'string')) return valueRow(first, set);
   if (!columns) return tableRow(cells);
   const message = `a row has ${cells.length} values, but the model ${quote(name)} reads ${listed(columns)}; send one value for each`;
   throw new KevError('invalid_request', message);

@@ -16,7 +16,7 @@ import {
 } from '../../rows/job.js';
 import { dig, invalidAt, objectAt, textAt, toJson, withWholeNumbers } from '../../rows/json.js';
 import { type Questions, type ServedSet, setNamed } from '../../rows/sets.js';
-import { cellsOf, namedRow, unnamedRow, valueRow } from '../../rows/states.js';
+import { namedRows, unnamedRow, valueRow } from '../../rows/states.js';
 import {
   type Encoding,
   type Meta,
@@ -87,12 +87,13 @@ function tableRows({ names, items }: Table, set: ServedSet): StateRow[] {
   const isFeatures = names.length === 0 && items.some((item) => item instanceof JsonNumber);
   const rows = !items.some(Array.isArray) && items.length > 0 && (names.length > 1 || isFeatures) ? [items] : items;
   checkRowCount(rows.length);
-  return rows.map((row, index) => {
+  if (names.length === 0) return rows.map((row) => (Array.isArray(row) ? unnamedRow(row, set) : valueRow(row, set)));
+  const table = rows.map((row, index) => {
     const cells = Array.isArray(row) ? row : [row];
-    if (names.length === 0) return Array.isArray(row) ? unnamedRow(row, set) : valueRow(row, set);
-    if (cells.length === names.length) return namedRow(cellsOf(names, cells), set);
+    if (cells.length === names.length) return cells;
     throw invalidAt(['data'], `has ${names.length} names but ${cells.length} values in row ${index}; make them agree`);
   });
+  return namedRows(names, table, set);
 }
 
 /** A router asks only this one: the one that the set names, or else the only choice, or else the only question. */

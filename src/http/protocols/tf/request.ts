@@ -4,7 +4,7 @@ import { base64Text } from '../../rows/bytes.js';
 import { checkQuestions, checkRowCount, type Job, readConfig, type StateRow, type Upload } from '../../rows/job.js';
 import { bodyObject, dig, invalidAt, listAt, objectAt } from '../../rows/json.js';
 import type { ServedSet } from '../../rows/sets.js';
-import { namedRow, valueRow } from '../../rows/states.js';
+import { namedRows, valueRow } from '../../rows/states.js';
 
 export interface TfJob extends Job {
   readonly replyKey: 'predictions' | 'outputs';
@@ -44,15 +44,14 @@ function columnRows(inputs: JsonObject, set: ServedSet): StateRow[] {
     const counts = `has ${uneven.values.length} rows, and ${quote(first.name)} has ${first.values.length}`;
     throw invalidAt(['inputs', uneven.name], `${counts}; give every column one value for each row`);
   }
-  return first.values.map((_, row) => {
-    const cells = columns.map(({ name, values }): [string, JsonValue] => {
+  const rows = first.values.map((_, row) =>
+    columns.map(({ name, values }) => {
       const value = values[row] ?? null;
       // A column of the shape [N,1] is the same as one of the shape [N].
-      const cell = Array.isArray(value) && value.length === 1 ? (value[0] ?? null) : value;
-      return [name, decoded(cell, ['inputs', name, row])];
-    });
-    return namedRow(new Map(cells), set);
-  });
+      return decoded(Array.isArray(value) && value.length === 1 ? (value[0] ?? null) : value, ['inputs', name, row]);
+    }),
+  );
+  return namedRows([...inputs.keys()], rows, set);
 }
 
 const isBinary = (value: JsonObject): boolean => value.size === 1 && typeof value.get('b64') === 'string';

@@ -13,7 +13,7 @@ import {
 } from '../../rows/job.js';
 import { bodyObject, dig, inRows, invalidAt, listAt, listed, objectAt, sizeOf, textAt } from '../../rows/json.js';
 import type { Questions, ServedSet } from '../../rows/sets.js';
-import { cellsOf, namedRow, unnamedRow, valueRow } from '../../rows/states.js';
+import { namedRows, unnamedRow, valueRow } from '../../rows/states.js';
 import { outputsOf } from './outputs.js';
 import { fault, type InputTensor, readTensors } from './tensors.js';
 
@@ -64,12 +64,12 @@ function rowsOf(columns: readonly InputTensor[], set: ServedSet): StateRow[] {
     if (column.name === STATE_JSON && columns.length > 1)
       throw fault(column, 'is the whole state; send no other column');
   }
+  if (first.name === STATE_JSON) {
+    return first.values.map((value, row) => valueRow(parsedElement(first, value, row, parseJson), set));
+  }
   const names = columns.map(({ name }) => name);
-  return first.values.map((value, row) => {
-    if (first.name === STATE_JSON) return valueRow(parsedElement(first, value, row, parseJson), set);
-    const values = columns.map((column) => column.values[row] ?? null);
-    return namedRow(cellsOf(names, values), set);
-  });
+  const rows = first.values.map((_, row) => columns.map(({ values }) => values[row] ?? null));
+  return namedRows(names, rows, set);
 }
 
 function checkOneValueARow(tensor: InputTensor, rows: number): void {
