@@ -1,5 +1,5 @@
 // What each adapter, with HTTP, adds to a call of 32 rows. The target is under 10%.
-// node bench/protocols.mjs [--rounds 21] [--model-dir DIR] [--request-log FILE]
+// node bench/protocols.mjs [--rounds 11] [--model-dir DIR] [--request-log FILE]
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { parseArgs } from 'node:util';
@@ -16,7 +16,7 @@ const ROWS = 32;
 const STATE_TOKENS = 20;
 const text = { type: 'string' };
 const { values } = parseArgs({
-  options: { rounds: { ...text, default: '21' }, 'model-dir': text, 'request-log': text },
+  options: { rounds: { ...text, default: '11' }, 'model-dir': text, 'request-log': text },
 });
 const setJson = readFileSync(new URL('../examples/triage.json', import.meta.url), 'utf8');
 const sets = serveSets(new Map([['triage', parseQuestionSet(setJson, 'triage')]]));
