@@ -14,7 +14,8 @@ async function started(...flags) {
 
 test("the manual's calls are answered, and logged", async () => {
   const log = join(scratchDir(), 'requests.jsonl');
-  const server = await started('--protocols', 'all', '--sets', join(ROOT, 'examples'), '--request-log', log);
+  const sets = ['--sets', join(ROOT, 'examples'), '--default-set', 'triage'];
+  const server = await started('--protocols', 'all', ...sets, '--request-log', log);
   const manual = readFileSync(join(ROOT, 'docs/protocols.md'), 'utf8');
   for (const [, path, body] of manual.matchAll(/^curl http:\/\/127\.0\.0\.1:8008(\S+) [^']*'([^']+)'/gm)) {
     expect((await server.call(path, body)).status, path).toBe(200);
