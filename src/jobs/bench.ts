@@ -26,7 +26,7 @@ const EVERY_LOAD: readonly LoadPhase[] = ['reading', 'loading', 'ready'];
 
 /** Times one engine and unit. */
 export async function benchmark(options: LoadOptions, { request, seconds }: BenchPlan): Promise<BenchResult> {
-  const { decider, loadMs } = await warmLoad(options);
+  const { decider, loadMs } = await warmLoad(options, request);
   try {
     const decide = uncachedDecisions(decider, request);
     let inputTokens = 0;
@@ -49,7 +49,7 @@ export async function benchmark(options: LoadOptions, { request, seconds }: Benc
 }
 
 /** A load that had to download, check or compile is repeated, so that the time is that of every later start. */
-async function warmLoad(options: LoadOptions): Promise<{ decider: Decider; loadMs: number }> {
+async function warmLoad(options: LoadOptions, request: string): Promise<{ decider: Decider; loadMs: number }> {
   let wasCold = false;
   const timedLoad = async () => {
     const started = performance.now();
@@ -60,7 +60,15 @@ async function warmLoad(options: LoadOptions): Promise<{ decider: Decider; loadM
         options.onProgress?.(progress);
       },
     });
-    return { decider, loadMs: performance.now() - started };
+    const loadMs = performance.now() - started;
+    try {
+      // A model with several programs loads each in its first pass.
+      const { passes, modelMs } = await decider.decide(request);
+      return { decider, loadMs: loadMs + (passes ? modelMs : 0) };
+    } catch (error) {
+      await decider.close();
+      throw error;
+    }
   };
   const first = await timedLoad();
   if (!wasCold) return first;
