@@ -33,6 +33,8 @@ const LOOKAHEAD = 512;
  */
 export class Scheduler<Work extends Step, Result> {
   private readonly admitted = new Set<Promise<unknown>>();
+  /** The admitted requests whose callers have not aborted. */
+  private readonly awaited = new Set<Promise<unknown>>();
   /** In order of arrival. */
   private readonly jobs = new Set<Job<Work, Result>>();
   private working: Promise<void> | undefined;
@@ -44,22 +46,29 @@ export class Scheduler<Work extends Step, Result> {
     private readonly capacity: number,
   ) {}
 
-  /** Requests admitted and not yet finished. */
+  /** Requests whose callers are still waiting. */
   get size(): number {
-    return this.admitted.size;
+    return this.awaited.size;
   }
 
   /** Holds one place in the queue for the whole of `request`, its tokenizing included. */
   async admit<Answer>(request: () => Promise<Answer>, signal?: AbortSignal): Promise<Answer> {
     if (this.isClosed) throw new KevError('closed', 'the model is closed; load it again');
     throwIfAborted(signal);
-    if (this.size >= this.capacity) {
+    // An abort frees its place at once. Its tokenizing takes a moment to stop, so that too is bounded.
+    if (this.size >= this.capacity || this.admitted.size >= 2 * this.capacity) {
       const message = `${grouped(this.capacity)} requests are already waiting, which is the queue's limit; try again when some have finished`;
       throw new KevError('busy', message, { details: { limit: 'maxQueue', maximum: this.capacity } });
     }
     const answer = request();
-    const leave = (): unknown => this.admitted.delete(answer);
     this.admitted.add(answer);
+    this.awaited.add(answer);
+    const stopListening = onAbort(signal, () => this.awaited.delete(answer));
+    const leave = (): void => {
+      stopListening();
+      this.admitted.delete(answer);
+      this.awaited.delete(answer);
+    };
     answer.then(leave, leave);
     return abortable(answer, signal);
   }

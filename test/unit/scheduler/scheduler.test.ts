@@ -67,6 +67,17 @@ test('a full queue refuses at once, and admits again later', async () => {
   expect(await submit('d')).toEqual(['D0']);
 });
 
+test('an abort frees its place before its work has stopped, but only so much work may linger', async () => {
+  const { scheduler } = setUp({ capacity: 1 });
+  function admitAndAbort() {
+    const controller = new AbortController();
+    const call = scheduler.admit(() => new Promise(() => undefined), controller.signal);
+    controller.abort();
+    return call.catch((error) => error.code);
+  }
+  expect([await admitAndAbort(), await admitAndAbort(), await admitAndAbort()]).toEqual(['aborted', 'aborted', 'busy']);
+});
+
 test('close drains admitted work and refuses more', async () => {
   const { scheduler, passes, submit } = setUp();
   const admitted = submit('a', 3);
