@@ -1,4 +1,5 @@
 import { SupervisedWorker } from '../threads/supervised.js';
+import { startLeanWorker } from '../threads/transport.js';
 import type { EncoderOptions, EncoderWorker } from './worker.js';
 
 export type { RequestText } from './worker.js';
@@ -8,5 +9,6 @@ export type Encoder = SupervisedWorker<EncoderWorker>;
 
 export function openEncoder(options: EncoderOptions): Promise<Encoder> {
   const script = new URL('./worker.js', import.meta.url);
-  return SupervisedWorker.start({ script, name: 'tokenizer', deathCode: 'internal', options });
+  const start = options.firstRequest ? undefined : startLeanWorker;
+  return SupervisedWorker.start({ script, name: 'tokenizer', deathCode: 'internal', options, start });
 }

@@ -12,18 +12,26 @@ type AddedToken = { readonly id: number; readonly content: string };
 
 /** About this much text is tokenized before other requests get a turn. */
 const SLICE_CHARACTERS = 8192;
-/** Instructions and options come again with every request. */
-const REMEMBERED = { texts: 4096, characters: 256 };
+/** Most words come again, and so do whole instructions and options. */
+const REMEMBERED = { texts: 32_768, characters: 64 };
+/** Where a new token starts anyway: before a lone space, or before a comma or CJK stop after a letter. */
+const WORD_START = /(?<=[\p{L}\p{N}\p{P}])(?= [\p{L}\p{N}\p{P}])|(?<=\p{L})(?=[,，、。])/u;
+const WORDS_PROBE = 'Is it "paid", or 12 (not)? 漢字。é _x';
 
 export class Tokenizer {
   private readonly remembered = new Map<string, readonly number[]>();
+  private readonly splitsIntoWords: boolean;
   private charactersThisTurn = 0;
 
   private constructor(
     private readonly encode: Encode,
     private readonly path: string,
     private readonly added: readonly AddedToken[],
-  ) {}
+  ) {
+    // It holds for Qwen's and BERT's kinds, but not for one that marks the start of a text.
+    const byWord = WORDS_PROBE.split(WORD_START).flatMap((word) => encode(word));
+    this.splitsIntoWords = String(byWord) === String(encode(WORDS_PROBE));
+  }
 
   /** Reads local files only. */
   static async load(folder: string): Promise<Tokenizer> {
@@ -48,19 +56,24 @@ export class Tokenizer {
   async tokenize(text: string, signal?: AbortSignal): Promise<readonly number[]> {
     const known = this.remembered.get(text);
     if (known) return known;
-    const parts: number[][] = [];
-    for (const slice of slicesOf(text)) {
+    const ids: number[] = [];
+    for (const word of this.splitsIntoWords ? text.split(WORD_START) : [text]) {
       if (this.charactersThisTurn >= SLICE_CHARACTERS) {
         this.charactersThisTurn = 0;
         await nextTurn();
         throwIfAborted(signal);
       }
-      this.charactersThisTurn += slice.length;
-      parts.push(this.encode(slice));
+      this.charactersThisTurn += word.length;
+      for (const id of this.remembered.get(word) ?? this.remember(word, this.encode(word))) ids.push(id);
     }
-    const ids = ([] as number[]).concat(...parts);
+    return this.remember(text, ids);
+  }
+
+  private remember(text: string, ids: readonly number[]): readonly number[] {
+    if (text.length > REMEMBERED.characters) return ids;
     if (this.remembered.size >= REMEMBERED.texts) this.remembered.clear();
-    if (text.length <= REMEMBERED.characters) this.remembered.set(text, ids);
+    // A copy, since a slice of a string keeps the whole request alive.
+    this.remembered.set(Buffer.from(text).toString(), ids);
     return ids;
   }
 
@@ -85,18 +98,6 @@ export class Tokenizer {
       throw new KevError('delimiter_missing', message, { details: { id } });
     }
     return ids;
-  }
-}
-
-/** Cuts only where a new token starts anyway: before a lone space, or before a comma or CJK stop after a letter. */
-function* slicesOf(text: string): Generator<string> {
-  const boundary = /(?<=[\p{L}\p{N}\p{P}]) [\p{L}\p{N}\p{P}]|(?<=\p{L})[,，、。]/gu;
-  let start = 0;
-  while (start < text.length) {
-    boundary.lastIndex = start + SLICE_CHARACTERS;
-    const end = boundary.exec(text)?.index ?? text.length;
-    yield text.slice(start, end);
-    start = end;
   }
 }
 

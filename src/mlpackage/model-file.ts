@@ -134,8 +134,14 @@ function readOperation(operation: Message): Operation {
     type: operation.string(OPERATION.type),
     inputs: operation.map(OPERATION.inputs, (argument) => argument.messages(ARGUMENT.bindings).map(readBinding)),
     outputs: operation.messages(OPERATION.outputs).map(readNamedType),
-    attributes: operation.map(OPERATION.attributes, readLiteral),
+    attributes: readAttributes(operation),
   };
+}
+
+/** Every operation has a `name`, which nothing reads. Skipping it shortens every start. */
+function readAttributes(operation: Message): Map<string, Literal> {
+  const entries = operation.messages(OPERATION.attributes).filter((entry) => entry.string(1) !== 'name');
+  return new Map(entries.map((entry) => [entry.string(1), readLiteral(entry.message(2))]));
 }
 
 function readBinding(binding: Message): Binding {

@@ -93,8 +93,12 @@ async function locateBlobs(
     const file = await openModelFile(path, missing(path));
     try {
       const blobs = await BlobFile.from(file, path);
-      for (const literal of stored.filter(({ blob }) => blob.file === name)) {
-        ranges.set(literal, await blobs.locate(literal.blob.offset, literal));
+      const inFile = stored.filter(({ blob }) => blob.file === name);
+      const found = await Promise.allSettled(inFile.map((literal) => blobs.locate(literal.blob.offset, literal)));
+      // The first fault in the program's order, so that the message is always the same.
+      for (const [index, range] of found.entries()) {
+        if (range.status === 'rejected') throw range.reason;
+        ranges.set(inFile[index] as Literal, range.value);
       }
     } finally {
       await file.close();

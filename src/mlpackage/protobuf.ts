@@ -27,7 +27,8 @@ export class Message {
   }
 
   integer(number: number): number {
-    return this.integers(number).at(-1) ?? 0;
+    const last = this.fields.get(number)?.at(-1) ?? 0;
+    return typeof last === 'number' ? last : (unpack(last).at(-1) ?? 0);
   }
 
   /** Repeated integers, packed or not. */
@@ -73,7 +74,7 @@ export class Message {
 function readField(reader: BinaryReader, wireType: WireType): Field {
   switch (wireType) {
     case WireType.Varint:
-      return Number(reader.int64());
+      return readInteger(reader);
     case WireType.LengthDelimited:
       return reader.bytes();
     case WireType.Bit32:
@@ -84,9 +85,18 @@ function readField(reader: BinaryReader, wireType: WireType): Field {
   }
 }
 
+/** Most integers are short, and need no bigint. */
+function readInteger(reader: BinaryReader): number {
+  const start = reader.pos;
+  const small = reader.uint32();
+  if (reader.pos - start <= 4) return small;
+  reader.pos = start;
+  return Number(reader.int64());
+}
+
 function unpack(bytes: Uint8Array): number[] {
   const reader = new BinaryReader(bytes);
   const values: number[] = [];
-  while (reader.pos < reader.len) values.push(Number(reader.int64()));
+  while (reader.pos < reader.len) values.push(readInteger(reader));
   return values;
 }

@@ -11,8 +11,7 @@ const PARKED = 2;
 const PARK = 'park';
 /** Far above the longest native call. It matters only if the thread has died without a word. */
 const PARKING_LIMIT_MS = 120_000;
-/** V8's default nursery would add 48 MB a thread to the peak, for threads that make little garbage once loaded. */
-const HEAP = { maxYoungGenerationSizeMb: 6 };
+const LEAN_HEAP = { maxYoungGenerationSizeMb: 6 };
 
 const busyThreads = new Map<Worker, Int32Array>();
 
@@ -23,10 +22,15 @@ function parkBusyThreads(): void {
   for (const state of busyThreads.values()) Atomics.wait(state, 0, SERVING, PARKING_LIMIT_MS);
 }
 
-export function startThread(path: string, name: string, { onReply, onEnd }: TransportListener): Transport {
+export function startThread(
+  path: string,
+  name: string,
+  { onReply, onEnd }: TransportListener,
+  isLean: boolean,
+): Transport {
   const state = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   // The parent's flags are not for this script: --input-type, for one, stops a worker from starting.
-  const worker = new Worker(path, { execArgv: [], name, workerData: state, resourceLimits: HEAP });
+  const worker = new Worker(path, { execArgv: [], name, workerData: state, resourceLimits: isLean ? LEAN_HEAP : {} });
   worker.on('message', onReply);
   worker.on('error', (error) => onEnd(messageOf(error)));
   worker.on('exit', (code) => onEnd(`exit code ${code}`));

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
 import { outsideAsar } from '../core/asar.js';
 import { startProcess } from './child-process.js';
-import type { Transport, TransportListener } from './messages.js';
+import type { StartWorker, Transport, TransportListener } from './messages.js';
 import { startThread } from './thread.js';
 
 /**
@@ -11,9 +11,14 @@ import { startThread } from './thread.js';
  * hears of its exit in time to prevent that. A caller's own worker can be terminated with no warning, and its threads
  * with it, so there the work goes to a child process. A packaged Electron app may be unable to start Node.
  */
-export function startWorker(script: URL, name: string, listener: TransportListener): Transport {
+export function startWorker(script: URL, name: string, listener: TransportListener, isLean = false): Transport {
   // onnxruntime reads this from the real environment, which a worker thread cannot change.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const path = outsideAsar(fileURLToPath(script), existsSync);
-  return isMainThread || process.versions.electron ? startThread(path, name, listener) : startProcess(path, listener);
+  return isMainThread || process.versions.electron
+    ? startThread(path, name, listener, isLean)
+    : startProcess(path, listener);
 }
+
+/** For a worker that stays: a small nursery saves some 40 MB, and costs about 0.1 s of loading. */
+export const startLeanWorker: StartWorker = (script, name, listener) => startWorker(script, name, listener, true);

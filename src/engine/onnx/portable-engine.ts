@@ -1,6 +1,7 @@
 import type { Tensors } from '../../core/tensor.js';
 import { WorkerClient } from '../../threads/client.js';
 import { SupervisedWorker } from '../../threads/supervised.js';
+import { startLeanWorker } from '../../threads/transport.js';
 import type { Decoder } from '../decoder.js';
 import type { Engine } from '../engine.js';
 import type { Verdict } from './examine.js';
@@ -16,9 +17,17 @@ const WORKER = {
   deathCode: 'prediction_failed',
 } as const;
 
+function startLoaded(options: PortableOptions): Promise<SupervisedWorker<PortableWorker>> {
+  return SupervisedWorker.start({
+    ...WORKER,
+    options,
+    start: options.weights === 'packed' ? startLeanWorker : undefined,
+  });
+}
+
 /** Runs the package's own program. */
 export async function openEngine(options: PortableOptions): Promise<Engine> {
-  const worker = await SupervisedWorker.start<PortableWorker>({ ...WORKER, options });
+  const worker = await startLoaded(options);
   return {
     name: 'portable',
     units: 'cpu',
@@ -31,7 +40,7 @@ export async function openEngine(options: PortableOptions): Promise<Engine> {
 
 /** Runs the fast graph of a package whose verdict allows it. */
 export async function openDecoder(options: PortableOptions): Promise<Decoder> {
-  const worker = await SupervisedWorker.start<PortableWorker>({ ...WORKER, options });
+  const worker = await startLoaded(options);
   return {
     passTokens: worker.loaded.passTokens,
     run: (jobs) => worker.call('decode', jobs),

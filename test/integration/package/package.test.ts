@@ -161,7 +161,9 @@ if (hasTools()) {
         RESOURCES.mac,
         'app.asar.unpacked/node_modules/onnxruntime-node/bin/napi-v6/darwin/arm64',
       );
-      const [, library] = /@rpath\/([\w.]+)/.exec(readFileSync(join(folder, 'onnxruntime_binding.node'), 'latin1'));
+      const [, library] = /@rpath\/([\w.]+\.dylib)/.exec(
+        readFileSync(join(folder, 'onnxruntime_binding.node'), 'latin1'),
+      );
       expect(readdirSync(folder).sort()).toEqual([library, 'onnxruntime_binding.node']);
     });
 
