@@ -106,8 +106,13 @@ async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefin
   }
 }
 
+/** Builds the addon if there is none yet. */
+export async function addonPath(options: AddonOptions): Promise<string> {
+  return findAddon() ?? buildAddonOnce(options);
+}
+
 async function loadAddon(options: AddonOptions): Promise<Addon> {
-  return openAddon(findAddon() ?? (await buildAddonOnce(options)));
+  return openAddon(await addonPath(options));
 }
 
 async function buildAddonOnce(options: AddonOptions): Promise<string> {

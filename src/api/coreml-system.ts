@@ -1,11 +1,9 @@
-import { join } from 'node:path';
-import { addonBuildKey, readAddonSources } from '../engine/coreml/addon-build.js';
-import { ADDON_FILE, findAddon, openAddon } from '../engine/coreml/addon-loader.js';
+import { openAddon } from '../engine/coreml/addon-loader.js';
 import { parseOsVersion } from '../engine/coreml/os-version.js';
-import { cacheDir } from '../store/cache-dir.js';
 import { locateModel, type ModelChoice } from '../store/model-folder.js';
 import {
   type AddonOptions,
+  addonPath,
   type ComputeDevice,
   type CoreMLOptions,
   listComputeDevices,
@@ -26,8 +24,7 @@ export interface CoreMLSystem {
 /** What Core ML says about this machine. Builds the addon if need be, and throws where Core ML cannot run. */
 export async function describeCoreML(options: AddonOptions): Promise<CoreMLSystem> {
   const devices = await listComputeDevices(options);
-  const addon =
-    findAddon() ?? join(cacheDir(options.cacheDir), 'addon', 'v1', addonBuildKey(await readAddonSources()), ADDON_FILE);
+  const addon = await addonPath(options);
   return { addon, os: parseOsVersion(openAddon(addon).osVersion()).label, devices };
 }
 
