@@ -18,10 +18,15 @@ const requests = readFileSync(file, 'utf8')
   .map((line) => JSON.parse(line));
 
 const errors = [];
-let [flipped, peakBytes] = [0, 0];
+let [refused, flipped, peakBytes] = [0, 0, 0];
 for (const { name, request_text: input, questions } of requests) {
   const args = ['--import', REPORT_PEAK, CLI, '--request-json', '-', '--model-dir', modelDir, ...flags];
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { input, encoding: 'utf8' });
+  // In the package's own window, a question with no `row` must be refused.
+  if (status === 2 && questions.some(({ row, probabilities }) => !row && !probabilities)) {
+    refused++;
+    continue;
+  }
   if (status !== 0) throw new Error(`${name}: ${stderr}`);
   peakBytes = Math.max(peakBytes, 1024 * Number(stderr.trim().split('\n').at(-1)));
   const { answers, truncated } = JSON.parse(stdout);
@@ -36,10 +41,11 @@ for (const { name, request_text: input, questions } of requests) {
 
 const worst = Math.max(...errors);
 printTable(
-  ['Requests', 'Questions', 'Median error', 'Largest error', 'Top option changed', 'Peak GB'],
+  ['Requests', 'Refused', 'Questions', 'Median error', 'Largest error', 'Top option changed', 'Peak GB'],
   [
     [
       requests.length,
+      refused,
       errors.length,
       median(errors).toFixed(4),
       worst.toFixed(4),

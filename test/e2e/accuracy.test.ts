@@ -123,6 +123,12 @@ describe.each([
     }));
 });
 
+test('the w8 twin of Kev 0.6B stays near the weights that it was quantised from', () =>
+  using({ modelDir: twinModelDir('qwen3-w8'), maxTokens: 128, overflow: 'truncate' }, async (kev) => {
+    const cases = readJsonLines(join(FIXTURES, 'twins/qwen3-w8/expected.jsonl'));
+    expect(await errorAlone(kev, cases, ({ row_unquantized }) => row_unquantized)).toBeLessThan(0.02);
+  }));
+
 test.each([
   ['auto', 'unpadded'],
   ['faithful', 'faithful'],
