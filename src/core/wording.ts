@@ -1,4 +1,5 @@
 const QUOTED_CHARACTERS = 60;
+const NAMES_LISTED = 12;
 
 /** Spells out what could break a line, steer a terminal or reverse the text around it. */
 export function printable(text: string): string {
@@ -12,6 +13,12 @@ export function unicodeEscape(unit: string): string {
 /** A user's text inside a one-line message. */
 export function quote(text: string): string {
   return printable(JSON.stringify(text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text));
+}
+
+/** The first few of a user's names, inside a one-line message. */
+export function listed(names: Iterable<string>): string {
+  const all = [...names];
+  return all.slice(0, NAMES_LISTED).map(quote).join(', ') + (all.length > NAMES_LISTED ? ', …' : '');
 }
 
 export function oneLine(text: string): string {

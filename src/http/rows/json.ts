@@ -3,11 +3,9 @@ import { KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
 import { invalidRequest } from '../../core/request-schema.js';
-import { type FieldPath, quote } from '../../core/wording.js';
+import type { FieldPath } from '../../core/wording.js';
 
 // Reading and building the JSON that wraps users' values, with their key order and number spelling kept.
-
-const NAMES_LISTED = 12;
 
 /** Programs write these bodies, so one that is not Unicode is a fault to name, not an encoding to guess. */
 export function bodyText(bytes: Uint8Array): string {
@@ -22,11 +20,6 @@ export function bodyObject(bytes: Uint8Array): JsonObject {
 
 export function invalidAt(path: FieldPath, message: string): KevError {
   return invalidRequest([{ path, message }]);
-}
-
-export function listed(names: Iterable<string>): string {
-  const all = [...names];
-  return all.slice(0, NAMES_LISTED).map(quote).join(', ') + (all.length > NAMES_LISTED ? ', …' : '');
 }
 
 function reader<Value extends JsonValue>(wanted: string, accepts: (value: unknown) => value is Value) {

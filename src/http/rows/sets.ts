@@ -2,9 +2,8 @@ import { writeJson } from '../../core/json/write.js';
 import type { QuestionSet } from '../../core/question-set.js';
 import type { RenderedQuestion } from '../../core/request.js';
 import { DEFAULT_MODEL } from '../../core/request-schema.js';
-import { quote } from '../../core/wording.js';
+import { listed, quote } from '../../core/wording.js';
 import { httpError } from '../failure.js';
-import { listed } from './json.js';
 
 // All of this is plain data, so that it can go to the decoding thread.
 

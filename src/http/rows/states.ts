@@ -1,9 +1,8 @@
 import { KevError } from '../../core/errors.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
-import { quote } from '../../core/wording.js';
+import { listed, quote } from '../../core/wording.js';
 import { checkRepeated, type StateRow } from './job.js';
-import { listed } from './json.js';
 import type { ServedSet } from './sets.js';
 
 /** The name of a lone column that is the state itself. */

@@ -1,7 +1,3 @@
-import { quote } from '../../core/wording.js';
-
-const NAMES_LISTED = 12;
-
 /** A name without what people vary when they type it: case, accents' encoding, spaces, `_` and `-` between words. */
 export function folded(name: string): string {
   return name
@@ -18,8 +14,4 @@ export function placesOf(wanted: string, names: readonly string[]): number[] {
   const exact = where((name) => name === wanted);
   const loosely = exact.length > 0 ? undefined : folded(wanted);
   return loosely === undefined ? exact : where((name) => folded(name) === loosely);
-}
-
-export function listed(names: readonly string[]): string {
-  return names.slice(0, NAMES_LISTED).map(quote).join(', ') + (names.length > NAMES_LISTED ? ', …' : '');
 }

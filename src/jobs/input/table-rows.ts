@@ -1,9 +1,9 @@
 import { KevError } from '../../core/errors.js';
-import { quote } from '../../core/wording.js';
+import { listed, quote } from '../../core/wording.js';
 import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, SAMPLE_LINES, titlesOf, usedWidth } from './layout.js';
 import { tidied } from './lines.js';
-import { folded, listed, placesOf } from './names.js';
+import { folded, placesOf } from './names.js';
 import { readRecords, type TableRecord } from './records.js';
 import type { InputOptions, Row, Rows } from './row.js';
 import { attempt } from './row-faults.js';

@@ -1,7 +1,7 @@
 import { KevError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
-import { grouped, quote } from '../../../core/wording.js';
+import { grouped, listed, quote } from '../../../core/wording.js';
 import {
   checkQuestions,
   type Job,
@@ -11,7 +11,7 @@ import {
   type Upload,
   within,
 } from '../../rows/job.js';
-import { bodyObject, dig, inRows, invalidAt, listAt, listed, objectAt, sizeOf, textAt } from '../../rows/json.js';
+import { bodyObject, dig, inRows, invalidAt, listAt, objectAt, sizeOf, textAt } from '../../rows/json.js';
 import type { Questions, ServedSet } from '../../rows/sets.js';
 import { namedRows, unnamedRow, valueRow } from '../../rows/states.js';
 import { outputsOf } from './outputs.js';
