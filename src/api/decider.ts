@@ -5,6 +5,7 @@ import { writeJson } from '../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
 import { atTemperature, type Scores } from '../core/probabilities.js';
 import type { Decision } from '../core/response.js';
+import { AnswerCounter } from '../encoder/answer-counter.js';
 import type { RequestText } from '../encoder/encoder.js';
 import { Scheduler } from '../scheduler/scheduler.js';
 import { type LoadedModel, loadModel } from './load-model.js';
@@ -25,6 +26,7 @@ export type OnAnswer = (question: AnsweredQuestion) => void;
 export class Decider {
   readonly info: ModelInfo;
   private readonly scheduler: Scheduler<RunStep, Scores[]>;
+  private readonly answerCounter: AnswerCounter;
   private closing: Promise<void> | undefined;
 
   /** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
@@ -39,6 +41,10 @@ export class Decider {
     private readonly defaults: LoadOptions,
   ) {
     this.scheduler = new Scheduler(model.runner, defaults.maxQueue ?? DEFAULT_MAX_QUEUE);
+    this.answerCounter = new AnswerCounter(
+      (texts, signal) => model.encoder.call('countEach', texts, signal),
+      model.encoder.loaded.splitsWordsAndDigits,
+    );
     const window = this.windowFor({});
     this.info = Object.freeze({
       served_by: Object.freeze({ model: model.name, ...model.runner.servedBy }),
@@ -117,7 +123,7 @@ export class Decider {
 
   /** Kev generates no text, so it reports the tokens of its answers' JSON. */
   outputTokens(questions: readonly AnsweredQuestion[], signal?: AbortSignal): Promise<number> {
-    return this.model.encoder.call('count', writeJson(answersJson(questions)), signal);
+    return this.answerCounter.count(writeJson(answersJson(questions)), signal);
   }
 
   private windowFor({ maxTokens = this.defaults.maxTokens }: DecideOptions): Window {

@@ -6,20 +6,20 @@ import { type Delimiters, SPECIAL_TOKEN } from '../core/encode.js';
 import { KevError, messageOf } from '../core/errors.js';
 import { oneLine } from '../core/wording.js';
 import { readJsonFile } from '../files/model-files.js';
+import { WORD_START, WordMemo } from './words.js';
 
 type Encode = (text: string) => number[];
 type AddedToken = { readonly id: number; readonly content: string };
 
 /** About this much text is tokenized before other requests get a turn. */
 const SLICE_CHARACTERS = 8192;
-/** Most words come again, and so do whole instructions and options. */
-const REMEMBERED = { texts: 32_768, characters: 64 };
-/** Where a new token starts anyway: before a lone space, or before a comma or CJK stop after a letter. */
-const WORD_START = /(?<=[\p{L}\p{N}\p{P}])(?= [\p{L}\p{N}\p{P}])|(?<=\p{L})(?=[,，、。])/u;
 const WORDS_PROBE = 'Is it "paid", or 12 (not)? 漢字。é _x';
+const DIGITS_PROBE = ' 0123456789.100';
 
 export class Tokenizer {
-  private readonly remembered = new Map<string, readonly number[]>();
+  /** Whether a text's count of tokens is the sum of its words', whichever digits they hold. */
+  readonly splitsWordsAndDigits: boolean;
+  private readonly remembered = new WordMemo<readonly number[]>();
   private readonly splitsIntoWords: boolean;
   private charactersThisTurn = 0;
 
@@ -31,6 +31,7 @@ export class Tokenizer {
     // It holds for Qwen's and BERT's kinds, but not for one that marks the start of a text.
     const byWord = WORDS_PROBE.split(WORD_START).flatMap((word) => encode(word));
     this.splitsIntoWords = String(byWord) === String(encode(WORDS_PROBE));
+    this.splitsWordsAndDigits = this.splitsIntoWords && encode(DIGITS_PROBE).length === DIGITS_PROBE.length;
   }
 
   /** Reads local files only. */
@@ -64,17 +65,9 @@ export class Tokenizer {
         throwIfAborted(signal);
       }
       this.charactersThisTurn += word.length;
-      for (const id of this.remembered.get(word) ?? this.remember(word, this.encode(word))) ids.push(id);
+      for (const id of this.remembered.get(word) ?? this.remembered.keep(word, this.encode(word))) ids.push(id);
     }
-    return this.remember(text, ids);
-  }
-
-  private remember(text: string, ids: readonly number[]): readonly number[] {
-    if (text.length > REMEMBERED.characters) return ids;
-    if (this.remembered.size >= REMEMBERED.texts) this.remembered.clear();
-    // A copy, since a slice of a string keeps the whole request alive.
-    this.remembered.set(Buffer.from(text).toString(), ids);
-    return ids;
+    return this.remembered.keep(text, ids);
   }
 
   delimiterIds(tokens: Delimiters<string>): Delimiters<number> {

@@ -18,21 +18,30 @@ export interface EncoderOptions {
   readonly firstRequest?: RequestText | undefined;
 }
 
+interface LoadedEncoder extends ModelConfig {
+  readonly padId: number;
+  readonly splitsWordsAndDigits: boolean;
+}
+
 let tokenizer: Tokenizer;
 let delimiters: Delimiters<number>;
 
 const methods = {
-  async load({ modelDir, stated, firstRequest }: EncoderOptions): Promise<ModelConfig & { padId: number }> {
+  async load({ modelDir, stated, firstRequest }: EncoderOptions): Promise<LoadedEncoder> {
     if (firstRequest) readRequest(firstRequest.json, firstRequest);
     const config = await readModelConfig(modelDir, stated?.temperature);
     tokenizer = await Tokenizer.load(stated ? modelDir : join(modelDir, 'tokenizer'));
     delimiters = stated ? tokenizer.checkedIds(stated.delimiterIds) : tokenizer.delimiterIds(config.delimiters);
-    return { ...config, padId: delimiters.pad };
+    return { ...config, padId: delimiters.pad, splitsWordsAndDigits: tokenizer.splitsWordsAndDigits };
   },
   encode(request: RequestText, signal: AbortSignal): Promise<EncodedRequest> {
     return encodeRequest(readRequest(request.json, request), (text) => tokenizer.tokenize(text, signal), delimiters);
   },
-  count: async (text: string, signal: AbortSignal): Promise<number> => (await tokenizer.tokenize(text, signal)).length,
+  async countEach(texts: readonly string[], signal: AbortSignal): Promise<number[]> {
+    const counts: number[] = [];
+    for (const text of texts) counts.push((await tokenizer.tokenize(text, signal)).length);
+    return counts;
+  },
   unload: (_: undefined): void => undefined,
 };
 

@@ -1,22 +1,15 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { PreTrainedTokenizer } from '@huggingface/transformers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Tokenizer } from '../../../src/encoder/tokenizer.js';
-import { QWEN_TOKENIZER, ROOT } from '../../support/fixtures.js';
+import { QWEN_TOKENIZER } from '../../support/fixtures.js';
 import { holds } from '../../support/properties.js';
-
-const STARTER_TOKENIZER = join(ROOT, 'models/starter/tokenizer');
+import { plainTokenizer, STARTER_TOKENIZER } from '../../support/tokenizers.js';
 
 test.each([
   ['Qwen', QWEN_TOKENIZER],
   ['the starter', STARTER_TOKENIZER],
 ])('long text in slices gives the tokens that %s gives for the whole', async (_, folder) => {
-  const [definition, config] = ['tokenizer.json', 'tokenizer_config.json'].map((name) =>
-    JSON.parse(readFileSync(join(folder, name), 'utf8')),
-  );
-  const whole = new PreTrainedTokenizer(definition, config);
+  const whole = plainTokenizer(folder);
   const sliced = await Tokenizer.load(folder);
   const word = fc.constantFrom(
     'a',
@@ -41,7 +34,7 @@ test.each([
   await holds(
     fc.asyncProperty(fc.array(word, { minLength: 200, maxLength: 300 }), async (words) => {
       const text = words.join('').repeat(50);
-      expect(await sliced.tokenize(text)).toEqual(whole.encode(text, { add_special_tokens: false }));
+      expect(await sliced.tokenize(text)).toEqual(whole(text));
     }),
     5,
   );
