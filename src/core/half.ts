@@ -10,9 +10,8 @@ function widenHalf(bits: number): number {
 
 let table: Float32Array | undefined;
 
-export function widenHalves(bits: Uint16Array): Float32Array {
+export function widenHalves(bits: Uint16Array, values: Float32Array = new Float32Array(bits.length)): Float32Array {
   table ??= new Float32Array(65536).map((_, index) => widenHalf(index));
-  const values = new Float32Array(bits.length);
   for (let index = 0; index < bits.length; index++) values[index] = table[bits[index] as number] as number;
   return values;
 }

@@ -22,9 +22,8 @@ export class EmbeddingFile {
   }
 
   /** Reads in step: a row takes microseconds, far less than a trip to the thread pool. */
-  gather(ids: Int32Array): Uint16Array {
+  gather(ids: Int32Array, values: Uint16Array): void {
     const { width } = this;
-    const values = new Uint16Array(ids.length * width);
     const firstSeen = new Map<number, number>();
     ids.forEach((id, index) => {
       const earlier = firstSeen.get(id);
@@ -34,7 +33,6 @@ export class EmbeddingFile {
         firstSeen.set(id, index);
       }
     });
-    return values;
   }
 
   close(): Promise<void> {

@@ -95,10 +95,15 @@ export function describeEngineContract(name, openEngine, tolerance = 0.002) {
     });
 
     test('reads its inputs at the call, so that the caller may reuse them', async () => {
-      const inputs = tensorsOf(second.row);
-      const pending = engine.run(inputs);
-      inputs.input_ids.data.fill(7);
-      expectAnswer(await pending, second);
+      // The first call starts at once, and the other waits for it.
+      const pending = [first, second].map(({ row }) => {
+        const inputs = tensorsOf(row);
+        const outputs = engine.run(inputs);
+        inputs.input_ids.data.fill(7);
+        return outputs;
+      });
+      expectAnswer(await pending[0], first);
+      expectAnswer(await pending[1], second);
     });
 
     test.each([

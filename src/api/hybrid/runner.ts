@@ -36,7 +36,7 @@ class InOrder {
 
 /** One pass a step: a fused function for many questions, or a row bucket for one. */
 export function hybridRunner({ settings, buckets, embeddings, engines, loader }: HybridParts): Runner<PassStep> {
-  const tensors = new PassTensors(settings, (ids) => embeddings.gather(ids));
+  const tensors = new PassTensors(settings, (ids, values) => embeddings.gather(ids, values));
   return {
     window: windowOfBuckets(buckets),
     servedBy: loader.servedBy,

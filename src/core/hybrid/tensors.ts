@@ -1,11 +1,13 @@
 import { narrowHalf, widenHalves } from '../half.js';
 import { elementCount, type Tensor, type Tensors } from '../tensor.js';
-import { type FusedBucket, type HybridSettings, inputSpecs, tokensOf } from './buckets.js';
+import { type Bucket, type FusedBucket, type HybridSettings, inputSpecs, tokensOf } from './buckets.js';
 import type { Pass, PlacedRow } from './passes.js';
 import { Rope } from './rope.js';
 
-/** The fp16 embeddings of some tokens, end to end. */
-export type Gather = (ids: Int32Array) => Uint16Array;
+/** Writes the fp16 embeddings of some tokens, end to end. */
+export type Gather = (ids: Int32Array, values: Uint16Array) => void;
+
+type Inputs = Tensors & Record<'hidden' | 'cos' | 'sin', Exclude<Tensor, { dtype: 'int32' }>>;
 
 /** Sets `count` cells of a mask to 1, from the one at this row-major offset. */
 type Mark = (mask: string, offset: number, count?: number) => void;
@@ -15,6 +17,7 @@ const HALF_ONE = narrowHalf(1);
 /** Builds the inputs of passes. Whatever no token fills is the pad token, or zero. */
 export class PassTensors {
   private readonly rope: Rope;
+  private readonly byBucket = new Map<Bucket, Inputs>();
 
   constructor(
     private readonly settings: HybridSettings,
@@ -23,37 +26,49 @@ export class PassTensors {
     this.rope = new Rope(settings);
   }
 
+  /** The bucket's next pass overwrites them: a fresh megabyte for each costs more than filling it. */
   of(state: Int32Array, pass: Pass): Tensors {
     const { settings } = this;
     const { bucket, rows } = pass;
     const [{ stateTokens }] = rows;
-    const dtype = bucket.kind === 'row' ? 'float32' : 'float16';
     const { ids, positions } = layOut(state, pass, settings.delimiterIds.pad);
+    const tensors = this.tensorsFor(bucket);
+    const { hidden, cos, sin, ...masks } = tensors;
+    const { dtype } = hidden;
 
-    const tensors: Record<string, Tensor> = {};
-    const Values = dtype === 'float32' ? Float32Array : Uint16Array;
-    const embeddings = (): Tensor['data'] => (dtype === 'float32' ? widenHalves(this.gather(ids)) : this.gather(ids));
-    for (const { name, shape } of inputSpecs(bucket, settings)) {
-      const data = name === 'hidden' ? embeddings() : new Values(elementCount(shape));
-      tensors[name] = { dtype, shape, data } as Tensor;
+    if (dtype === 'float16') this.gather(ids, hidden.data);
+    else {
+      const halves = new Uint16Array(hidden.data.length);
+      this.gather(ids, halves);
+      widenHalves(halves, hidden.data);
     }
-    const dataOf = (name: string): Tensor['data'] => (tensors[name] as Tensor).data;
-
-    const [cos, sin] = [dataOf('cos'), dataOf('sin')];
     positions.forEach((position, at) => {
       const turn = this.rope.at(position)[dtype];
-      cos.set(turn.cos, at * settings.rotarySize);
-      sin.set(turn.sin, at * settings.rotarySize);
+      cos.data.set(turn.cos, at * settings.rotarySize);
+      sin.data.set(turn.sin, at * settings.rotarySize);
     });
 
+    for (const mask of Object.values(masks)) mask.data.fill(0);
     const one = dtype === 'float32' ? 1 : HALF_ONE;
-    const mark: Mark = (mask, offset, count = 1) => void dataOf(mask).fill(one, offset, offset + count);
+    const mark: Mark = (mask, offset, count = 1) => void (masks[mask] as Tensor).data.fill(one, offset, offset + count);
     if (bucket.kind === 'row') markReadouts(mark, [{ ...rows[0], start: stateTokens }], bucket.options, bucket.tokens);
     else {
       markReadouts(mark, rows, bucket.options, bucket.slots);
       markState(mark, stateTokens, bucket, settings.lags);
       markSegments(mark, rows, bucket, settings.lags);
     }
+    return tensors;
+  }
+
+  private tensorsFor(bucket: Bucket): Inputs {
+    const kept = this.byBucket.get(bucket);
+    if (kept) return kept;
+    const entries = inputSpecs(bucket, this.settings).map(({ name, dtype, shape }) => {
+      const Values = dtype === 'float32' ? Float32Array : Uint16Array;
+      return [name, { dtype, shape, data: new Values(elementCount(shape)) }];
+    });
+    const tensors: Inputs = Object.fromEntries(entries);
+    this.byBucket.set(bucket, tensors);
     return tensors;
   }
 }

@@ -26,6 +26,7 @@ export class CoreMLEngine implements Engine {
   readonly #source: CoreMLSource;
   readonly #model: NativeModel;
   #lastCall: Promise<unknown> = Promise.resolve();
+  #unfinished = 0;
   #closing: Promise<void> | undefined;
 
   static async load(source: CoreMLSource): Promise<CoreMLEngine> {
@@ -80,18 +81,22 @@ export class CoreMLEngine implements Engine {
     if (this.#closing) throw new KevError('closed', 'the model has been closed; load it again');
   }
 
-  /** Copies the inputs, so that the caller may reuse its arrays while the call waits for its turn. */
+  /** The caller may reuse its arrays at once. The addon copies them when a call starts, so only one that waits needs this. */
   #admit(inputs: Tensors): Tensors {
     checkInputs(this.description.inputs, inputs);
+    if (this.#unfinished === 0) return inputs;
     const copy = ({ dtype, shape, data }: Tensor) => ({ dtype, shape: [...shape], data: data.slice() }) as Tensor;
     return Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, copy(tensor)]));
   }
 
   /** Calls wait here and not in the addon, where each would hold one of libuv's four threads. */
   #enqueue<T>(step: 'predict' | 'plan', call: () => Promise<T>): Promise<T> {
-    const result = this.#lastCall.then(call).catch((error) => {
-      throw error instanceof KevError ? error : coreMLFailure(step, error, this.#source);
-    });
+    const started = this.#unfinished++ === 0 ? new Promise<T>((resolve) => resolve(call())) : this.#lastCall.then(call);
+    const result = started
+      .finally(() => this.#unfinished--)
+      .catch((error) => {
+        throw error instanceof KevError ? error : coreMLFailure(step, error, this.#source);
+      });
     this.#lastCall = result.then(ignore, ignore);
     return result;
   }
