@@ -1,6 +1,6 @@
 import { type AnsweredQuestion, answersJson } from '../core/answers.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/encode.js';
-import { fitRequest, type Window } from '../core/fit.js';
+import { fitRequest, type Overflow, type Window } from '../core/fit.js';
 import { writeJson } from '../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
 import { atTemperature, type Scores } from '../core/probabilities.js';
@@ -97,6 +97,11 @@ export class Decider {
     const { signal } = options;
     const text = requestText(json, options.dateFacts ?? this.defaults.dateFacts);
     return this.scheduler.admit(async () => use(await this.model.encoder.call('encode', text, signal)), signal);
+  }
+
+  /** Throws what `answer` would, without running the model. */
+  checkFit(request: EncodedRequest, overflow: Overflow): void {
+    fitRequest(request, this.windowFor({}), overflow);
   }
 
   /** Runs the model. Call it only inside `withEncoded`. */

@@ -1,10 +1,11 @@
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
-import { grouped, oneLine } from '../core/wording.js';
+import { grouped } from '../core/wording.js';
 import { type Encoder, openEncoder, type RequestText } from '../encoder/encoder.js';
 import { cacheDir } from '../store/cache-dir.js';
 import { packageFingerprint } from '../store/fingerprint.js';
 import { hybridFingerprint } from '../store/hybrid-folder.js';
 import { defaultUnits, locateModel, plainName } from '../store/model-folder.js';
+import { notice } from './notice.js';
 import { chooseEngine, openRunner } from './open-runner.js';
 import type { Runner } from './runner.js';
 import type { LoadOptions } from './types.js';
@@ -22,7 +23,7 @@ export interface LoadedModel {
 
 /** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
 export async function loadModel(options: LoadOptions, onlyRequest: RequestText | undefined): Promise<LoadedModel> {
-  const { signal, onProgress, onNotice: notify = writeNotice } = options;
+  const { signal, onProgress, onNotice: notify = notice } = options;
   throwIfAborted(signal);
   onProgress?.({ phase: 'reading' });
   const onDownload = (bytes: number, totalBytes: number): void =>
@@ -78,8 +79,4 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
 
 async function calibratedTemperature(path: string, model: { name: string; fingerprint: string }): Promise<number> {
   return (await import('../store/calibration.js')).readCalibration(path, model);
-}
-
-function writeNotice(message: string): void {
-  process.stderr.write(`kev-serve: ${oneLine(message)}\n`);
 }

@@ -1,5 +1,5 @@
+import { notice } from '../api/notice.js';
 import { byteSize } from '../core/byte-size.js';
-import { notice } from './notice.js';
 
 const BAR_CELLS = 24;
 const LOG_EVERY_MS = 10_000;

@@ -1,7 +1,6 @@
 import { Decider } from '../api/decider.js';
 import { checkLoadOptions } from '../api/options.js';
 import { KevError } from '../core/errors.js';
-import { fitRequest } from '../core/fit.js';
 import { writeJson } from '../core/json/write.js';
 import { type QuestionSet, requestJson } from '../core/question-set.js';
 import { listed, quote } from '../core/wording.js';
@@ -83,7 +82,6 @@ function checkLabelFlags(labels: FileJobPlan['labels'], set: QuestionSet | undef
 
 /** A question that is too large for the model fails once, rather than on every row. */
 function checkSetFits(decider: Decider, set: QuestionSet): Promise<unknown> {
-  const window = { tokens: decider.info.max_tokens, options: decider.info.max_options };
   const json = requestJson('', writeJson(set.questions));
-  return decider.withEncoded(json, {}, (request) => fitRequest(request, window, 'truncate'));
+  return decider.withEncoded(json, {}, (request) => decider.checkFit(request, 'truncate'));
 }

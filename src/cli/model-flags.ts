@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { notice } from '../api/notice.js';
 import { CHOICES, COUNT, POSITIVE, type Rule } from '../api/options.js';
 import type { LoadOptions } from '../api/types.js';
-import { notice } from './notice.js';
 import { showProgress } from './progress.js';
 
 export type ModelFlags = Pick<

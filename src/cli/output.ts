@@ -1,8 +1,8 @@
 import { CommanderError } from 'commander';
+import { notice } from '../api/notice.js';
 import { chooseEngine, offeringPortable } from '../api/open-runner.js';
 import type { LoadOptions } from '../api/types.js';
 import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '../core/errors.js';
-import { notice } from './notice.js';
 import { showProgress } from './progress.js';
 
 /** Resolves to false once nobody reads any more. */

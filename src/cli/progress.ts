@@ -1,6 +1,6 @@
+import { notice } from '../api/notice.js';
 import type { LoadPhase, LoadProgress } from '../api/types.js';
 import { showDownload } from './download-bar.js';
-import { notice } from './notice.js';
 
 /** The phases that can take long enough to look like a hang. */
 const SLOW_PHASES: Partial<Record<LoadPhase, string>> = {

@@ -1,6 +1,6 @@
 import cliProgress from 'cli-progress';
+import { notice } from '../api/notice.js';
 import { grouped } from '../core/wording.js';
-import { notice } from './notice.js';
 
 const WIDTH_CHARACTERS = 24;
 /** Rows finish in bursts, so the estimate looks back over many. */

@@ -1,7 +1,7 @@
 import type { Decider, OnAnswer, TimedDecision } from '../api/decider.js';
 import type { DecideOptions, ModelInfo, TokenCount } from '../api/types.js';
 import type { EncodedRequest } from '../core/encode.js';
-import { fitRequest, type Overflow } from '../core/fit.js';
+import type { Overflow } from '../core/fit.js';
 import type { DecodingThread } from './body/decoding-thread.js';
 import type { Metrics } from './metrics.js';
 import { checkQuestionCount, mayHaveTooManyQuestions } from './question-limit.js';
@@ -52,9 +52,8 @@ export class ServedModel {
     return this.decider.countTokens(json, options);
   }
 
-  /** Throws what `answer` would, without running the model. */
   checkFit(request: EncodedRequest, overflow = this.overflow): void {
-    fitRequest(request, { tokens: this.info.max_tokens, options: this.info.max_options }, overflow);
+    this.decider.checkFit(request, overflow);
   }
 
   /** Call it only inside `withEncoded`. */

@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
 import type { Decider } from '../../api/decider.js';
+import { notice } from '../../api/notice.js';
 import { KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { grouped } from '../../core/wording.js';
@@ -8,7 +9,6 @@ import { JSON_LINES, type OutputFormat, tableFormat, type Verdict } from '../../
 import { openOutputFile, type Sink } from '../../jobs/batch/output-file.js';
 import { batchRecords } from '../../jobs/batch/run.js';
 import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from '../file-job.js';
-import { notice } from '../notice.js';
 import type { Write } from '../output.js';
 
 const ERRORS_SHOWN = 5;

@@ -1,4 +1,5 @@
 import { listComputeDevices } from '../../api/coreml-engine.js';
+import { notice } from '../../api/notice.js';
 import { chooseEngine } from '../../api/open-runner.js';
 import { checkLoadOptions } from '../../api/options.js';
 import { asKevError, KevError } from '../../core/errors.js';
@@ -6,7 +7,6 @@ import { type BenchResult, benchmark } from '../../jobs/bench.js';
 import { missingDevice, type Setup, setupsFor } from '../../jobs/setups.js';
 import { columns } from '../columns.js';
 import { loadOptionsOf, type ModelFlags } from '../model-flags.js';
-import { notice } from '../notice.js';
 import { openStdout } from '../output.js';
 import { showProgress } from '../progress.js';
 import { readRequestFile } from '../read-input.js';

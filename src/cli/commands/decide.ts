@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { Decider } from '../../api/decider.js';
+import { notice } from '../../api/notice.js';
 import { checkLoadOptions } from '../../api/options.js';
 import { KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { resultJson } from '../../core/response.js';
 import { grouped } from '../../core/wording.js';
 import { addAnswerFlags, addModelFlags, loadOptionsOf, type ModelFlags } from '../model-flags.js';
-import { notice } from '../notice.js';
 import { openStdout } from '../output.js';
 import { readRequestFile } from '../read-input.js';
 

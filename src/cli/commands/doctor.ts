@@ -1,11 +1,11 @@
 import { constants, homedir } from 'node:os';
 import { sep } from 'node:path';
+import { notice } from '../../api/notice.js';
 import { checkLoadOptions } from '../../api/options.js';
 import { type DoctorOptions, runDoctor } from '../../jobs/doctor/doctor.js';
 import type { DoctorReport } from '../../jobs/doctor/report.js';
 import { doctorText } from '../doctor-text.js';
 import { showDownload } from '../download-bar.js';
-import { notice } from '../notice.js';
 import { print, printJson } from '../print.js';
 
 type DoctorFlags = Pick<DoctorOptions, 'model' | 'modelDir' | 'package' | 'engine' | 'units'> & { json?: boolean };

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { notice } from '../../api/notice.js';
 import { calibrationJson } from '../../core/calibration.js';
 import { KevError } from '../../core/errors.js';
 import { unwritable } from '../../core/file-errors.js';
@@ -8,7 +9,6 @@ import { evaluate } from '../../jobs/eval/evaluate.js';
 import { reportHtml } from '../../jobs/eval/report-html.js';
 import { reportText } from '../../jobs/eval/report-text.js';
 import { EXIT_BAD_ROWS, type FileFlags, withFileJob } from '../file-job.js';
-import { notice } from '../notice.js';
 
 const PROBLEMS_SHOWN = 10;
 

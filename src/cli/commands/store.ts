@@ -1,9 +1,9 @@
 import { clearCache, describeCache, hubCacheDir, listModels, locateModel } from '../../api/model-store.js';
+import { notice } from '../../api/notice.js';
 import { byteSize } from '../../core/byte-size.js';
 import { printable } from '../../core/wording.js';
 import { columns } from '../columns.js';
 import { showDownload } from '../download-bar.js';
-import { notice } from '../notice.js';
 import { print, printJson } from '../print.js';
 
 // The actions of `pull`, `models` and `cache`.
