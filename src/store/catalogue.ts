@@ -34,7 +34,6 @@ const MODELS = new URL('../../models/', import.meta.url);
 export const STARTER = 'starter';
 export const STARTER_DIR = outsideAsar(fileURLToPath(new URL(STARTER, MODELS)), existsSync);
 
-/** The published models, the recommended one first. */
-export const CATALOGUE: readonly [CatalogueEntry, ...CatalogueEntry[]] = JSON.parse(
+export const CATALOGUE: readonly CatalogueEntry[] = JSON.parse(
   readFileSync(new URL('catalogue.json', MODELS), 'utf8'),
 ).models;

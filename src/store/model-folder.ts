@@ -29,7 +29,8 @@ export interface ModelFolder {
   readonly hybrid?: HybridFolder;
 }
 
-const STARTER_NOTICE = `using the small bundled starter model, which is not Kev; for Kev, add --model ${CATALOGUE[0].name}`;
+const STARTER_NOTICE =
+  'using the small bundled starter model, which is not Kev; for Kev, add --model kev-0.8b, or the older and smaller --model kev-0.5b';
 
 /** Finds the package to run: in the given folder, else the named model's, else `KEV_MODEL`'s, else the starter's. */
 export async function locateModel(choice: ModelChoice): Promise<ModelFolder> {
