@@ -35,6 +35,7 @@ export function createMetrics(levels: () => Levels) {
   const questions = counter('kev_questions_total', 'Questions that the model has answered');
   const tokens = counter('kev_input_tokens_total', 'Input tokens of answered requests');
   const truncated = counter('kev_truncated_total', 'Decisions whose state was cut');
+  const passCount = counter('kev_passes_total', 'Passes of a model that has several functions or buckets', ['pass']);
   const durations = new Histogram({
     name: 'kev_http_request_duration_seconds',
     help: 'From the headers of a request to the end of its reply',
@@ -50,9 +51,10 @@ export function createMetrics(levels: () => Levels) {
       durations.observe({ route }, ms / 1000);
     },
     countQuestion: (): void => questions.inc(),
-    countDecision({ inputTokens, cut }: TimedDecision): void {
+    countDecision({ inputTokens, cut, passes = [] }: TimedDecision): void {
       tokens.inc(inputTokens);
       if (cut) truncated.inc();
+      for (const pass of passes) passCount.inc({ pass });
     },
   };
 }

@@ -1,10 +1,11 @@
 // Kev 0.8B's twin behind the interfaces that know nothing of its family.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { HostedKev } from '../../dist/electron/index.js';
 import { runCli } from '../support/cli.js';
 import { scratchDir } from '../support/fixtures.js';
+import { serveHere } from '../support/http.js';
 import { expectReference, fused, HYBRID_CASES, HYBRID_DIR, requestOf } from '../support/hybrid.js';
 import { beMainProcess } from './electron/support.js';
 
@@ -42,4 +43,23 @@ it("eval scores it against the reference's own choices", async () => {
   const flags = ['eval', ...MODEL, '--questions', set, '--column', 'text', '--json'];
   const { stdout, stderr } = await runCli(flags, { input: JSON.stringify({ text: state, q0: label }) });
   expect(stdout, stderr).toMatch(/"accuracy": 1\b/);
+});
+
+it('the server gives the reference, and counts the passes', async () => {
+  const server = await serveHere({ model: { modelDir: HYBRID_DIR } });
+  onTestFinished(server.close);
+  const together = await server.post('', requestOf('fused-and-rows'));
+  expectReference(together.json, 'fused-and-rows');
+  expect(together.headers['x-kev-passes']).toBe(`${fused(64)}=1, L1024_K80=1, L512_K16=1`);
+
+  const apart = await server.post('/separate', requestOf('questions-12'));
+  expectReference(apart.json, 'questions-12');
+  expect(apart.headers['x-kev-passes']).toBe(`${fused(64)}=12`);
+  expect(await server.metric(`kev_passes_total{pass="${fused(64)}"}`)).toBe(13);
+});
+
+it('bench times it', async () => {
+  const flags = ['bench', ...MODEL, '--seconds', '0.01', '--request-json', '-', '--json'];
+  const { stdout, stderr } = await runCli(flags, { input: requestOf('state-1') });
+  expect(JSON.parse(stdout).results, stderr).toMatchObject([{ served_by: { model: 'kev-0.8b-tiny' } }]);
 });

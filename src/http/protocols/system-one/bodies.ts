@@ -30,5 +30,12 @@ export function merged(passes: readonly ServedDecision[]): ServedDecision {
     outputTokens: sum(passes.map((pass) => pass.outputTokens)),
     modelMs: sum(passes.map((pass) => pass.modelMs)),
     cut: cuts[0],
+    passes: passes.flatMap((each) => each.passes ?? []),
   };
+}
+
+/** Kev's reply has no field for them. Counts keep the header short, however many questions there are. */
+export function passesHeader({ passes = [] }: ServedDecision): Record<string, string> {
+  const counts = [...new Set(passes)].map((name) => `${name}=${passes.filter((pass) => pass === name).length}`);
+  return counts.length > 0 ? { 'x-kev-passes': counts.join(', ') } : {};
 }

@@ -9,8 +9,8 @@ import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
 import { answerOf } from '../../rows/answers.js';
-import type { ServedDecision } from '../../served-model.js';
-import { decisionBody, fields, merged } from './bodies.js';
+import type { ServedDecision, ServedModel } from '../../served-model.js';
+import { decisionBody, fields, merged, passesHeader } from './bodies.js';
 import { errorFields } from './errors.js';
 import { permute } from './permute.js';
 import * as schemas from './schemas.js';
@@ -42,7 +42,11 @@ async function logged(exchange: Exchange, work: (json: string) => Promise<Served
 
 async function decide(exchange: Exchange): Promise<Reply> {
   const { model, signal } = exchange;
-  return jsonReply(decisionBody(await logged(exchange, (json) => model.decide(json, { signal })), model));
+  return decisionReply(await logged(exchange, (json) => model.decide(json, { signal })), model);
+}
+
+function decisionReply(decision: ServedDecision, model: ServedModel): Reply {
+  return { ...jsonReply(decisionBody(decision, model)), headers: passesHeader(decision) };
 }
 
 async function separate(exchange: Exchange): Promise<Reply> {
@@ -57,7 +61,7 @@ async function separate(exchange: Exchange): Promise<Reply> {
     return { ...decision, outputTokens: await model.decider.outputTokens(decision.questions, signal) };
   }
   const decision = await logged(exchange, (json) => model.withEncoded(json, { signal }, inPasses));
-  return jsonReply(decisionBody(decision, model));
+  return decisionReply(decision, model);
 }
 
 async function permuteOptions(exchange: Exchange): Promise<Reply> {
