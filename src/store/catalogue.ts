@@ -25,7 +25,7 @@ export interface CatalogueEntry {
   readonly units: 'all' | 'cpu-gpu';
   /** The whole download, where the files' sizes are not published. */
   readonly approximateBytes?: number;
-  /** All that the model needs. Nothing else is downloaded. */
+  /** All that the model needs. Nothing else is downloaded. Kev 0.8B's tokenizer comes last, as the sign of a whole snapshot. */
   readonly files: readonly PinnedFile[];
 }
 

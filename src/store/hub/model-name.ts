@@ -1,6 +1,7 @@
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
-import { CATALOGUE, type PinnedFile, STARTER } from '../catalogue.js';
+import { CATALOGUE, type CatalogueEntry, type PinnedFile, STARTER } from '../catalogue.js';
+import { hybridFoldersAmong } from '../hybrid-folder.js';
 
 /** A model on the Hub. A catalogue model also knows its package and its files. */
 export interface HubModel {
@@ -24,19 +25,37 @@ export function isPlainPath(path: string): boolean {
 
 export function parseModelName(name: string, givenPackage?: string): HubModel {
   const entry = CATALOGUE.find((each) => each.name === name.toLowerCase());
-  if (entry && (givenPackage ?? entry.package) === entry.package) return entry;
-  if (entry)
-    throw new KevError('invalid_option', `${entry.name} has only the package ${entry.package}; leave --package out`);
+  if (entry) {
+    if (givenPackage !== undefined) checkPackageOf(entry, givenPackage);
+    return entry;
+  }
 
   const [, repo = '', revision = 'main'] = /^([^@]*)(?:@(.*))?$/s.exec(name) ?? [];
   // The cache's folder names use "--" for the slash.
   if (!REPO_ID.test(repo) || /--|\.\./.test(repo) || !isPlainPath(revision)) throw unknownName(name);
-  if (givenPackage !== undefined && (!isPlainPath(givenPackage) || givenPackage.includes('/'))) {
+  if (givenPackage !== undefined && !isPackageName(givenPackage)) {
     const message = `${quote(givenPackage)} is a path; with a Hub id, give --package the name of one of its packages`;
     throw new KevError('invalid_option', message);
   }
   const lowered = revision.toLowerCase();
   return { name, repo, revision: isCommit(lowered) ? lowered : revision, package: givenPackage };
+}
+
+/** Before any download. Kev 0.8B's packages are also named by their folders. */
+function checkPackageOf({ name, files }: CatalogueEntry, given: string): void {
+  const packages = [...new Set(files.flatMap(({ path }) => /^.*?\.mlpackage/.exec(path) ?? []))];
+  if (packages.some((path) => given === path || given === path.split('/')[0])) return;
+  const message =
+    packages.length === 1
+      ? `${name} has only the package ${packages[0]}; leave --package out`
+      : `${name} has no package ${quote(given)}; choose one of ${packages.join(', ')}`;
+  throw new KevError('invalid_option', message);
+}
+
+/** A name at the repository's top, or in one of Kev 0.8B's folders. */
+function isPackageName(path: string): boolean {
+  const folders = path.split('/').slice(0, -1);
+  return isPlainPath(path) && folders.length <= 1 && hybridFoldersAmong(folders).length === folders.length;
 }
 
 function unknownName(name: string): KevError {

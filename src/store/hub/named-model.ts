@@ -10,8 +10,8 @@ import { hubCacheDir, isSwitchedOn } from './settings.js';
 export async function locateNamedModel(name: string, choice: ModelChoice): Promise<ModelFolder> {
   const model = parseModelName(name, choice.package);
   const { modelDir, package: chosen } = await obtain(model, choice);
-  // The id alone does not tell a chosen package from the repository's others.
-  const isNamedByPackage = choice.package !== undefined && !model.files;
+  // The id alone does not tell a chosen package from the repository's others. Kev 0.8B's, in their folders, are one model.
+  const isNamedByPackage = choice.package !== undefined && !model.files && !chosen.includes('/');
   return { modelDir, packagePath: join(modelDir, chosen), name: isNamedByPackage ? undefined : model.name };
 }
 
