@@ -53,7 +53,8 @@ async function openLoader(engine: EngineName, options: RunnerOptions): Promise<P
   return {
     servedBy: { engine: 'coreml', units: coreML.units },
     place: placeOf(coreML),
-    memoryPerWeightByte: 1,
+    // Core ML maps the weights, and functions share them: FluidInference measured 2.1 GB in all for six of 0.96 GB.
+    memoryPerWeightByte: 0.4,
     whyNoFunctions: whyNoFunctions(coreML),
     load: (program) => openCoreMLEngine({ ...coreMLOptions, ...program }, coreML).catch(offerPortable),
   };
