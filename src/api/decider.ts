@@ -68,13 +68,15 @@ export class Decider {
       const window = this.windowFor(options);
       const lengths = questions.map(({ id, branch }) => [id, branch.ids.length] as const);
       const longestRow = state.length + lengths.reduce((longest, [, length]) => Math.max(longest, length), 0);
+      const fitsAlone = ({ keys, branch }: EncodedQuestion): boolean =>
+        keys.length <= window.options && branch.ids.length <= (window.questionTokens ?? window.tokens);
       return {
         state_tokens: state.length,
         question_tokens: Object.fromEntries(lengths),
         input_tokens: lengths.reduce((total, [, length]) => total + length, state.length),
         longest_row: longestRow,
         max_tokens: window.tokens,
-        fits: longestRow <= window.tokens && questions.every(({ keys }) => keys.length <= window.options),
+        fits: longestRow <= window.tokens && questions.every(fitsAlone),
       };
     });
   }

@@ -9,6 +9,8 @@ export type Overflow = (typeof OVERFLOW_MODES)[number];
 export interface Window {
   readonly tokens: number;
   readonly options: number;
+  /** Where a question has a limit of its own. */
+  readonly questionTokens?: number;
 }
 
 /** One question's input: the first `stateTokens` of the state, then its branch. */
@@ -52,6 +54,14 @@ function fitRow({ id, branch }: EncodedQuestion, stateTokens: number, window: Wi
       `question ${quote(id)} is ${grouped(branch.ids.length)} tokens, over the ${grouped(window.tokens - 1)} that fit a ` +
         `${grouped(window.tokens)}-token row; shorten its instructions or options`,
       { details: { question: id, branch_tokens: branch.ids.length, max_tokens: window.tokens } },
+    );
+  }
+  if (branch.ids.length > (window.questionTokens ?? window.tokens)) {
+    throw new KevError(
+      'branch_too_long',
+      `question ${quote(id)} is ${grouped(branch.ids.length)} tokens, over the ${window.questionTokens} that the fused ` +
+        "package takes; shorten its instructions or options, or use the model's row packages too",
+      { details: { question: id, branch_tokens: branch.ids.length, max_tokens: window.questionTokens } },
     );
   }
   const options = branch.optionEnds.length;

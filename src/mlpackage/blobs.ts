@@ -51,6 +51,19 @@ export class BlobFile {
     return { path: this.path, offset, length };
   }
 
+  /** Follows the records from first to last, which finds a cut without reading any program. */
+  async requireWhole(): Promise<void> {
+    const count = (await this.record(0)).readUInt32LE(0);
+    for (let [index, next] = [0, RECORD_BYTES]; index < count; index++) {
+      const record = await this.record(next);
+      const [length, offset] = [Number(record.readBigUInt64LE(8)), Number(record.readBigUInt64LE(16))];
+      // Other damage is named by `locate`, if the program uses that record.
+      if (record.readUInt32LE(0) !== SENTINEL || offset <= next) return;
+      this.requireBytes(offset, length);
+      next = Math.ceil((offset + length) / RECORD_BYTES) * RECORD_BYTES;
+    }
+  }
+
   private async record(offset: number): Promise<Buffer> {
     this.requireBytes(offset, RECORD_BYTES);
     return (await this.file.read(Buffer.alloc(RECORD_BYTES), 0, RECORD_BYTES, offset)).buffer;

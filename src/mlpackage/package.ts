@@ -14,11 +14,14 @@ export interface MlPackage extends ModelFile {
   readonly blobs: ReadonlyMap<Literal, FileRange>;
 }
 
-/** Reads one function's program and checks that every weight it names is there. The weights stay on disk. */
+/**
+ * Reads one function's program and checks that every weight it names is there. The weights stay on disk. A named
+ * function shares its weight file with others, so all of that file must be there too.
+ */
 export async function readPackage(packagePath: string, functionName?: string): Promise<MlPackage> {
   const { path, modelPath, bytes } = await readModel(packagePath);
   const model = parseModelFile(bytes, modelPath, functionName);
-  return { path, ...model, blobs: await locateBlobs(model, path, modelPath) };
+  return { path, ...model, blobs: await locateBlobs(model, path, modelPath, functionName !== undefined) };
 }
 
 /** Each function's description, by name. */
@@ -83,6 +86,7 @@ async function locateBlobs(
   { main }: ModelFile,
   packagePath: string,
   modelPath: string,
+  isShared: boolean,
 ): Promise<Map<Literal, FileRange>> {
   const stored = [...literalsOf(main)].filter(
     (literal): literal is Literal & { blob: BlobReference } => !!literal.blob,
@@ -93,6 +97,7 @@ async function locateBlobs(
     const file = await openModelFile(path, missing(path));
     try {
       const blobs = await BlobFile.from(file, path);
+      if (isShared) await blobs.requireWhole();
       const inFile = stored.filter(({ blob }) => blob.file === name);
       const found = await Promise.allSettled(inFile.map((literal) => blobs.locate(literal.blob.offset, literal)));
       // The first fault in the program's order, so that the message is always the same.

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { KevError } from '../core/errors.js';
 import { type HybridSettings, type RowBucket, rowBucketNamed } from '../core/hybrid/buckets.js';
@@ -52,17 +52,21 @@ export async function readHybridFolder(
   if (found.length === 0) return undefined;
 
   const embeddings = folders.map((folder) => join(modelDir, folder, EMBEDDINGS));
+  const packages = choose(found, modelDir, givenPackage);
+  const configOf = ({ path }: HybridPackage): string => join(dirname(path), 'config.json');
+  // A package that was not chosen may state a setting that the chosen one leaves out.
+  const configs = found.filter((each) => packages.includes(each) || existsSync(configOf(each))).map(configOf);
   return {
-    packages: choose(found, modelDir, givenPackage),
+    packages,
     embeddingsPath: embeddings.find((path) => existsSync(path)) ?? join(modelDir, 'L512_K16', EMBEDDINGS),
-    settings: await readHybridSettings(found.map(({ path }) => join(dirname(path), 'config.json'))),
+    settings: await readHybridSettings(configs),
   };
 }
 
 /** A package is named by its path or its folder's, from the working folder or the model's. */
 function choose(found: HybridPackage[], modelDir: string, given: string | undefined): HybridFolder['packages'] {
-  const meant = given === undefined ? undefined : [resolve(given), resolve(modelDir, given)];
-  const chosen = found.filter(({ path }) => !meant || meant.includes(path) || meant.includes(dirname(path)));
+  const meant = given === undefined ? undefined : [resolve(given), resolve(modelDir, given)].map(real);
+  const chosen = found.filter(({ path }) => !meant || [path, dirname(path)].some((each) => meant.includes(real(each))));
   const packages = found.map(({ path }) => relative(modelDir, path));
   const details = { path: modelDir, packages };
   const [first, ...rest] = chosen;
@@ -73,6 +77,10 @@ function choose(found: HybridPackage[], modelDir: string, given: string | undefi
   if (new Set(chosen.map(({ path }) => dirname(path))).size === chosen.length) return [first, ...rest];
   const message = `${modelDir} holds several packages in one folder (${packages.join(', ')}); remove one, or choose with --package`;
   throw new KevError('model_ambiguous', message, { details });
+}
+
+function real(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
 }
 
 /** A hash of all that decides the logits: the packages, the embeddings and the settings. */

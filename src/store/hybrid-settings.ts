@@ -4,12 +4,18 @@ import { readJsonFile } from '../files/model-files.js';
 
 // Checked by hand: importing zod on the main thread would delay every start.
 
-type Rule = readonly [wanted: string, accepts: (value: number) => boolean];
+type Agree = (first: number, other: unknown) => boolean;
+type Rule = readonly [wanted: string, accepts: (value: number) => boolean, agree?: Agree];
+
+/** One export may round what another writes in full. */
+const roughlyEqual: Agree = (first, other) => typeof other === 'number' && Math.abs(other / first - 1) < 1e-3;
 
 const ID: Rule = ['a whole number', (value) => Number.isSafeInteger(value) && value >= 0];
 const SIZE: Rule = ['a whole number above 0', (value) => Number.isSafeInteger(value) && value > 0];
 const EVEN_SIZE: Rule = ['an even number above 0', (value) => SIZE[1](value / 2)];
-const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(value) && value > 0];
+const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(value) && value > 0, roughlyEqual];
+/** No answer reads the padding, so any token will do. */
+const PAD_ID: Rule = [ID[0], ID[1], () => true];
 
 /** Kev 0.8B's, for the settings that not every export states. */
 const PUBLISHED = { temperature: 2.3510958125672174, convKernel: 4, lane: 128 };
@@ -21,11 +27,11 @@ export async function readHybridSettings(paths: readonly string[]): Promise<Hybr
     configs.push({ path, json: await readJsonFile(path, 'model_config_invalid', 'model_config_invalid') });
   }
 
-  function setting(name: string, [wanted, accepts]: Rule, fallback?: number): number {
-    const stated = configs.map(({ path, json }) => ({ path, value: valueAt(json, name) }));
+  function setting(name: string, [wanted, accepts, agree = Object.is]: Rule, fallback?: number): number {
+    const stated = configs.map(({ path, json }) => ({ path, value: valueAt(json, name) ?? undefined }));
     const { path, value } = stated.find((each) => each.value !== undefined) ?? { path: paths[0], value: fallback };
     if (typeof value !== 'number' || !accepts(value)) throw invalid(`${path} must give ${name} as ${wanted}`);
-    const other = stated.find((each) => each.value !== undefined && each.value !== value);
+    const other = stated.find((each) => each.value !== undefined && !agree(value, each.value));
     if (other) throw invalid(`${path} and ${other.path} disagree on ${name}`);
     return value;
   }
@@ -42,7 +48,7 @@ export async function readHybridSettings(paths: readonly string[]): Promise<Hybr
       option_open: token('opt'),
       option_close: token('close_opt'),
       decide: token('decide'),
-      pad: setting('pad_id', ID),
+      pad: setting('pad_id', PAD_ID),
     },
     temperature: setting('temperature', POSITIVE, PUBLISHED.temperature),
     lags: setting('conv_kernel', SIZE, PUBLISHED.convKernel) - 1,

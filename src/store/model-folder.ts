@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { KevError } from '../core/errors.js';
 import { explain } from '../files/model-files.js';
 import { CATALOGUE, type CatalogueEntry, STARTER, STARTER_DIR } from './catalogue.js';
@@ -70,6 +70,7 @@ async function inFolder(modelDir: string, givenPackage: string | undefined): Pro
   });
   const hybrid = await asHybrid(modelDir, names, givenPackage);
   if (hybrid) return hybrid;
+  if (!names.includes('tokenizer')) refusePartOfHybrid(modelDir);
   if (givenPackage === undefined) {
     const chosen = defaultPackage(modelDir, packagesAmong(names));
     if (chosen) return { modelDir, packagePath: join(modelDir, chosen) };
@@ -78,6 +79,13 @@ async function inFolder(modelDir: string, givenPackage: string | undefined): Pro
   // A path is relative to the working folder. A bare name that is not found there is looked up in the model folder.
   const isInModelDir = !existsSync(givenPackage) && names.includes(givenPackage);
   return { modelDir, packagePath: isInModelDir ? join(modelDir, givenPackage) : resolve(givenPackage) };
+}
+
+function refusePartOfHybrid(path: string): void {
+  const parent = dirname(path);
+  if (hybridFoldersAmong([basename(path)]).length === 0 || !existsSync(join(parent, 'tokenizer.json'))) return;
+  const message = `${path} is one part of a model; give --model-dir ${parent}, with --package ${basename(path)} to run only that part`;
+  throw new KevError('model_not_found', message, { details: { path } });
 }
 
 function notFound(path: string, problem: string): KevError {

@@ -1,11 +1,13 @@
 // Folders in Kev 0.8B's layout, as downloads really leave them.
-import { cpSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Decider } from '../../dist/api/decider.js';
 import { Kev, predict } from '../../dist/index.js';
+import { readPackage } from '../../dist/mlpackage/package.js';
+import { parseModelName } from '../../dist/store/hub/model-name.js';
 import { runCli } from '../support/cli.js';
-import { QWEN_TOKENIZER } from '../support/fixtures.js';
+import { QWEN_TOKENIZER, scratchDir } from '../support/fixtures.js';
 import {
   editConfigs,
   expectReference,
@@ -20,6 +22,7 @@ import {
 import { filesOf, REPO, startHub } from '../support/mock-hub.js';
 
 const EMBEDDINGS = 'L512_K16/embeddings.f16';
+const WEIGHTS = 'Data/com.apple.CoreML/weights/weight.bin';
 const PORTABLE = { engine: 'portable' };
 const remove = (dir, ...paths) => {
   for (const path of paths) rmSync(join(dir, path), { recursive: true });
@@ -34,12 +37,7 @@ it.each([
     'lfs_pointer',
     /git lfs pull/,
   ],
-  [
-    'cut weights',
-    (dir) => truncateSync(join(dir, LONG_ROWS, 'Data/com.apple.CoreML/weights/weight.bin'), 9000),
-    'package_corrupt',
-    /L1024_K80.*is cut/,
-  ],
+  ['cut weights', (dir) => truncateSync(join(dir, LONG_ROWS, WEIGHTS), 9000), 'package_corrupt', /L1024_K80.*is cut/],
   ['no config', (dir) => remove(dir, 'fused/config.json'), 'model_config_invalid', /config\.json is missing/],
   ['no RoPE base', (dir) => editConfigs(dir, { rope_theta: undefined }), 'model_config_invalid', /rope_theta/],
   ['two exports', (dir) => editConfigs(dir, { temperature: 2 }, ['fused']), 'model_config_invalid', /disagree on temp/],
@@ -60,6 +58,15 @@ it.each([
   });
 });
 
+it("a cut in one function's weights is found from any other, and when the model loads", async () => {
+  const modelDir = hybridCopy();
+  const weights = join(modelDir, FUSED_PACKAGE, WEIGHTS);
+  truncateSync(weights, statSync(weights).size - 1);
+  const cut = { code: 'package_corrupt', message: expect.stringMatching(/KevFused.*is cut/) };
+  await expect(readPackage(join(modelDir, FUSED_PACKAGE), fused(32))).rejects.toMatchObject(cut);
+  await expect(Kev.load({ modelDir, ...PORTABLE })).rejects.toMatchObject(cut);
+});
+
 it('the fused package and the embeddings are enough for what fits them', async () => {
   const modelDir = hybridCopy();
   remove(modelDir, SHORT_ROWS, 'L512_K16/config.json', 'L1024_K80', 'config.json');
@@ -67,13 +74,40 @@ it('the fused package and the embeddings are enough for what fits them', async (
   expect(kev.info).toMatchObject({ max_tokens: 384, max_options: 16 });
   expectReference(await kev.decide(requestOf('state-33')), 'state-33');
   await expect(kev.decide(requestOf('state-385'))).rejects.toMatchObject({ code: 'state_too_long' });
-  await expect(kev.decide(requestOf('question-129'))).rejects.toMatchObject({ code: 'branch_too_long' });
+  await expect(kev.decide(requestOf('question-129'))).rejects.toMatchObject({
+    code: 'branch_too_long',
+    details: { question: 'q0', max_tokens: 128 },
+  });
+  expect(await kev.countTokens(requestOf('question-129'))).toMatchObject({ fits: false });
+  expect(await kev.countTokens(requestOf('question-128'))).toMatchObject({ fits: true });
 });
 
 it('a setting that only one config states is enough', async () => {
   const modelDir = hybridCopy();
   editConfigs(modelDir, { rope_theta: undefined }, ['L512_K16', 'L1024_K80']);
   expectReference(await predict(modelDir, requestOf('question-129'), PORTABLE), 'question-129');
+});
+
+it('configs may differ in rounding, in the pad token, and by a null', async () => {
+  const modelDir = hybridCopy();
+  editConfigs(modelDir, { pad_id: 7 }, ['fused']);
+  editConfigs(modelDir, { temperature: 2.351, rope_theta: null }, ['L512_K16']);
+  expectReference(await predict(modelDir, requestOf('fused-and-rows'), PORTABLE), 'fused-and-rows');
+});
+
+it("a chosen package needs no other's config, and may be named through a link", async () => {
+  const [folder, link] = [hybridCopy(), join(scratchDir(), 'link')];
+  remove(folder, 'L1024_K80/config.json');
+  symlinkSync(folder, link, 'junction');
+  const result = await predict(link, requestOf('state-1'), { ...PORTABLE, package: join(folder, FUSED_PACKAGE) });
+  expectReference(result, 'state-1');
+});
+
+it("one package's folder is refused with the model's", async () => {
+  await expect(Kev.load({ modelDir: join(HYBRID_DIR, 'fused') })).rejects.toMatchObject({
+    code: 'model_not_found',
+    message: expect.stringContaining(`--model-dir ${HYBRID_DIR}, with --package fused`),
+  });
 });
 
 it('the reference would notice a question that crossed slot 128', async () => {
@@ -118,6 +152,19 @@ describe('from a Hub', () => {
     expect(JSON.stringify(hub.calls)).not.toContain('expected.jsonl');
     expect(JSON.parse((await decide({ ...hub.env, HF_HUB_OFFLINE: '1' })).stdout)).toEqual(first);
     expect((await runCli(['models'], { env: hub.env })).stdout).toMatch(new RegExp(`${REPO} .* downloaded`));
+  });
+
+  it.each(['L512_K16', SHORT_ROWS])('--package %s answers alone, under the same name', async (name) => {
+    const { env } = await startHub(filesOf(HYBRID_DIR));
+    const flags = ['--model', REPO, '--package', name, '--engine', 'portable', '--request-json', '-'];
+    const { stdout, stderr } = await runCli(flags, { env, input: requestOf('question-128') });
+    expect(stdout, stderr).not.toBe('');
+    expect(JSON.parse(stdout).served_by).toMatchObject({ model: REPO, passes: ['L512_K16'] });
+  });
+
+  it('kev-0.8b takes its own packages, and refuses another before any download', () => {
+    for (const name of ['L512_K16', LONG_ROWS]) expect(parseModelName('kev-0.8b', name).name).toBe('kev-0.8b');
+    expect(() => parseModelName('kev-0.8b', 'rows')).toThrow(/choose one of fused.*L512_K16.*L1024_K80/);
   });
 
   it('kev-0.8b asks for the pinned commit, and refuses other bytes than the published ones', async () => {

@@ -26,10 +26,10 @@ export async function openHybridRunner(
   const programs = runnable(found, loader, options.notify);
   if (loader.servedBy.units === 'cpu-ne') options.notify(NEURAL_ENGINE_NOTICE);
 
-  const paths = [...new Set(programs.map((program) => program.packagePath))];
+  const oneOfEach = new Map(programs.map(({ packagePath, functionName }) => [packagePath, functionName]));
   // A server should learn of a cut download when it starts, and not from some later request.
-  if (!options.isOneShot) for (const path of paths) await readPackage(path);
-  const engines = new EnginePool(await capacityFor(paths, loader), async (name) => {
+  if (!options.isOneShot) for (const [path, functionName] of oneOfEach) await readPackage(path, functionName);
+  const engines = new EnginePool(await capacityFor([...oneOfEach.keys()], loader), async (name) => {
     const { packagePath, functionName } = programs.find(({ bucket }) => bucket.name === name) as BucketProgram;
     try {
       // Core ML's own words for a damaged package name no cause, and come only after a long compile.

@@ -38,7 +38,7 @@ class InOrder {
 export function hybridRunner({ settings, buckets, embeddings, engines, loader }: HybridParts): Runner<PassStep> {
   const tensors = new PassTensors(settings, (ids, values) => embeddings.gather(ids, values));
   return {
-    window: windowOfBuckets(buckets),
+    window: windowOfBuckets(buckets, settings.lane),
     servedBy: loader.servedBy,
     batchTokens: 0,
     plan({ state, rows }) {

@@ -1,4 +1,3 @@
-import { KevError } from '../errors.js';
 import type { Row, Window } from '../fit.js';
 import { type Bucket, type FusedBucket, tokensOf } from './buckets.js';
 
@@ -21,12 +20,14 @@ interface OpenPass {
 }
 
 /** The longest row bucket's. With none, the longest fused state's, so that every row's state fits. */
-export function windowOfBuckets(buckets: readonly Bucket[]): Window {
+export function windowOfBuckets(buckets: readonly Bucket[], lane: number): Window {
   const rows = buckets.filter((bucket) => bucket.kind === 'row');
-  const windows = (rows.length > 0 ? rows : buckets).map((bucket) => ({
-    tokens: bucket.kind === 'row' ? bucket.tokens : bucket.stateTokens,
-    options: bucket.options,
-  }));
+  const windows = (rows.length > 0 ? rows : buckets).map(
+    (bucket): Window =>
+      bucket.kind === 'row'
+        ? { tokens: bucket.tokens, options: bucket.options }
+        : { tokens: bucket.stateTokens, options: bucket.options, questionTokens: Math.min(lane, bucket.slots) },
+  );
   return windows.reduce((a, b) => ((b.tokens - a.tokens || b.options - a.options) > 0 ? b : a));
 }
 
@@ -46,7 +47,7 @@ export function planPasses(rows: readonly Row[], buckets: readonly Bucket[], lan
   for (const [index, row] of rows.entries()) {
     const length = row.branch.ids.length;
     const alone = { ...row, index, start: 0 };
-    const bucket = (length <= lane ? fusedFor([alone]) : undefined) ?? rowBucketFor(alone, smallestFirst, lane);
+    const bucket = (length <= lane ? fusedFor([alone]) : undefined) ?? rowBucketFor(alone, smallestFirst);
     const open = bucket.kind === 'fused' ? filling.get(row.stateTokens) : undefined;
     if (open) {
       const placed = { ...alone, start: startAfter(open.rows.at(-1) as PlacedRow, length, lane) };
@@ -78,16 +79,10 @@ function holds(bucket: FusedBucket, rows: readonly PlacedRow[]): boolean {
   return rows.length <= bucket.questions && rows.every(fits);
 }
 
-function rowBucketFor({ index, stateTokens, branch }: PlacedRow, buckets: readonly Bucket[], lane: number): Bucket {
-  const length = branch.ids.length;
-  const bucket = buckets.find(
-    (each) => each.kind === 'row' && stateTokens + length <= each.tokens && branch.optionEnds.length <= each.options,
-  );
-  if (bucket) return bucket;
-  throw new KevError(
-    'branch_too_long',
-    `question ${index + 1} is ${length} tokens, over the ${lane} that the fused package takes; ` +
-      "shorten its instructions or options, or use the model's row packages too",
-    { details: { branch_tokens: length, max_tokens: lane } },
-  );
+/** The rows have been fitted to `windowOfBuckets`, so one always holds what no fused function does. */
+function rowBucketFor({ stateTokens, branch }: PlacedRow, buckets: readonly Bucket[]): Bucket {
+  const tokens = stateTokens + branch.ids.length;
+  return buckets.find(
+    (each) => each.kind === 'row' && tokens <= each.tokens && branch.optionEnds.length <= each.options,
+  ) as Bucket;
 }
