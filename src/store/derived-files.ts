@@ -21,7 +21,7 @@ interface Kind {
 const KINDS: readonly Kind[] = [
   { kind: 'compiled', folder: 'coreml/v1', entries: /^[0-9a-f]{32}-\w+$/ },
   { kind: 'addon', folder: 'addon/v1', entries: /^[0-9a-f]{16}-\w+$/, files: /^failed-build\.log$/ },
-  { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}$/ },
+  { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-fused_\w+)?$/ },
   { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}-\d+$/ },
   { kind: 'fingerprints', folder: 'fingerprints/v1', files: /^[0-9a-f]{64}\.json(\.[0-9a-f-]{36})?$/ },
 ];

@@ -6,6 +6,7 @@ import { packageFingerprint } from '../../src/store/fingerprint.js';
 import { newProcessTag } from '../../src/store/process-tag.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { scratchDir, twinModelDir } from '../support/fixtures.js';
+import { HYBRID_DIR } from '../support/hybrid.js';
 import { filesOf } from '../support/mock-hub.js';
 
 function write(folder, paths, content = 'mine') {
@@ -36,6 +37,7 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   const flags = ['--request-json', '-', '--engine', 'portable', '--precision', 'int8'];
   const input = '{"state":"Late again.","questions":{"q":{"type":"noul"}}}';
   expect((await runCli([...flags, '--model-dir', twinModelDir('qwen2-e8')], { input, env })).status).toBe(0);
+  expect((await runCli([...flags, '--model-dir', HYBRID_DIR], { input, env })).status).toBe(0);
   write(large, ['weight.bin'], Buffer.alloc(2 ** 20));
   await packageFingerprint(large, root);
   const killed = newProcessTag().replace(`-${process.pid}-`, `-${spawnSync(process.execPath, ['-v']).pid}-`);
@@ -45,9 +47,9 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   const shown = JSON.parse((await runCli(['cache', '--json'], { env })).stdout);
   expect(shown).toMatchObject({ path: root, bytes: Buffer.concat(ours.map(([, bytes]) => bytes)).length });
   expect(Object.fromEntries(shown.kinds.map(({ kind, count }) => [kind, count]))).toEqual({
-    ...{ compiled: 0, addon: 1, int8: 1, verdicts: 1, fingerprints: 1, unfinished: 1 },
+    ...{ compiled: 0, addon: 1, int8: 2, verdicts: 1, fingerprints: 3, unfinished: 1 },
   });
-  expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +1 +[\d.]+ kB$/m);
+  expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +2 +[\d.]+ kB$/m);
 
   expect(await runCli(['cache', 'clear'], { env })).toMatchObject({
     status: 0,
