@@ -1,5 +1,5 @@
 // Folders in Kev 0.8B's layout, as downloads really leave them.
-import { cpSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Decider } from '../../dist/api/decider.js';
@@ -135,10 +135,38 @@ it('the fingerprint follows the content, embeddings included', async () => {
   expect(await fingerprintOf(copy)).not.toBe(original);
 });
 
-it('doctor checks it', async () => {
-  const { status, stdout } = await runCli(['doctor', '--model-dir', HYBRID_DIR, '--engine', 'portable', '--json']);
-  expect(JSON.parse(stdout)).toMatchObject({ model: { name: 'kev-0.8b-tiny' }, checks: [{ status: 'passed' }] });
-  expect(status).toBe(0);
+describe('doctor', () => {
+  const doctor = async (modelDir, ...flags) => {
+    const { status, stdout } = await runCli([
+      'doctor',
+      '--model-dir',
+      modelDir,
+      '--engine',
+      'portable',
+      '--json',
+      ...flags,
+    ]);
+    return { status, ...JSON.parse(stdout) };
+  };
+
+  it('passes it', async () => {
+    const checks = [{ status: 'passed', notices: [] }];
+    expect(await doctor(HYBRID_DIR)).toMatchObject({ status: 0, model: { name: 'kev-0.8b-tiny' }, checks });
+  });
+
+  it('finds fused weights that differ from those of the rows', async () => {
+    const modelDir = hybridCopy();
+    const { blobs } = await readPackage(join(modelDir, FUSED_PACKAGE));
+    const weights = readFileSync(join(modelDir, FUSED_PACKAGE, WEIGHTS));
+    for (const { offset, length } of [...blobs.values()].slice(-4)) weights.fill(0, offset, offset + length);
+    writeFileSync(join(modelDir, FUSED_PACKAGE, WEIGHTS), weights);
+    expect(await doctor(modelDir)).toMatchObject({ status: 1, checks: [{ status: 'drifted' }] });
+  });
+
+  it('says when a package is compared only with itself', async () => {
+    const checks = [{ notices: [expect.stringContaining('its own reference')] }];
+    expect(await doctor(HYBRID_DIR, '--package', 'fused')).toMatchObject({ status: 0, checks });
+  });
 });
 
 describe('from a Hub', () => {

@@ -21,6 +21,8 @@ import type { Reference, Target } from './tasks.js';
 
 const TOLERANCE = 0.02;
 const STORED_REFERENCE = 'reference.jsonl';
+const OWN_REFERENCE =
+  'the portable engine is its own reference here, so its row shows only that the model loads and runs';
 
 export interface DoctorOptions extends ModelChoice, Partial<Setup> {
   /** Hears what is about to be done. */
@@ -35,6 +37,9 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   const { modelDir, packagePath, name = plainName(folder) } = folder;
   // Naming one package of a model that has several would leave the others untested.
   const chosen = folder.hybrid && options.package === undefined ? undefined : packagePath;
+  // Its longest row package is then the reference, which tests the fused passes and the shorter rows on any engine.
+  const referencePackage = chosen ?? folder.hybrid?.packages.at(-1)?.path;
+  const isOwnReference = chosen !== undefined || folder.hybrid?.packages.length === 1;
   const storedPath = join(modelDir, STORED_REFERENCE);
   const stored = name === STARTER || existsSync(storedPath) ? await readStoredCases(storedPath) : undefined;
 
@@ -48,7 +53,9 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   if (!stored) onStep?.('computing the reference');
   const reference = stored
     ? { result: { cases: stored } }
-    : await withTarget({ engine: 'portable', units: 'cpu' }, (target) => isolated('reference', target, isolation));
+    : await withTarget({ engine: 'portable', units: 'cpu' }, (target) =>
+        isolated('reference', { ...target, package: referencePackage }, isolation),
+      );
 
   const checks: Check[] = [];
   for (const setup of setups) {
@@ -57,9 +64,11 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
     const check: Check = obstacle
       ? { ...setup, status: 'failed', error: obstacle }
       : await withTarget(setup, (target) => runCheck(target, reference, isolation));
-    checks.push(
-      isOptional(check, options, obstacle !== undefined && !coreml.error) ? { ...check, status: 'skipped' } : check,
-    );
+    if (isOptional(check, options, obstacle !== undefined && !coreml.error))
+      checks.push({ ...check, status: 'skipped' });
+    else if (!stored && isOwnReference && check.graph === 'faithful') {
+      checks.push({ ...check, notices: [...(check.notices ?? []), OWN_REFERENCE] });
+    } else checks.push(check);
   }
 
   const cache = await describeCache();
