@@ -65,7 +65,7 @@ export function checkLoadOptions(options: LoadOptions): void {
   if (options.package !== undefined && options.modelDir === undefined && (options.model ?? 'starter') === 'starter') {
     throw new KevError(
       'invalid_option',
-      '--package needs --model-dir (modelDir in the library), the folder that holds its tokenizer/',
+      '--package needs --model-dir (modelDir in the library) or a Hub --model, for its tokenizer',
     );
   }
 }

@@ -39,9 +39,9 @@ function choiceFlag(name: keyof typeof CHOICES, description: string): Option {
 /** The flags that choose a model and how it runs. */
 export function addModelFlags(command: Command): Command {
   return command
-    .option('--model <name>', 'starter, a catalogue name such as kev-0.5b, or a Hub id[@revision] (env: KEV_MODEL)')
-    .option('--model-dir <dir>', 'folder with tokenizer/ and a .mlpackage (default: the bundled starter model)')
-    .option('--package <path>', 'the .mlpackage to run; needs --model-dir')
+    .option('--model <name>', 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision] (env: KEV_MODEL)')
+    .option('--model-dir <dir>', 'a model folder, with its tokenizer and packages (default: the bundled starter model)')
+    .option('--package <path>', 'the path or name of the one package to run; needs --model-dir or --model')
     .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
     .addOption(choiceFlag('units', "the compute units that Core ML may use (default: the model's own)"))
     .addOption(choiceFlag('precision', 'portable engine: int8 saves memory and costs accuracy').default('fp32'))

@@ -89,7 +89,7 @@ function refusePartOfHybrid(path: string): void {
 }
 
 function notFound(path: string, problem: string): KevError {
-  return new KevError('model_not_found', `${path} ${problem}; give the folder that holds tokenizer/ and a .mlpackage`, {
+  return new KevError('model_not_found', `${path} ${problem}; give the model's top folder, which holds its tokenizer`, {
     details: { path },
   });
 }

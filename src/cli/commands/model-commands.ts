@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from 'commander';
 import { CHOICES } from '../../api/options.js';
 
-const MODEL_NAME = 'starter, a catalogue name such as kev-0.5b, or a Hub id[@revision]';
+const MODEL_NAME = 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision]';
 
 export function defineModelCommands(program: Command): void {
   program
@@ -29,8 +29,8 @@ export function defineModelCommands(program: Command): void {
     .command('doctor')
     .description('check that each engine and compute unit gives the right answers on this machine')
     .option('--model <name>', `${MODEL_NAME} (default: KEV_MODEL, else starter)`)
-    .option('--model-dir <dir>', 'folder with tokenizer/ and a .mlpackage')
-    .option('--package <path>', 'the .mlpackage to run')
+    .option('--model-dir <dir>', 'a model folder, with its tokenizer and packages')
+    .option('--package <path>', 'the path or name of the one package to check')
     .addOption(new Option('--engine <engine>', 'check only this engine').choices(engines))
     .addOption(new Option('--units <units>', 'check only these compute units').choices(CHOICES.units))
     .option('--json', 'print JSON, for a bug report')

@@ -19,9 +19,10 @@ const STEADY_ROWS = 200;
 
 export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
 const figure = (value: number): string => value.toFixed(3);
+const short = (temperature: number): string => String(Number(temperature.toPrecision(4)));
 
 export function headline({ rows, served_by, temperature }: EvalReport): string {
-  return `${grouped(rows)} ${rows === 1 ? 'row' : 'rows'}, model ${served_by.model} (${served_by.engine} engine), temperature ${temperature}`;
+  return `${grouped(rows)} ${rows === 1 ? 'row' : 'rows'}, model ${served_by.model} (${served_by.engine} engine), temperature ${short(temperature)}`;
 }
 
 export function scoredQuestions({ questions }: EvalReport): [string, ScoredQuestion][] {
@@ -37,6 +38,7 @@ export function summaryTables(report: EvalReport): Table[] {
 }
 
 function qualityTable(report: EvalReport): Table {
+  const hasBadLabels = Object.values(report.questions).some((question) => question.bad_labels > 0);
   const rows = Object.entries(report.questions).map(([id, question]) => [
     id,
     grouped(question.scored),
@@ -48,12 +50,14 @@ function qualityTable(report: EvalReport): Table {
           figure(question.brier),
           figure(question.ece),
         ]),
-    ...[question.truncated, question.refused, question.unlabelled + question.bad_labels].map(grouped),
+    ...[question.truncated, question.refused, question.unlabelled].map(grouped),
+    ...(hasBadLabels ? [grouped(question.bad_labels)] : []),
   ]);
   const notes = scoredQuestions(report)
     .filter(([, { accuracy, baseline }]) => accuracy <= baseline.accuracy)
     .map(([id, { baseline }]) => `${id} does no better than always answering "${baseline.label}".`);
   const head = ['question', 'scored', 'accuracy', 'baseline', 'Brier', 'ECE', 'cut', 'refused', 'no label'];
+  if (hasBadLabels) head.push('bad label');
   return { title: 'Quality', head, rows, wordColumns: 1, notes };
 }
 
@@ -89,7 +93,7 @@ function fitTable({ temperature, rows, held_out: { folds, before, after } }: Fit
     title: `Fitted temperature ${temperature}, scored on rows that it was not fitted on (${folds} folds)`,
     head: ['temperature', 'log loss', 'Brier', 'ECE'],
     rows: [
-      [String(current), ...[before.log_loss, before.brier, before.ece].map(figure)],
+      [short(current), ...[before.log_loss, before.brier, before.ece].map(figure)],
       ['fitted', ...[after.log_loss, after.brier, after.ece].map(figure)],
     ],
     wordColumns: 1,

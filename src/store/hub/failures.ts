@@ -26,7 +26,9 @@ export function refused({ status, headers, host, subject, sentToken }: Refusal):
     const remedy = sentToken
       ? 'check the name, and that your token (HF_TOKEN) is valid and has access to it'
       : 'check the name, and if the model is private or gated, set HF_TOKEN to a token with access to it';
-    return new KevError('hub_unauthorized', `${host} refused access to ${subject} (${status}); ${remedy}`, { details });
+    const network = status === 403 ? '; if a proxy or mirror blocks it, copy the model here and use --model-dir' : '';
+    const message = `${host} refused access to ${subject} (${status}); ${remedy}${network}`;
+    return new KevError('hub_unauthorized', message, { details });
   }
   if (status === 404) {
     const part = headers['x-error-code'] === 'RevisionNotFound' ? 'the revision after the @' : 'the name and revision';
