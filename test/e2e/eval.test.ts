@@ -68,7 +68,7 @@ test('cut rows, refused rows and bad labels are counted', async () => {
   const args = [scratchFile('in.jsonl', lines.join('\n')), '--max-tokens', '100'];
   expect((await reportOf(args)).questions.reply).toMatchObject({ scored: 2, truncated: 1, refused: 0, bad_labels: 1 });
   const { status, stdout, stderr } = await run('eval', [...args, '--overflow', 'refuse']);
-  expect(stdout).toMatch(/reply +1 .* 0 +1 +1\n/);
+  expect(stdout).toMatch(/no label {2}bad label\n(.*\n)* +reply +1 .* 0 +1 +0 +1\n/);
   expect([status, stderr]).toEqual([3, expect.stringMatching(/line 2: state is.*\n.*line 3: the label "maybe"/)]);
 });
 
