@@ -74,7 +74,7 @@ def _write_fused(path: Path, model: ReferenceModel, state_buckets: list[int]) ->
 def _convert(graph: RowGraph | FusedGraph, input_type: Any, target: Any) -> Any:
     with warnings.catch_warnings():
         # Sizes are meant to be recorded as constants.
-        warnings.simplefilter("ignore", torch.jit.TracerWarning)
+        warnings.simplefilter("ignore", torch.jit._trace.TracerWarning)
         traced = torch.jit.trace(graph, tuple(map(torch.zeros, graph.shapes.values())), check_trace=False)
     return ct.convert(
         traced,

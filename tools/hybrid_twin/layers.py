@@ -21,7 +21,8 @@ def unit_rms(x: Tensor) -> Tensor:
 
 
 def norm(module: Any, x: Tensor) -> Tensor:
-    return unit_rms(x) * (module.weight + 1.0)
+    weight: Tensor = module.weight
+    return unit_rms(x) * (weight + 1.0)
 
 
 def size(x: Tensor, axis: int) -> int:
