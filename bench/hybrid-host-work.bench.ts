@@ -20,22 +20,25 @@ const TRADES = 'singer lawyer teacher writer sailor doctor painter farmer soldie
 const questions = Object.fromEntries(
   TRADES.map((trade) => [trade, { type: 'noul', instructions: `Is this person a ${trade}?` }]),
 );
-// Every state is new and most of its tokens differ, so that little is remembered and each embedding is read.
-const stateOf = (seed) =>
-  `${seed}: ${Array.from({ length: 90 }, (_, at) => WORDS[(seed + at * 7) % WORDS.length]).join(' ')}`;
+const SYLLABLES = 'ka lo mi ran te vos du pel an ri sha ben'.split(' ');
+const nameOf = (number) => Array.from(number.toString(12), (digit) => SYLLABLES[Number.parseInt(digit, 12)]).join('');
+// The tokenizer remembers words, so every tenth is a name that it has never seen. Each token's embedding is read.
+const wordAt = (seed, at) => (at % 10 === 0 ? nameOf(seed * 8 + at / 10) : WORDS[(seed + at * 7) % WORDS.length]);
+const stateOf = (seed) => Array.from({ length: 66 }, (_, at) => wordAt(seed, at)).join(' ');
 
 test('host work for 12 questions', async () => {
   enterMachine(await buildAddon());
   inject('instant');
   vi.stubEnv('COREML_DOUBLE_OS', 'Version 15.0 (Build 24A335)');
   await using kev = await Kev.load({ modelDir: hollowHybridDir(PASS), engine: 'coreml' });
-  expect((await kev.decide({ state: stateOf(0), questions })).served_by.passes).toEqual([PASS]);
 
   const samples = [];
+  const passes = new Set();
   for (let seed = 1; seed <= 3000; seed++) {
     const request = { state: stateOf(seed), questions };
-    samples.push(await milliseconds(() => kev.decide(request)));
+    samples.push(await milliseconds(async () => passes.add(String((await kev.decide(request)).served_by.passes))));
   }
+  expect([...passes]).toEqual([PASS]);
   const typical = median(samples);
   printMachine();
   console.log(

@@ -1,5 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import tests from '../vitest.config.js';
 
-/** For benchmarks that need the tests' Core ML double. */
-export default defineConfig({ test: { ...tests.test, include: ['bench/*.bench.ts'], disableConsoleIntercept: true } });
+/** For benchmarks that need the tests' Core ML double. They run one at a time, or each would slow the other. */
+export default defineConfig({
+  test: { ...tests.test, include: ['bench/*.bench.ts'], maxWorkers: 1, disableConsoleIntercept: true },
+});
