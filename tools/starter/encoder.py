@@ -18,6 +18,8 @@ UPPER_LAYERS = 3
 MASKED = -1e4
 # BERT's 1e-12 is zero in fp16.
 NORM_EPSILON = 1e-5
+# Emulated, it is many times slower than fp32.
+HAS_BFLOAT16 = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 class Tokens(NamedTuple):
@@ -99,6 +101,7 @@ class Encoder(nn.Module):
             sizes += [*(len(segments[index]) for index in row), row_length - len(cells)]
         ids, positions, owner = torch.tensor(layout).view(len(rows), row_length, 3).unbind(-1)
 
+        bfloat16 = bfloat16 and HAS_BFLOAT16
         dtype = torch.bfloat16 if bfloat16 else torch.float32
         attention_bias = ((owner[:, None, :, None] != owner[:, None, None, :]) * MASKED).to(dtype)
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
