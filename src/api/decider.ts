@@ -1,6 +1,6 @@
 import { type AnsweredQuestion, answersJson } from '../core/answers.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/encode.js';
-import { fitRequest, type Overflow, type Window } from '../core/fit.js';
+import { fitRequest, fitsWhole, type Overflow, type Window } from '../core/fit.js';
 import { writeJson } from '../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
 import { atTemperature, type Scores } from '../core/probabilities.js';
@@ -64,19 +64,18 @@ export class Decider {
   }
 
   countTokens(json: string, options: DecideOptions = {}): Promise<TokenCount> {
-    return this.withEncoded(json, options, ({ state, questions }) => {
+    return this.withEncoded(json, options, (request) => {
+      const { state, questions } = request;
       const window = this.windowFor(options);
       const lengths = questions.map(({ id, branch }) => [id, branch.ids.length] as const);
       const longestRow = state.length + lengths.reduce((longest, [, length]) => Math.max(longest, length), 0);
-      const fitsAlone = ({ keys, branch }: EncodedQuestion): boolean =>
-        keys.length <= window.options && branch.ids.length <= (window.questionTokens ?? window.tokens);
       return {
         state_tokens: state.length,
         question_tokens: Object.fromEntries(lengths),
         input_tokens: lengths.reduce((total, [, length]) => total + length, state.length),
         longest_row: longestRow,
         max_tokens: window.tokens,
-        fits: longestRow <= window.tokens && questions.every(fitsAlone),
+        fits: fitsWhole(request, window),
       };
     });
   }

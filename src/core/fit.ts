@@ -46,6 +46,16 @@ export function fitRequest(request: EncodedRequest, window: Window, overflow: Ov
   };
 }
 
+/** Whether the model takes the request uncut. */
+export function fitsWhole(request: EncodedRequest, window: Window): boolean {
+  try {
+    return fitRequest(request, window, 'truncate').cut === undefined;
+  } catch (error) {
+    if (error instanceof KevError) return false;
+    throw error;
+  }
+}
+
 function fitRow({ id, branch }: EncodedQuestion, stateTokens: number, window: Window): Row {
   const room = window.tokens - branch.ids.length;
   if (room < 1) {
