@@ -4,6 +4,9 @@ import { CHOICES, COUNT, POSITIVE, type Rule } from '../api/options.js';
 import type { LoadOptions } from '../api/types.js';
 import { showProgress } from './progress.js';
 
+export const MODEL_NAME = 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision]';
+export const MODEL_DIR = 'a model folder, with its tokenizer and packages';
+
 export type ModelFlags = Pick<
   LoadOptions,
   | 'model'
@@ -39,8 +42,8 @@ function choiceFlag(name: keyof typeof CHOICES, description: string): Option {
 /** The flags that choose a model and how it runs. */
 export function addModelFlags(command: Command): Command {
   return command
-    .option('--model <name>', 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision] (env: KEV_MODEL)')
-    .option('--model-dir <dir>', 'a model folder, with its tokenizer and packages (default: the bundled starter model)')
+    .option('--model <name>', `${MODEL_NAME} (env: KEV_MODEL)`)
+    .option('--model-dir <dir>', `${MODEL_DIR} (default: the bundled starter model)`)
     .option('--package <path>', 'the path or name of the one package to run; needs --model-dir or --model')
     .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
     .addOption(choiceFlag('units', "the compute units that Core ML may use (default: the model's own)"))

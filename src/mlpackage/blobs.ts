@@ -17,6 +17,10 @@ export interface FileRange {
   readonly length: number;
 }
 
+function extentOf(record: Buffer): Omit<FileRange, 'path'> {
+  return { length: Number(record.readBigUInt64LE(8)), offset: Number(record.readBigUInt64LE(16)) };
+}
+
 /** A weight file, whose records are checked against what the program says of them. */
 export class BlobFile {
   private constructor(
@@ -36,8 +40,7 @@ export class BlobFile {
     const record = await this.record(recordOffset);
     if (record.readUInt32LE(0) !== SENTINEL)
       throw corruptPackage(this.path, `has no weight record at byte ${recordOffset}`);
-    const length = Number(record.readBigUInt64LE(8));
-    const offset = Number(record.readBigUInt64LE(16));
+    const { offset, length } = extentOf(record);
     if (isElementType(dtype)) {
       const agrees =
         record.readUInt32LE(4) === BLOB_TYPES[dtype] && length === elementCount(shape) * ELEMENT_BYTES[dtype];
@@ -56,7 +59,7 @@ export class BlobFile {
     const count = (await this.record(0)).readUInt32LE(0);
     for (let [index, next] = [0, RECORD_BYTES]; index < count; index++) {
       const record = await this.record(next);
-      const [length, offset] = [Number(record.readBigUInt64LE(8)), Number(record.readBigUInt64LE(16))];
+      const { offset, length } = extentOf(record);
       // Other damage is named by `locate`, if the program uses that record.
       if (record.readUInt32LE(0) !== SENTINEL || offset <= next) return;
       this.requireBytes(offset, length);

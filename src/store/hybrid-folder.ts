@@ -27,12 +27,15 @@ export interface HybridFolder {
   readonly settings: HybridSettings;
 }
 
-/** Those of a folder's names that the layout gives to packages' folders, in the order of `packages`. */
+/** Whether the layout gives this name to a package's folder. */
+export function isHybridFolder(name: string): boolean {
+  return name === FUSED || rowBucketNamed(name) !== undefined;
+}
+
+/** In the order of `packages`. */
 export function hybridFoldersAmong(names: readonly string[]): string[] {
   const tokens = (name: string): number => rowBucketNamed(name)?.tokens ?? 0;
-  return [...new Set(names)]
-    .filter((name) => name === FUSED || rowBucketNamed(name))
-    .sort((a, b) => tokens(a) - tokens(b) || (a < b ? -1 : 1));
+  return [...new Set(names)].filter(isHybridFolder).sort((a, b) => tokens(a) - tokens(b) || (a < b ? -1 : 1));
 }
 
 /** Undefined for a folder in another layout. With `givenPackage`, that package alone answers. */

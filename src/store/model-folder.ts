@@ -5,7 +5,7 @@ import { KevError } from '../core/errors.js';
 import { explain } from '../files/model-files.js';
 import { CATALOGUE, type CatalogueEntry, STARTER, STARTER_DIR } from './catalogue.js';
 import { namesIn } from './disk-usage.js';
-import { type HybridFolder, hybridFoldersAmong, readHybridFolder } from './hybrid-folder.js';
+import { type HybridFolder, isHybridFolder, readHybridFolder } from './hybrid-folder.js';
 import { defaultPackage, packagesAmong } from './package-choice.js';
 
 export interface ModelChoice {
@@ -51,7 +51,7 @@ export function plainName({ modelDir, packagePath, hybrid }: ModelFolder): strin
 /** The catalogue's, for a model of the same package or layout, wherever its folder came from. */
 export function defaultUnits({ packagePath, hybrid }: ModelFolder): CatalogueEntry['units'] {
   const isAlike = (entry: CatalogueEntry): boolean =>
-    hybrid ? hybridFoldersAmong(entry.package.split('/')).length > 0 : entry.package === basename(packagePath);
+    hybrid ? isHybridFolder(dirname(entry.package)) : entry.package === basename(packagePath);
   return CATALOGUE.find(isAlike)?.units ?? 'all';
 }
 
@@ -83,7 +83,7 @@ async function inFolder(modelDir: string, givenPackage: string | undefined): Pro
 
 function refusePartOfHybrid(path: string): void {
   const parent = dirname(path);
-  if (hybridFoldersAmong([basename(path)]).length === 0 || !existsSync(join(parent, 'tokenizer.json'))) return;
+  if (!isHybridFolder(basename(path)) || !existsSync(join(parent, 'tokenizer.json'))) return;
   const message = `${path} is one part of a model; give --model-dir ${parent}, with --package ${basename(path)} to run only that part`;
   throw new KevError('model_not_found', message, { details: { path } });
 }

@@ -6,6 +6,11 @@ export function packagesAmong(names: readonly string[]): string[] {
   return [...new Set(names)].filter((name) => name.endsWith('.mlpackage') && !name.startsWith('._')).sort();
 }
 
+/** The packages that a repository's files lie in, in the files' order. */
+export function packagesHolding(paths: readonly string[]): string[] {
+  return [...new Set(paths.flatMap((path) => /^.*?\.mlpackage/.exec(path) ?? []))];
+}
+
 /** The package that answers when none is named, or undefined if there is none. `place` is a folder or a Hub id. */
 export function defaultPackage(place: string, packages: readonly string[]): string | undefined {
   const listed = CATALOGUE.find((entry) => entry.isDefault && packages.includes(entry.package));

@@ -1,7 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
 import { CHOICES } from '../../api/options.js';
-
-const MODEL_NAME = 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision]';
+import { MODEL_DIR, MODEL_NAME } from '../model-flags.js';
 
 export function defineModelCommands(program: Command): void {
   program
@@ -29,7 +28,7 @@ export function defineModelCommands(program: Command): void {
     .command('doctor')
     .description('check that each engine and compute unit gives the right answers on this machine')
     .option('--model <name>', `${MODEL_NAME} (default: KEV_MODEL, else starter)`)
-    .option('--model-dir <dir>', 'a model folder, with its tokenizer and packages')
+    .option('--model-dir <dir>', MODEL_DIR)
     .option('--package <path>', 'the path or name of the one package to check')
     .addOption(new Option('--engine <engine>', 'check only this engine').choices(engines))
     .addOption(new Option('--units <units>', 'check only these compute units').choices(CHOICES.units))

@@ -1,7 +1,8 @@
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
 import { CATALOGUE, type CatalogueEntry, type PinnedFile, STARTER } from '../catalogue.js';
-import { hybridFoldersAmong } from '../hybrid-folder.js';
+import { isHybridFolder } from '../hybrid-folder.js';
+import { packagesHolding } from '../package-choice.js';
 
 /** A model on the Hub. A catalogue model also knows its package and its files. */
 export interface HubModel {
@@ -43,7 +44,7 @@ export function parseModelName(name: string, givenPackage?: string): HubModel {
 
 /** Before any download. Kev 0.8B's packages are also named by their folders. */
 function checkPackageOf({ name, files }: CatalogueEntry, given: string): void {
-  const packages = [...new Set(files.flatMap(({ path }) => /^.*?\.mlpackage/.exec(path) ?? []))];
+  const packages = packagesHolding(files.map(({ path }) => path));
   if (packages.some((path) => given === path || given === path.split('/')[0])) return;
   const message =
     packages.length === 1
@@ -55,7 +56,7 @@ function checkPackageOf({ name, files }: CatalogueEntry, given: string): void {
 /** A name at the repository's top, or in one of Kev 0.8B's folders. */
 function isPackageName(path: string): boolean {
   const folders = path.split('/').slice(0, -1);
-  return isPlainPath(path) && folders.length <= 1 && hybridFoldersAmong(folders).length === folders.length;
+  return isPlainPath(path) && folders.length <= 1 && folders.every(isHybridFolder);
 }
 
 function unknownName(name: string): KevError {

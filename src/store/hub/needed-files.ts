@@ -4,7 +4,7 @@ import { quote } from '../../core/wording.js';
 import { CATALOGUE, type PinnedFile } from '../catalogue.js';
 import { namesIn } from '../disk-usage.js';
 import { EMBEDDINGS, hybridFoldersAmong } from '../hybrid-folder.js';
-import { defaultPackage, packagesAmong } from '../package-choice.js';
+import { defaultPackage, packagesAmong, packagesHolding } from '../package-choice.js';
 import { type HubModel, isPlainPath } from './model-name.js';
 
 // Which of a repository's files make up a model that the catalogue does not list.
@@ -71,7 +71,7 @@ function hybridPaths(paths: readonly string[]): ModelPaths | undefined {
   const inFolders = hybridFoldersAmong(paths.map((path) => path.split('/')[0] as string)).flatMap((folder) =>
     paths.filter((path) => path.startsWith(`${folder}/`) && isNeeded(path.split('/')[1])),
   );
-  const [first] = inFolders.flatMap((path) => /^.*?\.mlpackage/.exec(path) ?? []);
+  const [first] = packagesHolding(inFolders);
   if (!first || !paths.includes(HYBRID_TOKENIZER)) return undefined;
   return { package: first, paths: [...inFolders, HYBRID_TOKENIZER] };
 }
