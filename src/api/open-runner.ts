@@ -53,7 +53,7 @@ async function openLoader(engine: EngineName, options: RunnerOptions): Promise<P
   return {
     servedBy: { engine: 'coreml', units: coreML.units },
     place: placeOf(coreML),
-    // Core ML maps the weights, and functions share them: FluidInference measured 2.1 GB in all for six of 0.96 GB.
+    // An estimate. Core ML maps the weights: FluidInference's warmed host took 0.67 GB beside 1.45 GB of mapped files.
     memoryPerWeightByte: 0.4,
     whyNoFunctions: whyNoFunctions(coreML),
     load: (program) => openCoreMLEngine({ ...coreMLOptions, ...program }, coreML).catch(offerPortable),
