@@ -1,3 +1,6 @@
+const FAMILY_INTERFACE = 'families/[^/]+$';
+const BACKEND_INTERFACE = 'backends/(backend|engine-pool).ts$';
+
 /** Each folder of src/ and the folders that it may import. docs/development.md gives each one's job. */
 const LAYERS = {
   core: [],
@@ -5,16 +8,18 @@ const LAYERS = {
   threads: ['core'],
   mlpackage: ['files', 'core'],
   store: ['files', 'core'],
-  encoder: ['threads', 'files', 'core'],
-  scheduler: ['core'],
+  tokenizer: ['threads', 'files', 'core'],
   'engine/coreml': ['engine/[^/]+$', 'core'],
   'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'core'],
-  api: ['engine', 'encoder', 'scheduler', 'store', 'mlpackage', 'files', 'core'],
-  http: ['api', 'threads', 'core'],
+  backends: ['engine', 'store', 'mlpackage', 'core'],
+  families: [BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
+  runtime: [FAMILY_INTERFACE, 'backends', 'tokenizer', 'store', 'files', 'core'],
+  api: ['runtime', 'core'],
+  http: ['runtime', 'threads', 'files', 'core'],
   playground: [],
-  jobs: ['api', 'core'],
-  electron: ['api', 'threads', 'core'],
-  cli: ['jobs', 'http', 'api', 'core'],
+  jobs: ['runtime', 'backends', 'engine/coreml', 'store', 'mlpackage', 'files', 'core'],
+  electron: ['api', 'runtime/options.ts$', 'threads', 'core'],
+  cli: ['jobs', 'http', 'runtime', FAMILY_INTERFACE, 'backends', 'store', 'files', 'core'],
 };
 
 const within = (folders) =>
@@ -29,7 +34,18 @@ module.exports = {
     rule('engine-interface', { path: '^src/engine/[^/]+$' }, { path: '^src/', pathNot: within(['core']) }),
     rule('unlisted-folder', { path: '^src/[^/]+/', pathNot: within([...Object.keys(LAYERS), 'engine/[^/]+$']) }, {}),
     rule('core-is-pure', { path: '^src/core/' }, { dependencyTypes: ['core'] }),
-    rule('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    rule('no-cycles', {}, { circular: true }),
+    rule(
+      'one-home-for-a-family',
+      { path: '^src/families/([^/]+)/' },
+      { path: '^src/families/', pathNot: '^src/families/($1/|common/|family.ts$)' },
+    ),
+    rule('family-interface', { path: '^src/families/family.ts$' }, { path: '^src/families/' }),
+    rule(
+      'only-a-fast-graph-knows-an-engine',
+      { path: '^src/families/', pathNot: '/fast-graph/' },
+      { path: '^src/engine/.+/' },
+    ),
     rule('only-shipped-code', {}, { path: '^(test|bench|tools|examples)/' }),
     rule('only-declared-packages', { pathNot: '^src/electron/' }, { dependencyTypes: ['npm-dev', 'npm-no-pkg'] }),
   ],

@@ -25,7 +25,7 @@ const requests = Array.from({ length: 3000 }, () => ({ state: freshWords(80), qu
 test('host work', async () => {
   enterMachine(await buildAddon());
   inject('instant');
-  const record = recordModel(TINY_PACKAGE, (await readPackage(TINY_PACKAGE)).description);
+  const record = recordModel(TINY_PACKAGE, (await readPackage({ packagePath: TINY_PACKAGE })).description);
   const output = {
     dtype: 'float32',
     shape: [1, 32],

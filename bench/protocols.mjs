@@ -3,11 +3,11 @@
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { parseArgs } from 'node:util';
+import { serveSets } from '../dist/core/named-sets.js';
 import { parseQuestionSet } from '../dist/core/question-set.js';
 import { adaptersNamed } from '../dist/http/protocols/adapters.js';
 import { PROTOCOL_NAMES } from '../dist/http/protocols/names.js';
 import { decideRows } from '../dist/http/rows/decide-rows.js';
-import { serveSets } from '../dist/http/rows/sets.js';
 import { startServer } from '../dist/http/server.js';
 import { interleave, milliseconds, percent, printMachine, printTable } from './support/measure.mjs';
 import { freshWords } from './support/requests.mjs';

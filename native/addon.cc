@@ -26,10 +26,6 @@ Napi::Value ModelToJs(Napi::Env env, const std::shared_ptr<Model> &model) {
     auto work = [model, inputs = ReadTensors(info[0])] { return model->Predict(inputs); };
     return StartJob(info.Env(), std::move(work), TensorsToJs);
   };
-  const auto predict_batch = [model](const Napi::CallbackInfo &info) {
-    auto work = [model, batch = ReadBatch(info[0])] { return model->PredictBatch(batch); };
-    return StartJob(info.Env(), std::move(work), BatchToJs);
-  };
   const auto close = [model](const Napi::CallbackInfo &info) {
     auto work = [model] {
       model->Close();
@@ -41,7 +37,6 @@ Napi::Value ModelToJs(Napi::Env env, const std::shared_ptr<Model> &model) {
   Napi::Object object = Napi::Object::New(env);
   object.Set("description", DescriptionToJs(env, model->description()));
   object.Set("predict", Napi::Function::New(env, predict, "predict"));
-  object.Set("predictBatch", Napi::Function::New(env, predict_batch, "predictBatch"));
   object.Set("close", Napi::Function::New(env, close, "close"));
   return object;
 }

@@ -188,22 +188,10 @@ Tensors ReadTensors(const Napi::Value &value) {
   return tensors;
 }
 
-std::vector<Tensors> ReadBatch(const Napi::Value &value) {
-  Require(value, value.IsArray(), "a batch must be an array");
-  const auto rows = value.As<Napi::Array>();
-  std::vector<Tensors> batch;
-  for (uint32_t index = 0; index < rows.Length(); ++index) batch.push_back(ReadTensors(rows.Get(index)));
-  return batch;
-}
-
 Napi::Value TensorsToJs(Napi::Env env, const Tensors &tensors) {
   Napi::Object object = Napi::Object::New(env);
   for (const Tensor &tensor : tensors) object.Set(tensor.name, TensorToJs(env, tensor));
   return object;
-}
-
-Napi::Value BatchToJs(Napi::Env env, const std::vector<Tensors> &batch) {
-  return ToArray(env, batch, TensorsToJs);
 }
 
 Napi::Value DescriptionToJs(Napi::Env env, const Description &description) {

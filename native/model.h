@@ -69,7 +69,6 @@ class Model {
 
   const Description &description() const { return description_; }
   Tensors Predict(const Tensors &inputs);
-  std::vector<Tensors> PredictBatch(const std::vector<Tensors> &batch);
   void Close();
 
  private:

@@ -68,31 +68,6 @@ Tensors Model::Predict(const Tensors &inputs) {
   return outputs;
 }
 
-std::vector<Tensors> Model::PredictBatch(const std::vector<Tensors> &batch) {
-  const std::lock_guard<std::mutex> turn(mutex_);
-  std::vector<Tensors> outputs;
-  Guarded([&] {
-    MLModel *model = loaded().model;
-    if (batch.empty()) return;
-    NSMutableArray<id<MLFeatureProvider>> *rows = [NSMutableArray array];
-    for (const Tensors &inputs : batch) [rows addObject:ToFeatures(inputs)];
-    MLArrayBatchProvider *provider = [[MLArrayBatchProvider alloc] initWithFeatureProviderArray:rows];
-
-    NSError *error = nil;
-    id<MLBatchProvider> results = [model predictionsFromBatch:provider error:&error];
-    if (results == nil) Fail(error);
-    const NSInteger count = results.count;
-    if (static_cast<size_t>(count) != batch.size()) {
-      throw std::runtime_error("it returned " + std::to_string(count) + " results for a batch of " +
-                               std::to_string(batch.size()));
-    }
-    for (NSInteger index = 0; index < count; ++index) {
-      outputs.push_back(FromFeatures([results featuresAtIndex:index], description_.outputs));
-    }
-  });
-  return outputs;
-}
-
 void Model::Close() {
   const std::lock_guard<std::mutex> turn(mutex_);
   Guarded([&] { loaded_.reset(); });

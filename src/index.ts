@@ -1,22 +1,18 @@
 export { Kev, predict } from './api/kev.js';
-export type { DecisionOutcome, GeneratedAnswer } from './api/shape-types.js';
 export type {
   Answer,
   ChoiceAnswer,
   ChoiceQuestion,
-  DecideOptions,
+  DecisionOutcome,
   DecisionRequest,
   DecisionResult,
-  LoadOptions,
-  LoadProgress,
-  ModelInfo,
+  GeneratedAnswer,
   NoulAnswer,
   NoulQuestion,
   Question,
   Questions,
   ScoreAnswer,
   ScoreQuestion,
-  ServedBy,
-  TokenCount,
 } from './api/types.js';
 export { type ErrorCode, KevError } from './core/errors.js';
+export type { DecideOptions, LoadOptions, LoadProgress, ModelInfo, ServedBy, TokenCount } from './core/options.js';

@@ -66,7 +66,7 @@ jobs:
           node-version: 20
           cache: npm
       - run: npm ci
-      - run: npx vitest run test/contract/coreml.test.ts
+      - run: npx vitest run test/backends/coreml.test.ts
         env:
           KEV_CONTRACT_UNITS: ${{ matrix.units }}
       - if: ${{ !cancelled() && matrix.units == 'all' }}
@@ -113,4 +113,4 @@ jobs:
         working-directory: examples/electron
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: "false"
-      - run: node test/e2e/electron/smoke.mjs "examples/electron/dist/mac-arm64/Kev Triage.app/Contents/MacOS/Kev Triage"
+      - run: node test/electron/smoke.mjs "examples/electron/dist/mac-arm64/Kev Triage.app/Contents/MacOS/Kev Triage"

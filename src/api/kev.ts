@@ -2,22 +2,13 @@ import { answersJson } from '../core/answers.js';
 import { asKevError, KevError } from '../core/errors.js';
 import { stringifyRequest } from '../core/json/stringify.js';
 import { type JsonValue, toPlain } from '../core/json/value.js';
+import type { DecideOptions, LoadOptions, ModelInfo, TokenCount } from '../core/options.js';
 import { resultJson } from '../core/response.js';
-import { Decider } from './decider.js';
-import { readyAnswers } from './generate.js';
-import { IN_FLIGHT, inOrder } from './in-order.js';
-import { checkDecideOptions } from './options.js';
-import type { DecisionOutcome, GeneratedAnswer } from './shape-types.js';
-import type {
-  Content,
-  DecideOptions,
-  DecisionRequest,
-  DecisionResult,
-  LoadOptions,
-  ModelInfo,
-  Questions,
-  TokenCount,
-} from './types.js';
+import { Decider } from '../runtime/decider.js';
+import { IN_FLIGHT, inOrder } from '../runtime/in-order.js';
+import { checkDecideOptions } from '../runtime/options.js';
+import { readyAnswers } from '../runtime/ready-answers.js';
+import type { Content, DecisionOutcome, DecisionRequest, DecisionResult, GeneratedAnswer, Questions } from './types.js';
 
 /** A model that is loaded once and decides many times. Calls may overlap. */
 export class Kev implements AsyncDisposable {
@@ -62,9 +53,9 @@ export class Kev implements AsyncDisposable {
     request: DecisionRequest<Asked> | string,
     options?: DecideOptions,
   ): AsyncGenerator<GeneratedAnswer<Asked>, void, undefined> {
-    for await (const { question, isCut } of readyAnswers(this.#decider, jsonOf(request), options)) {
+    for await (const question of readyAnswers(this.#decider, jsonOf(request), options)) {
       const answer = toPlain(answersJson([question]).get(question.id) as JsonValue);
-      yield { id: question.id, answer, ...(isCut && { truncated: true }) } as GeneratedAnswer<Asked>;
+      yield { id: question.id, answer, ...(question.isCut && { truncated: true }) } as GeneratedAnswer<Asked>;
     }
   }
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { notice } from '../api/notice.js';
-import { CHOICES, COUNT, POSITIVE, type Rule } from '../api/options.js';
-import type { LoadOptions } from '../api/types.js';
+import type { LoadOptions } from '../core/options.js';
+import { notice } from '../runtime/notice.js';
+import { CHOICES, COUNT, POSITIVE, type Rule } from '../runtime/options.js';
 import { showProgress } from './progress.js';
 
 export const MODEL_NAME = 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision]';

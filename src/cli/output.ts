@@ -1,8 +1,9 @@
 import { CommanderError } from 'commander';
-import { notice } from '../api/notice.js';
-import { chooseEngine, offeringPortable } from '../api/open-runner.js';
-import type { LoadOptions } from '../api/types.js';
+import { chooseEngine } from '../backends/index.js';
 import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '../core/errors.js';
+import type { LoadOptions } from '../core/options.js';
+import { printable } from '../core/wording.js';
+import { notice } from '../runtime/notice.js';
 import { showProgress } from './progress.js';
 
 /** Resolves to false once nobody reads any more. */
@@ -49,10 +50,11 @@ export async function openStdout(options: LoadOptions): Promise<Write> {
 }
 
 async function guardedStdout(): Promise<Write> {
-  const { reserveStdout } = await import('./stdout-guard.js');
-  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) }).catch((error) => {
-    throw offeringPortable(error);
-  });
+  const [{ reserveStdout }, { offerPortable }] = await Promise.all([
+    import('./stdout-guard.js'),
+    import('../backends/coreml.js'),
+  ]);
+  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) }).catch(offerPortable);
 }
 
 function plainStdout(): Write {
@@ -60,4 +62,21 @@ function plainStdout(): Write {
   process.stdout.on('error', () => undefined);
   return (text) =>
     new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve(true))));
+}
+
+/** Writes to standard output, for commands that never load Core ML into their own process. */
+export async function print(text: string): Promise<void> {
+  await (await openStdout({ engine: 'portable' }))(text);
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return print(`${JSON.stringify(value, undefined, 2)}\n`);
+}
+
+/** Rows as lines, with their cells aligned. */
+export function columns(rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map(printable));
+  const widthOf = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widthOf(column))).join('  '));
+  return lines.map((line) => `${line.trimEnd()}\n`).join('');
 }

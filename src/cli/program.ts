@@ -1,17 +1,16 @@
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { KevError } from '../core/errors.js';
-import { defineBench } from './commands/bench-command.js';
+import { PRODUCT } from '../files/product.js';
+import { defineBench } from './commands/bench/define.js';
 import { defineDecide } from './commands/decide.js';
-import { defineFileCommands } from './commands/file-commands.js';
-import { defineModelCommands } from './commands/model-commands.js';
-import { defineServerCommands } from './commands/server-commands.js';
+import { defineModelCommands } from './commands/models/define.js';
+import { defineFileCommands } from './commands/rows/define.js';
+import { defineServerCommands } from './commands/serve/define.js';
 
 export function createProgram(): Command {
-  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const program = new Command('kev-serve')
     .description('Answers typed questions about a text or JSON state, with probabilities, on this machine.')
-    .version(version)
+    .version(PRODUCT.version)
     .enablePositionalOptions()
     .hook('preSubcommand', refuseFlagsBefore)
     .exitOverride()

@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { decodeText } from '../core/decode-text.js';
-import { KevError } from '../core/errors.js';
-import { unreadable } from '../core/file-errors.js';
+import { KevError, unreadable } from '../core/errors.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
 import type { QuestionSet } from '../core/question-set.js';
 import { quote } from '../core/wording.js';

@@ -1,7 +1,7 @@
 import { write } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { type AddonOptions, divertStdout } from '../api/coreml-engine.js';
+import { type AddonOptions, divertStdout } from '../backends/coreml-loading.js';
 import { systemCodeOf } from '../core/errors.js';
 
 const writeSome = promisify(write);

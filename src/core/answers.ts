@@ -3,16 +3,24 @@ import { argmax, sum } from './probabilities.js';
 import { floatText, round4 } from './python-numbers.js';
 import type { RenderedQuestion } from './request.js';
 
-export interface AnsweredQuestion extends Pick<RenderedQuestion, 'id' | 'type' | 'keys' | 'options'> {
+/** All that an answer is worded from. */
+export interface Distribution extends Pick<RenderedQuestion, 'id' | 'type' | 'keys' | 'options'> {
   readonly probabilities: readonly number[];
 }
 
+export interface AnsweredQuestion extends Distribution {
+  /** Raw: at temperature 1. */
+  readonly logits: readonly number[];
+  /** Whether this question read only the start of the state. */
+  readonly isCut: boolean;
+}
+
 /** Question id to answer, with Kev's fields in Kev's order. */
-export function answersJson(questions: readonly AnsweredQuestion[]): JsonObject {
+export function answersJson(questions: readonly Distribution[]): JsonObject {
   return new Map(questions.map((question) => [question.id, new Map(Object.entries(answerFields(question)))]));
 }
 
-function answerFields({ type, keys, options, probabilities }: AnsweredQuestion): Record<string, JsonValue> {
+function answerFields({ type, keys, options, probabilities }: Distribution): Record<string, JsonValue> {
   const byKey = (values: readonly JsonValue[]): JsonObject =>
     new Map(keys.map((key, index) => [key, values[index] ?? null]));
   switch (type) {

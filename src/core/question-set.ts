@@ -3,32 +3,8 @@ import { KevError } from './errors.js';
 import { parseJson } from './json/parse.js';
 import { type JsonObject, type JsonValue, toPlain } from './json/value.js';
 import { writeJson } from './json/write.js';
-import { LIMITS } from './limits.js';
 import { type RenderedQuestion, readRequest } from './request.js';
 import { type FieldPath, fieldName, quote } from './wording.js';
-
-const instructions = z.unknown().optional().describe('What to decide: text, or any JSON.');
-
-/** For the published schema. At run time the request's own checks apply, so that both refuse in the same words. */
-const question = z.discriminatedUnion('type', [
-  z.looseObject({
-    type: z.literal('noul'),
-    instructions,
-    criteria: z.looseObject({}).nullish().describe('Descriptions under "true" and "false".'),
-  }),
-  z.looseObject({
-    type: z.literal('choice'),
-    instructions,
-    criteria: z
-      .looseObject({})
-      .meta({ minProperties: 1, maxProperties: LIMITS.options, description: 'Option name to description, or null.' }),
-  }),
-  z.looseObject({
-    type: z.literal('score'),
-    instructions,
-    criteria: z.array(z.unknown()).min(1).max(LIMITS.options).describe('The levels, lowest first.'),
-  }),
-]);
 
 const text = z.string({ error: 'must be text' });
 
@@ -45,7 +21,8 @@ const route = z.strictObject(
   { error: 'must be an object with "question", and optionally "min_confidence" and "fallback"' },
 );
 
-const settings = z.strictObject({
+/** The descriptions go into docs/question-set.schema.json. */
+export const setSettings = z.strictObject({
   $schema: text.optional(),
   version: z
     .literal(1, { error: 'must be 1, the newest that this kev-serve reads; upgrade it for a newer set' })
@@ -67,7 +44,7 @@ const settings = z.strictObject({
   route: route.optional(),
 });
 
-export interface QuestionSet extends Pick<z.output<typeof settings>, 'columns' | 'temperature' | 'route'> {
+export interface QuestionSet extends Pick<z.output<typeof setSettings>, 'columns' | 'temperature' | 'route'> {
   /** As written, for a request's `questions`. */
   readonly questions: JsonObject;
   /** The same questions, with their option keys. */
@@ -86,14 +63,6 @@ export function parseQuestionSet(json: string, source: string): QuestionSet {
   }
 }
 
-/** docs/question-set.schema.json. */
-export function questionSetJsonSchema(): object {
-  const questions = z.record(z.string(), question).meta({ id: 'questions', minProperties: 1 });
-  const request = z.unknown().optional().describe('Ignored, so that a request can serve as a set.');
-  const set = z.union([settings.extend({ questions, state: request, model: request }), questions]);
-  return z.toJSONSchema(set.meta({ title: 'kev-serve question set' }));
-}
-
 /** Checks a request's `questions`, and gives each one's option keys. */
 export function renderQuestions(questions: JsonValue): readonly RenderedQuestion[] {
   return readRequest(requestJson('', writeJson(questions)), { dateFacts: false }).questions;
@@ -110,7 +79,7 @@ function readSet(document: JsonValue): QuestionSet {
   const questions = fields.get('questions') ?? null;
   for (const name of ['questions', 'state', 'model']) fields.delete(name);
 
-  const checked = settings.safeParse(toPlain(fields));
+  const checked = setSettings.safeParse(toPlain(fields));
   if (!checked.success) throw settingsError(checked.error.issues[0] as z.core.$ZodIssue);
   const { columns, temperature, route } = checked.data;
   const rendered = renderQuestions(questions);
@@ -133,7 +102,7 @@ function isBare(document: JsonObject): boolean {
 function settingsError(issue: z.core.$ZodIssue): KevError {
   const path = issue.path as FieldPath;
   if (issue.code !== 'unrecognized_keys') return invalid(path, issue.message);
-  const known = path.length === 0 ? ['questions', ...Object.keys(settings.shape)] : Object.keys(route.shape);
+  const known = path.length === 0 ? ['questions', ...Object.keys(setSettings.shape)] : Object.keys(route.shape);
   return invalid([...path, issue.keys[0] as string], `is not a known field; use ${known.join(', ')}`);
 }
 

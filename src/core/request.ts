@@ -2,7 +2,7 @@ import { withDateFacts } from './date-facts.js';
 import { parseJson } from './json/parse.js';
 import { LIMITS, limitExceeded } from './limits.js';
 import { render, renderOption } from './render.js';
-import { type CheckedQuestion, checkRequest, invalidRequest } from './request-schema.js';
+import { type CheckedQuestion, type CheckedRequest, checkRequest, invalidRequest } from './request-schema.js';
 import { type FieldPath, fieldName, grouped } from './wording.js';
 
 export type QuestionType = CheckedQuestion['type'];
@@ -24,8 +24,30 @@ export interface RenderedRequest {
   readonly questions: readonly RenderedQuestion[];
 }
 
+/** A text as one family's tokens. Only that family reads more of it than the count. */
+export interface Encoded {
+  readonly tokens: number;
+}
+
+export interface EncodedQuestion<Prompt extends Encoded = Encoded> extends RenderedQuestion {
+  readonly prompt: Prompt;
+}
+
+/** The state and each question are encoded apart, so those of different requests may be combined. */
+export interface EncodedRequest<State extends Encoded = Encoded, Prompt extends Encoded = Encoded> {
+  readonly model: string;
+  readonly state: State;
+  readonly questions: readonly EncodedQuestion<Prompt>[];
+}
+
 export function readRequest(json: string, options: { dateFacts: boolean }): RenderedRequest {
-  const { model, state, questions } = checkRequest(parseJson(json));
+  return renderRequest(checkRequest(parseJson(json)), options);
+}
+
+export function renderRequest(
+  { model, state, questions }: CheckedRequest,
+  options: { dateFacts: boolean },
+): RenderedRequest {
   const request = {
     model,
     state: render(options.dateFacts ? withDateFacts(state) : state),

@@ -1,7 +1,6 @@
 import { type AnsweredQuestion, answersJson } from './answers.js';
-import type { FittedRequest } from './fit.js';
 import { JsonNumber, type JsonObject, type JsonValue } from './json/value.js';
-import { argmax } from './probabilities.js';
+import { argmax, sum } from './probabilities.js';
 import { floatText } from './python-numbers.js';
 
 export interface Decision {
@@ -9,15 +8,33 @@ export interface Decision {
   readonly questions: readonly AnsweredQuestion[];
   readonly inputTokens: number;
   readonly outputTokens: number;
-  readonly cut: FittedRequest['cut'];
-  /** The function or bucket of each pass, for a model that has several. */
-  readonly passes?: readonly string[];
+  /** Before any cut. */
+  readonly stateTokens: number;
+  /** Present when any question lost state: the least that one read. */
+  readonly cut?: { readonly stateTokensUsed: number } | undefined;
+  /** The program of each pass, for a model that loads its programs as they are needed. */
+  readonly passes?: readonly string[] | undefined;
+  readonly modelMs: number;
 }
 
-const integer = (value: number): JsonNumber => new JsonNumber(String(value));
+export const integer = (value: number): JsonNumber => new JsonNumber(String(value));
+
+/** Decisions about one state, as one. */
+export function merged(decisions: readonly Decision[]): Decision {
+  const cuts = decisions.flatMap(({ cut }) => cut ?? []).sort((a, b) => a.stateTokensUsed - b.stateTokensUsed);
+  return {
+    ...(decisions[0] as Decision),
+    questions: decisions.flatMap((each) => each.questions),
+    inputTokens: sum(decisions.map((each) => each.inputTokens)),
+    outputTokens: sum(decisions.map((each) => each.outputTokens)),
+    modelMs: sum(decisions.map((each) => each.modelMs)),
+    cut: cuts[0],
+    passes: decisions.flatMap((each) => each.passes ?? []),
+  };
+}
 
 /** The fields that every interface gives. */
-export function responseJson({ model, questions, inputTokens, outputTokens, cut }: Decision): JsonObject {
+export function responseJson({ model, questions, inputTokens, outputTokens, stateTokens, cut }: Decision): JsonObject {
   const usage = new Map([
     ['input_tokens', integer(inputTokens)],
     ['output_tokens', integer(outputTokens)],
@@ -28,7 +45,7 @@ export function responseJson({ model, questions, inputTokens, outputTokens, cut 
     ['usage', usage],
   ]);
   if (cut) {
-    usage.set('state_tokens', integer(cut.stateTokens)).set('state_tokens_used', integer(cut.stateTokensUsed));
+    usage.set('state_tokens', integer(stateTokens)).set('state_tokens_used', integer(cut.stateTokensUsed));
     response.set('truncated', true);
   }
   return response;

@@ -1,5 +1,5 @@
 import { Kev } from '../api/kev.js';
-import type { LoadOptions, LoadProgress, ModelInfo } from '../api/types.js';
+import type { LoadOptions, LoadProgress, ModelInfo } from '../core/options.js';
 import type { Call } from '../threads/messages.js';
 import { answerWith } from '../threads/serve.js';
 import type { WireRequest } from './wire.js';

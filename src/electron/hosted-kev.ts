@@ -1,17 +1,10 @@
 import { existsSync } from 'node:fs';
-import { checkDecideOptions, checkLoadOptions } from '../api/options.js';
-import type {
-  DecideOptions,
-  DecisionRequest,
-  DecisionResult,
-  LoadOptions,
-  ModelInfo,
-  Questions,
-  TokenCount,
-} from '../api/types.js';
+import type { DecisionRequest, DecisionResult, Questions } from '../api/types.js';
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
+import type { DecideOptions, LoadOptions, ModelInfo, TokenCount } from '../core/options.js';
 import { oneLine } from '../core/wording.js';
+import { checkDecideOptions, checkLoadOptions } from '../runtime/options.js';
 import { SupervisedWorker } from '../threads/supervised.js';
 import type { Host, HostEvent, HostOptions } from './host.js';
 import { electronFork, inUtilityProcess } from './utility-process.js';

@@ -1,6 +1,6 @@
-import { checkDecideOptions } from '../api/options.js';
 import { KevError } from '../core/errors.js';
 import { grouped } from '../core/wording.js';
+import { checkDecideOptions } from '../runtime/options.js';
 import { type PageCall, toWire } from './wire.js';
 
 /** docs/electron.md states these to users. They bound what one page can make the main process hold. */

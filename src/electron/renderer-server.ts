@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import type { IpcMain, IpcMainInvokeEvent, WebContents } from 'electron';
-import type { LoadProgress } from '../api/types.js';
 import { abortable } from '../core/abort.js';
 import { asKevError, KevError } from '../core/errors.js';
+import type { LoadProgress } from '../core/options.js';
 import { quote } from '../core/wording.js';
 import type { HostedKev } from './hosted-kev.js';
 import { PageCalls, readPageCall } from './page-calls.js';

@@ -1,14 +1,7 @@
-import type {
-  DecideOptions,
-  DecisionRequest,
-  DecisionResult,
-  LoadProgress,
-  ModelInfo,
-  Questions,
-  TokenCount,
-} from '../api/types.js';
+import type { DecisionRequest, DecisionResult, Questions } from '../api/types.js';
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
 import { KevError, messageOf } from '../core/errors.js';
+import type { DecideOptions, LoadProgress, ModelInfo, TokenCount } from '../core/options.js';
 import { oneLine } from '../core/wording.js';
 import { type Bridge, type PageCall, type PageReply, toWire } from './wire.js';
 

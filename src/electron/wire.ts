@@ -1,7 +1,7 @@
-import type { DecideOptions, LoadProgress } from '../api/types.js';
 import type { ErrorCode, ErrorDetails } from '../core/errors.js';
 import { stringifyRequest } from '../core/json/stringify.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
+import type { DecideOptions, LoadProgress } from '../core/options.js';
 
 // What travels between a page, the main process and the host. Pages load this file, so it must not need Node.
 

@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { TimedDecision } from '../api/decider.js';
+import type { Decision } from '../core/response.js';
 
 export interface Levels {
   readonly isReady: boolean;
@@ -51,7 +51,7 @@ export function createMetrics(levels: () => Levels) {
       durations.observe({ route }, ms / 1000);
     },
     countQuestion: (): void => questions.inc(),
-    countDecision({ inputTokens, cut, passes = [] }: TimedDecision): void {
+    countDecision({ inputTokens, cut, passes = [] }: Decision): void {
       tokens.inc(inputTokens);
       if (cut) truncated.inc();
       for (const pass of passes) passCount.inc({ pass });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { PRODUCT } from '../files/product.js';
 import { JSON_TYPE, type Route, type RouteDoc } from './protocol.js';
-import { SERVER } from './server-name.js';
 
 /** Schemas that are listed here by id appear once, under that name, and are referred to. */
 export const components = z.registry<{ id: string }>();
@@ -25,8 +25,8 @@ export function openApiDocument(routes: readonly Route[]): object {
   return {
     openapi: '3.1.0',
     info: {
-      title: SERVER.name,
-      version: SERVER.version,
+      title: PRODUCT.name,
+      version: PRODUCT.version,
       description: 'Typed questions about a state in, probabilities out.',
     },
     paths,

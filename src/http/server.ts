@@ -1,7 +1,8 @@
 import { Server as NetServer } from 'node:net';
-import { checkLoadOptions } from '../api/options.js';
-import type { LoadOptions } from '../api/types.js';
 import { KevError } from '../core/errors.js';
+import type { Sets } from '../core/named-sets.js';
+import type { LoadOptions } from '../core/options.js';
+import { checkLoadOptions } from '../runtime/options.js';
 import { Access, type AccessOptions, isLoopback } from './access.js';
 import { createApp } from './app.js';
 import { Dispatcher } from './dispatcher.js';
@@ -12,7 +13,6 @@ import { playgroundRoutes } from './playground.js';
 import type { Protocol } from './protocol.js';
 import { systemOne } from './protocols/system-one/protocol.js';
 import { LogFile } from './request-log/log-file.js';
-import type { Sets } from './rows/sets.js';
 import { Service } from './service.js';
 
 export interface ServerOptions extends AccessOptions {

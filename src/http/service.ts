@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Decider } from '../api/decider.js';
-import type { LoadOptions } from '../api/types.js';
 import { KevError } from '../core/errors.js';
+import { type Sets, serveSets } from '../core/named-sets.js';
+import type { LoadOptions } from '../core/options.js';
+import { Decider } from '../runtime/decider.js';
 import { BodyBudget } from './body/budget.js';
 import { DecodingThread } from './body/decoding-thread.js';
 import { HTTP_LIMITS } from './limits.js';
@@ -9,11 +10,9 @@ import { createMetrics } from './metrics.js';
 import type { LogFile } from './request-log/log-file.js';
 import { RequestLog } from './request-log/request-log.js';
 import { checkSetFits } from './rows/decide-rows.js';
-import { type Sets, serveSets } from './rows/sets.js';
 import { ServedModel } from './served-model.js';
 
 const DEFAULT_MAX_QUEUE = 512;
-const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
 
 /** What all requests share, from loading to stopping. */
 export class Service {
@@ -78,11 +77,9 @@ export class Service {
     ...rest
   }: LoadOptions): Promise<void> {
     const decider = await Decider.load({ ...rest, overflow, maxQueue, signal: this.stopping });
-    const model = new ServedModel(decider, overflow, rest.dateFacts ?? false, this.metrics, this.decoding);
+    const model = new ServedModel(decider, overflow, this.metrics, this.decoding);
     try {
-      // The first pass is the slow one. The user's cap on tokens might not leave room for it.
-      const maxTokens = decider.model.runner.window.tokens;
-      await Promise.all([decider.decide(WARM_UP, { maxTokens, overflow: 'truncate' }), this.decoding.start()]);
+      await Promise.all([decider.warmUp(), this.decoding.start()]);
       for (const { name, questions } of this.sets.all) if (questions) await checkSetFits(model, name, questions.json);
     } catch (error) {
       await decider.close();

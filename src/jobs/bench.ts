@@ -1,5 +1,6 @@
-import { Decider } from '../api/decider.js';
-import type { LoadOptions, LoadPhase, ServedBy } from '../api/types.js';
+import type { LoadOptions, LoadPhase, ServedBy } from '../core/options.js';
+import type { EncodedRequest } from '../core/request.js';
+import { Decider } from '../runtime/decider.js';
 
 export interface BenchPlan {
   /** A request as JSON text. */
@@ -76,16 +77,11 @@ async function warmLoad(options: LoadOptions, request: string): Promise<{ decide
   return timedLoad();
 }
 
-/** Each call changes the state's first two tokens, or the state cache would answer all but the first. */
+/** Each call changes the state, or a cache would answer all but the first. */
 function uncachedDecisions(decider: Decider, json: string): () => Promise<number> {
   let calls = 0;
-  return () =>
-    decider.withEncoded(json, {}, async (request) => {
-      const state = request.state.slice();
-      const call = calls++;
-      state.set([call % 256, (call >> 8) % 256].slice(0, state.length - 1), 1);
-      return (await decider.answer({ ...request, state }, {})).inputTokens;
-    });
+  const answer = (request: EncodedRequest) => decider.answer(decider.withUnseenState(request, calls++), {});
+  return async () => (await decider.withEncoded(json, {}, answer)).inputTokens;
 }
 
 /** The milliseconds of each call. */

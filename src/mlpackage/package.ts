@@ -8,6 +8,12 @@ import { corruptPackage, escapesPackage } from './faults.js';
 import { type ModelFile, parseFunctions, parseModelFile } from './model-file.js';
 import { type BlobReference, type Literal, literalsOf } from './program.js';
 
+/** A package, or one function of a package that has several. */
+export interface ProgramPath {
+  readonly packagePath: string;
+  readonly functionName?: string | undefined;
+}
+
 export interface MlPackage extends ModelFile {
   readonly path: string;
   /** The data of every literal that lives in a weight file. */
@@ -18,7 +24,7 @@ export interface MlPackage extends ModelFile {
  * Reads one function's program and checks that every weight it names is there. The weights stay on disk. A named
  * function shares its weight file with others, so all of that file must be there too.
  */
-export async function readPackage(packagePath: string, functionName?: string): Promise<MlPackage> {
+export async function readPackage({ packagePath, functionName }: ProgramPath): Promise<MlPackage> {
   const { path, modelPath, bytes } = await readModel(packagePath);
   const model = parseModelFile(bytes, modelPath, functionName);
   return { path, ...model, blobs: await locateBlobs(model, path, modelPath, functionName !== undefined) };

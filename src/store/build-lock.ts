@@ -1,8 +1,9 @@
+import { createHash, randomBytes } from 'node:crypto';
 import { readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfAborted } from '../core/abort.js';
 import { systemCodeOf } from '../core/errors.js';
-import { hasExited, newProcessTag } from './process-tag.js';
 
 const POLL_MS = 50;
 const HEARTBEAT_MS = 2_000;
@@ -52,5 +53,26 @@ async function isAbandoned(path: string): Promise<boolean> {
   } catch (error) {
     if (systemCodeOf(error) === 'ENOENT') return false;
     throw error;
+  }
+}
+
+function hostTag(): string {
+  return createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+}
+
+/** A unique name that tells other processes who made a lock or a work folder. */
+export function newProcessTag(): string {
+  return `${hostTag()}-${process.pid}-${randomBytes(4).toString('hex')}`;
+}
+
+/** True only when that is certain. A process on another host, sharing the folder, cannot be seen from here. */
+export function hasExited(tag: string): boolean {
+  const [host, pid] = tag.split('-');
+  if (host !== hostTag()) return false;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return systemCodeOf(error) === 'ESRCH';
   }
 }

@@ -2,9 +2,8 @@ import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { throwIfAborted } from '../core/abort.js';
 import { systemCodeOf } from '../core/errors.js';
-import { withBuildLock } from './build-lock.js';
+import { hasExited, newProcessTag, withBuildLock } from './build-lock.js';
 import { intactSealId, seal } from './entry-seal.js';
-import { hasExited, newProcessTag } from './process-tag.js';
 import { explainWriteError } from './store-errors.js';
 
 const WORK_PREFIX = '.work-';

@@ -1,15 +1,51 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { calibratedTemperature, type ModelIdentity } from '../core/calibration.js';
 import { decodeText } from '../core/decode-text.js';
-import { unreadable } from '../core/file-errors.js';
+import { KevError, unreadable } from '../core/errors.js';
+import { quote } from '../core/wording.js';
 
+// The file that `eval --fit` writes. Checked by hand: importing zod on the main thread would delay the start.
+
+const VERSION = 1;
 /** Far more than a calibration holds, so that a wrong file is not read to its end. */
 const MOST_BYTES = 65_536;
 
+export interface ModelIdentity {
+  readonly name: string;
+  /** A hash of the package's content. */
+  readonly fingerprint: string;
+}
+
+export function calibrationJson(temperature: number, model: ModelIdentity, rows: number): string {
+  return `${JSON.stringify({ version: VERSION, temperature, model, rows }, null, 2)}\n`;
+}
+
+/** The file's temperature, if it was fitted for this model. */
 export async function readCalibration(path: string, model: ModelIdentity): Promise<number> {
   const bytes = await buffer(createReadStream(path, { end: MOST_BYTES - 1 })).catch((error) => {
     throw unreadable(path, error);
   });
-  return calibratedTemperature(decodeText(bytes).text, path, model);
+  const invalid = (problem: string, remedy = 'make one with "kev-serve eval --fit"'): KevError =>
+    new KevError('invalid_calibration', `${path} ${problem}; ${remedy}`, { details: { path } });
+  const { version, temperature, model: fittedFor } = fieldsOf(decodeText(bytes).text);
+  if (typeof version === 'number' && version > VERSION) {
+    throw invalid(`is a calibration of version ${version}, and this kev-serve reads ${VERSION}`, 'upgrade kev-serve');
+  }
+  const hasTemperature = typeof temperature === 'number' && Number.isFinite(temperature) && temperature > 0;
+  if (version !== VERSION || !hasTemperature || typeof fittedFor?.fingerprint !== 'string') {
+    throw invalid('is not a calibration file');
+  }
+  if (fittedFor.fingerprint !== model.fingerprint) {
+    const other = fittedFor.name === model.name ? 'another build of' : `${quote(String(fittedFor.name))}, not for`;
+    throw invalid(`was fitted for ${other} ${quote(model.name)}`, 'run "kev-serve eval --fit" with this model');
+  }
+  return temperature;
+}
+
+function fieldsOf(json: string): { version?: unknown; temperature?: unknown; model?: Partial<ModelIdentity> } {
+  try {
+    return JSON.parse(json) ?? {};
+  } catch {
+    return {};
+  }
 }

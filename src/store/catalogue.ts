@@ -21,11 +21,9 @@ export interface CatalogueEntry {
   readonly package: string;
   /** Whether its package is the one that answers when a folder holds several. */
   readonly isDefault: boolean;
-  /** What Core ML may use unless the user says otherwise. */
-  readonly units: 'all' | 'cpu-gpu';
   /** The whole download, where the files' sizes are not published. */
   readonly approximateBytes?: number;
-  /** All that the model needs. Nothing else is downloaded. Kev 0.8B's tokenizer comes last, as the sign of a whole snapshot. */
+  /** All that the model needs. Nothing else is downloaded. They are fetched in this order. */
   readonly files: readonly PinnedFile[];
 }
 
@@ -37,3 +35,6 @@ export const STARTER_DIR = outsideAsar(fileURLToPath(new URL(STARTER, MODELS)), 
 export const CATALOGUE: readonly CatalogueEntry[] = JSON.parse(
   readFileSync(new URL('catalogue.json', MODELS), 'utf8'),
 ).models;
+
+export const STARTER_NOTICE =
+  'using the small bundled starter model, which is not Kev; for Kev, add --model kev-0.8b, or the older and smaller --model kev-0.5b';

@@ -1,10 +1,10 @@
 import { constants, existsSync } from 'node:fs';
 import { access, lstat, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { hasExited } from './build-lock.js';
 import { cacheDir } from './cache-dir.js';
 import { removeEntry } from './cache-entry.js';
 import { bytesUnder, namesIn } from './disk-usage.js';
-import { hasExited } from './process-tag.js';
 import { explainWriteError } from './store-errors.js';
 
 // KEV_CACHE_DIR may be a folder with other things in it, so ours are known by place, name and form, all three.
@@ -21,8 +21,8 @@ interface Kind {
 const KINDS: readonly Kind[] = [
   { kind: 'compiled', folder: 'coreml/v1', entries: /^[0-9a-f]{32}-\w+$/ },
   { kind: 'addon', folder: 'addon/v1', entries: /^[0-9a-f]{16}-\w+$/, files: /^failed-build\.log$/ },
-  { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-fused_\w+)?$/ },
-  { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}-\d+$/ },
+  { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-\w+)?$/ },
+  { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}(-\w+)?-\d+$/ },
   { kind: 'fingerprints', folder: 'fingerprints/v1', files: /^[0-9a-f]{64}\.json(\.[0-9a-f-]{36})?$/ },
 ];
 /** Staged packages and other work that a killed process left behind. */

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { CATALOGUE, type CatalogueEntry, STARTER, STARTER_DIR } from './catalogue.js';
 import { bytesUnder, fileSize, namesIn } from './disk-usage.js';
-import { findCached, sizeIfComplete } from './hub/cached-model.js';
+import { findCached, modelsInSnapshot, sizeIfComplete } from './hub/cached-model.js';
 import { RepoCache, repoOfFolder } from './hub/layout.js';
-import { essentialFiles, essentialHybridFiles } from './hub/needed-files.js';
 import { hubCacheDir } from './hub/settings.js';
-import { packagesAmong } from './package-choice.js';
+import type { ModelsIn } from './model-layout.js';
 
 export interface ListedModel {
   /** What `--model` takes. */
@@ -20,8 +19,8 @@ export interface ListedModel {
   readonly package?: string;
 }
 
-/** The starter, the catalogue, and whatever else in the Hub cache is laid out like a Kev model. It asks no server. */
-export async function listModels(): Promise<ListedModel[]> {
+/** The starter, the catalogue, and whatever else in the Hub cache is laid out like a model. It asks no server. */
+export async function listModels(modelsIn: ModelsIn): Promise<ListedModel[]> {
   const starter: ListedModel = {
     name: STARTER,
     status: 'bundled',
@@ -29,15 +28,15 @@ export async function listModels(): Promise<ListedModel[]> {
     description: 'a small model for trying things out; not Kev',
     path: STARTER_DIR,
   };
-  const listed = await Promise.all(CATALOGUE.map(describeEntry));
+  const listed = await Promise.all(CATALOGUE.map((entry) => describeEntry(entry, modelsIn)));
   const repos = (await namesIn(hubCacheDir())).flatMap((name) => repoOfFolder(name) ?? []);
-  const others = await Promise.all(repos.map((repo) => modelsIn(new RepoCache(repo))));
+  const others = await Promise.all(repos.map((repo) => unlistedModels(new RepoCache(repo), modelsIn)));
   return [starter, ...listed, ...others.flat()];
 }
 
-async function describeEntry(entry: CatalogueEntry): Promise<ListedModel> {
+async function describeEntry(entry: CatalogueEntry, modelsIn: ModelsIn): Promise<ListedModel> {
   const { name, description, repo, revision: commit, files } = entry;
-  const path = (await findCached(entry))?.modelDir;
+  const path = (await findCached(entry, modelsIn))?.modelDir;
   const status = path ? 'downloaded' : (await isBegun(entry)) ? 'partial' : 'missing';
   const bytes = entry.approximateBytes ?? files.reduce((total, file) => total + (file.size ?? 0), 0);
   return { name, status, bytes, description, path, repo, commit, package: entry.package };
@@ -52,16 +51,19 @@ async function isBegun({ repo, revision, package: packageName, files }: Catalogu
   return (await Promise.all(traces.map(fileSize))).some((size) => size !== undefined);
 }
 
-async function modelsIn(cache: RepoCache): Promise<ListedModel[]> {
+async function unlistedModels(cache: RepoCache, modelsIn: ModelsIn): Promise<ListedModel[]> {
   const { repo } = cache;
   const models: ListedModel[] = [];
   for (const commit of await namesIn(cache.snapshot(''))) {
     const path = cache.snapshot(commit);
-    const hybrid = await essentialHybridFiles(path);
-    for (const name of hybrid ? [hybrid.package] : packagesAmong(await namesIn(path))) {
+    for (const { packages, required } of await modelsInSnapshot(path, modelsIn)) {
+      const [name] = packages;
       if (CATALOGUE.some((entry) => entry.repo === repo && entry.revision === commit && entry.package === name))
         continue;
-      const bytes = await sizeIfComplete(path, hybrid?.files ?? essentialFiles(name));
+      const bytes = await sizeIfComplete(
+        path,
+        required.map((file) => ({ path: file })),
+      );
       if (bytes === undefined) continue;
       const id = await shortestId(cache, commit);
       models.push({ name: id, status: 'downloaded', bytes, description: name, path, repo, commit, package: name });

@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from 'vitest';
-import { openCoreMLEngine } from '../../dist/api/coreml-engine.js';
 import { Kev } from '../../dist/index.js';
-import { describeEngineContract } from '../contract/engine-contract.js';
+import { describeEngineContract } from '../backends/engine-contract.js';
+import { openProgram } from '../support/backends.js';
 import { tinyModelDir } from '../support/fixtures.js';
 import { largestDifference, probabilitiesOf, TINY_CASES } from '../support/vectors.js';
 import { buildAddon } from './support/builds.js';
@@ -15,7 +15,7 @@ describeNative('the Core ML engine on the tiny model, replayed by the double', (
     enterMachine(await buildAddon());
   });
 
-  describeEngineContract('coreml', (packagePath) => openCoreMLEngine({ packagePath, units: 'all' }));
+  describeEngineContract('coreml', (packagePath) => openProgram('coreml', { packagePath }, 'all'));
 
   it('gives every row value through the library', async () => {
     const cases = TINY_CASES.filter(({ questions }) => questions.every(({ torch }) => torch.row));

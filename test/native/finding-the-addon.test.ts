@@ -70,7 +70,7 @@ async function newMac() {
 
 /** Parsing all of stdout also shows that no tool wrote to it. */
 async function probe(root, env, node = process.execPath) {
-  const module = pathToFileURL(join(root, 'dist/api/coreml-engine.js')).href;
+  const module = pathToFileURL(join(root, 'dist/backends/coreml-loading.js')).href;
   const options = { env: { ...process.env, COREML_DOUBLE_FAULTS: 'quiet', ...env } };
   const { stdout, stderr } = await run(node, ['--input-type=module', '-e', PROBE, module], options);
   expect(stderr).toBe('');

@@ -2,7 +2,7 @@
 import { readFileSync, realpathSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, expect, it, vi } from 'vitest';
-import { openCoreMLEngine } from '../../dist/api/coreml-engine.js';
+import { openCoreMLEngine } from '../../dist/backends/coreml-loading.js';
 import { openAddon } from '../../dist/engine/coreml/addon-loader.js';
 import { scratchDir } from '../support/fixtures.js';
 import { TOY_DESCRIPTION, toyInputs, toyOutputs } from './scenarios/toy-model.mjs';

@@ -76,7 +76,12 @@ describeNative('compiling for arm64 macOS 14', () => {
       ['if (@available(macOS 14.4, *))', ''],
       /macOS 14\.4 or newer/,
     ],
-    ['an undeclared selector', 'model.mm', ['predictionsFromBatch:', 'predictionFromBatch:'], /no visible @interface/],
+    [
+      'an undeclared selector',
+      'model.mm',
+      ['predictionFromFeatures:', 'predictionFromFeature:'],
+      /no visible @interface/,
+    ],
     [
       'a static with a destructor',
       'model.mm',

@@ -83,7 +83,7 @@ describeNative('the stand-in headers', () => {
     expect(checked).toEqual(
       expect.arrayContaining([
         '+[MLComputePlan loadContentsOfURL:configuration:completionHandler:]',
-        '-[MLBatchProvider count]',
+        '-[MLFeatureProvider featureValueForName:]',
         '-[NSError userInfo]',
         'MLModelCreatorDefinedKey',
         'MLMultiArrayDataTypeFloat16',
@@ -99,14 +99,14 @@ describeNative('the stand-in headers', () => {
       ['NSArray<NSNumber *> *strides;', 'NSInteger strides;'],
       ['+ (instancetype)featureValueWith', '- (instancetype)featureValueWith'],
       ['MLModelCreatorDefinedKey', 'MLModelUserDefinedKey'],
-      ['predictionsFromBatch:', 'predictionFromBatch:'],
+      ['predictionFromFeatures:', 'predictionFromFeature:'],
     );
     expect((await check(sdk)).wrong).toEqual([
       'MLComputeUnitsAll',
       '-[MLMultiArray strides]',
       '-[MLFeatureValue featureValueWithMultiArray:]',
       'MLModelUserDefinedKey',
-      '-[MLModel predictionFromBatch:error:]',
+      '-[MLModel predictionFromFeature:error:]',
     ]);
   });
 });

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { serveSets } from '../../dist/core/named-sets.js';
 import { parseQuestionSet } from '../../dist/core/question-set.js';
 import { adaptersNamed } from '../../dist/http/protocols/adapters.js';
 import { PROTOCOL_NAMES } from '../../dist/http/protocols/names.js';
-import { serveSets } from '../../dist/http/rows/sets.js';
 import { scratchDir } from './fixtures.js';
 import { send, serveHere } from './http.js';
 import { probabilitiesOf } from './vectors.js';

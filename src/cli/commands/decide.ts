@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { Decider } from '../../api/decider.js';
-import { notice } from '../../api/notice.js';
-import { checkLoadOptions } from '../../api/options.js';
 import { KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { resultJson } from '../../core/response.js';
 import { grouped } from '../../core/wording.js';
+import { Decider } from '../../runtime/decider.js';
+import { notice } from '../../runtime/notice.js';
+import { checkLoadOptions } from '../../runtime/options.js';
 import { addAnswerFlags, addModelFlags, loadOptionsOf, type ModelFlags } from '../model-flags.js';
 import { openStdout } from '../output.js';
 import { readRequestFile } from '../read-input.js';
@@ -31,7 +31,7 @@ async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: st
     if (decider.info.served_by.engine === 'coreml') for (const message of notices.splice(0)) notice(message);
     const decision = await decider.decide(json);
     if (decision.cut) {
-      const { stateTokens, stateTokensUsed } = decision.cut;
+      const [stateTokens, stateTokensUsed] = [decision.stateTokens, decision.cut.stateTokensUsed];
       onNotice(
         `warning: the state was truncated from ${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
           `${grouped(decider.info.max_tokens)}-token row; --overflow refuse makes this an error`,

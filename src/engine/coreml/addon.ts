@@ -1,7 +1,7 @@
+import type { ComputeUnits } from '../../core/options.js';
 import type { Shape, Tensor, Tensors } from '../../core/tensor.js';
-import type { ComputeUnits } from '../engine.js';
 
-/** Equal to kInterfaceVersion in native/addon.cc. Raise both when this file changes, so a stale binary is refused. */
+/** Equal to kInterfaceVersion in native/addon.cc. Raise both when an older binary would not fit this file. */
 export const ADDON_INTERFACE_VERSION = 2;
 
 export type DeviceKind = 'cpu' | 'gpu' | 'neural-engine' | 'unknown';
@@ -39,7 +39,6 @@ export interface NativeDescription {
 export interface NativeModel {
   readonly description: NativeDescription;
   predict(inputs: Tensors): Promise<Tensors>;
-  predictBatch(batch: readonly Tensors[]): Promise<Tensors[]>;
   close(): Promise<void>;
 }
 

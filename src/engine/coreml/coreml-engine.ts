@@ -1,10 +1,11 @@
 import { KevError } from '../../core/errors.js';
+import type { ComputeUnits } from '../../core/options.js';
 import type { ModelDescription, Tensor, Tensors } from '../../core/tensor.js';
-import type { ComputeUnits, Engine } from '../engine.js';
+import type { Engine } from '../engine.js';
 import type { Addon, NativeModel, PlannedOperation } from './addon.js';
 import { checkInputs, toModelDescription } from './description.js';
 import { coreMLFailure } from './failures.js';
-import type { OsVersion } from './os-version.js';
+import type { OsVersion } from './machine.js';
 
 export interface CoreMLSource {
   readonly addon: Addon;
@@ -53,12 +54,6 @@ export class CoreMLEngine implements Engine {
     this.#assertOpen();
     const admitted = this.#admit(inputs);
     return this.#enqueue('predict', () => this.#model.predict(admitted));
-  }
-
-  async runBatch(batch: readonly Tensors[]): Promise<Tensors[]> {
-    this.#assertOpen();
-    const admitted = batch.map((inputs) => this.#admit(inputs));
-    return this.#enqueue('predict', () => this.#model.predictBatch(admitted));
   }
 
   /** Where Core ML expects to run each operation of the loaded function. Undefined before macOS 14.4. */

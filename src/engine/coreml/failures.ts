@@ -1,6 +1,6 @@
 import { KevError, messageOf } from '../../core/errors.js';
-import type { ComputeUnits } from '../engine.js';
-import type { OsVersion } from './os-version.js';
+import type { ComputeUnits } from '../../core/options.js';
+import type { OsVersion } from './machine.js';
 
 const LONGEST_QUOTE = 600;
 

@@ -3,7 +3,7 @@ import type { Shape } from '../../core/tensor.js';
 
 // Writes an ONNX model. Field numbers are from onnx.proto.
 
-export const ONNX_TYPES = {
+const ONNX_TYPES = {
   fp32: 1,
   uint8: 2,
   int8: 3,

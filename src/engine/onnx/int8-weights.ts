@@ -3,7 +3,7 @@ import type { Constants } from '../../mlpackage/constants.js';
 import { type Dense, rowsOf, type Weight } from '../../mlpackage/weight.js';
 
 // The file behind `--precision int8`: for each linear weight in program order, its blocks and then their scales.
-// A change to this layout needs a new version in the cache path, in api/portable-engine.ts.
+// A change to this layout needs a new version in the cache path, in backends/portable.ts.
 
 export const INT8_BLOCK = 64;
 const ZERO_POINT = 128;

@@ -75,12 +75,6 @@ export class Session {
     }
   }
 
-  async runEach(batch: readonly Tensors[]): Promise<Tensors[]> {
-    const outputs: Tensors[] = [];
-    for (const inputs of batch) outputs.push(await this.run(inputs));
-    return outputs;
-  }
-
   release(): Promise<void> {
     return this.session.release();
   }

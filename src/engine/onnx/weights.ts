@@ -49,7 +49,7 @@ export class WeightWriter {
     return name;
   }
 
-  /** Rows of a table. Only those rows are widened: Kev's embeddings would take 545 MB as fp32. */
+  /** Rows of a table. Only those rows are widened: a large model's embeddings would take over 500 MB as fp32. */
   gatherRows(table: Weight, indexes: string): string {
     const gather = (value: string): string => this.graph.node('Gather', [value, indexes]);
     if (table.kind === 'dense') return this.widen(table, gather(this.stored(table)));

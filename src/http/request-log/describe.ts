@@ -2,7 +2,7 @@ import { parseJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { DEFAULT_MODEL } from '../../core/request-schema.js';
-import type { StateRow } from '../rows/job.js';
+import type { StateRow } from '../rows/call.js';
 import { dig, toJson } from '../rows/json.js';
 
 // The `request` of a log line, as JSON. States can be large, so these run in the decoding worker.

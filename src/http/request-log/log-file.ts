@@ -1,7 +1,6 @@
 import { constants, type FileHandle, open, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemCodeOf } from '../../core/errors.js';
-import { unwritable } from '../../core/file-errors.js';
+import { systemCodeOf, unwritable } from '../../core/errors.js';
 import { HTTP_LIMITS, mebibytes } from '../limits.js';
 import type { Log } from '../log.js';
 

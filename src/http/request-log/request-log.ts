@@ -3,8 +3,8 @@ import { writeJson } from '../../core/json/write.js';
 import type { DecodingThread } from '../body/decoding-thread.js';
 import type { Failure } from '../failure.js';
 import { headlineOf } from '../rows/answers.js';
+import type { RowCall } from '../rows/call.js';
 import { isFailure, type Outcome } from '../rows/decide-rows.js';
-import type { Job } from '../rows/job.js';
 import { type Data, toJson, verbatim } from '../rows/json.js';
 import type { LogFile } from './log-file.js';
 
@@ -21,7 +21,7 @@ export class RequestLog {
     private readonly decoding: DecodingThread,
   ) {}
 
-  async addJob(protocol: string, serverId: string, job: Job, outcomes: readonly Outcome[]): Promise<void> {
+  async addRows(protocol: string, serverId: string, job: RowCall, outcomes: readonly Outcome[]): Promise<void> {
     const states = job.rows.map((row) => ('state' in row ? { state: row.state, isTable: row.isTable } : undefined));
     const requests = await this.decoding.call('describeRows', states, undefined).catch(() => []);
     const id = job.id && job.id.length <= ID_CHARACTERS ? job.id : serverId;

@@ -1,17 +1,18 @@
 import { writeJson } from '../../core/json/write.js';
+import type { ServedSet } from '../../core/named-sets.js';
+import type { Decision } from '../../core/response.js';
 import type { Exchange } from '../exchange.js';
 import { type Failure, failureOf } from '../failure.js';
 import { JSON_TYPE, type Route, type WholeReply } from '../protocol.js';
-import type { ServedDecision } from '../served-model.js';
 import { cutRows } from './answers.js';
+import type { Config, OpenUpload, RowCall, Upload } from './call.js';
 import { decideRows, type Outcome } from './decide-rows.js';
-import type { Config, Job, OpenUpload, Upload } from './job.js';
 import { type Data, toJson, verbatim } from './json.js';
-import { type ServedSet, setNamed } from './sets.js';
+import { setNamed } from './sets.js';
 
 // What adapters share on the main thread.
 
-interface Translation<Read extends Job, Result> {
+interface Translation<Read extends RowCall, Result> {
   readonly protocol: string;
   /** Keeps the rows out of the request log. */
   readonly isUnlogged?: boolean;
@@ -20,22 +21,22 @@ interface Translation<Read extends Job, Result> {
 }
 
 /** Reads rows, decides them, logs them and writes the reply. One failed row fails the request. */
-export function answerRows<Read extends Job>(
+export function answerRows<Read extends RowCall>(
   exchange: Exchange,
-  translation: Translation<Read, ServedDecision>,
+  translation: Translation<Read, Decision>,
 ): Promise<WholeReply> {
   return translate(exchange, translation as Translation<Read, Outcome>, false);
 }
 
 /** The same, for a protocol that has a status for each row. */
-export function answerEachRow<Read extends Job>(
+export function answerEachRow<Read extends RowCall>(
   exchange: Exchange,
   translation: Translation<Read, Outcome>,
 ): Promise<WholeReply> {
   return translate(exchange, translation, true);
 }
 
-async function translate<Read extends Job>(
+async function translate<Read extends RowCall>(
   exchange: Exchange,
   { protocol, isUnlogged, read, write }: Translation<Read, Outcome>,
   answersEachRow: boolean,
@@ -49,11 +50,11 @@ async function translate<Read extends Job>(
     const reply = write(job, outcomes);
     const cut = cutRows(outcomes);
     if (cut) exchange.replyHeaders['x-kev-truncated-rows'] = cut.join(',');
-    await log?.addJob(protocol, exchange.id, job, outcomes);
+    await log?.addRows(protocol, exchange.id, job, outcomes);
     return reply;
   } catch (error) {
     const failure = failureOf(error);
-    if (job) await log?.addJob(protocol, exchange.id, job, Array(job.rows.length).fill(failure));
+    if (job) await log?.addRows(protocol, exchange.id, job, Array(job.rows.length).fill(failure));
     else log?.addFailure(protocol, exchange.id, failure);
     throw error;
   }

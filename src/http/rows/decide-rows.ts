@@ -1,13 +1,14 @@
 import { throwIfAborted } from '../../core/abort.js';
-import type { EncodedRequest } from '../../core/encode.js';
 import { KevError } from '../../core/errors.js';
 import { requestJson } from '../../core/question-set.js';
+import type { EncodedRequest } from '../../core/request.js';
+import type { Decision } from '../../core/response.js';
 import { type Failure, failureOf, httpError } from '../failure.js';
 import { HTTP_LIMITS } from '../limits.js';
-import type { ServedDecision, ServedModel } from '../served-model.js';
-import type { Job, Row } from './job.js';
+import type { ServedModel } from '../served-model.js';
+import type { CallRow, RowCall } from './call.js';
 
-export type Outcome = ServedDecision | Failure;
+export type Outcome = Decision | Failure;
 
 export const isFailure = (outcome: object): outcome is Failure => 'code' in outcome;
 
@@ -20,7 +21,7 @@ const NO_QUESTIONS = '{"_":{"type":"score","criteria":[null]}}';
  */
 export function decideRows(
   model: ServedModel,
-  { config, rows }: Job,
+  { config, rows }: RowCall,
   { signal, answersEachRow }: { signal: AbortSignal; answersEachRow: boolean },
 ): Promise<Outcome[]> {
   const settle = <Result extends object>(outcome: Result | Failure, index: number): Result | Failure => {
@@ -31,16 +32,14 @@ export function decideRows(
   };
 
   return model.withEncoded(requestJson('', config.questions?.json ?? NO_QUESTIONS), { signal }, async (shared) => {
-    if (config.questions) model.checkFit(shared, 'truncate');
+    if (config.questions) model.decider.checkFit(shared, 'truncate');
 
-    async function encode(row: Row): Promise<EncodedRequest | Failure> {
+    async function encode(row: CallRow): Promise<EncodedRequest | Failure> {
       if ('failure' in row) return row.failure;
-      const own = await model.encode(
-        `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`,
-        signal,
-      );
+      const json = `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`;
+      const own = await model.decider.encode(json, { signal });
       const request = row.questions ? own : { ...shared, state: own.state };
-      model.checkFit(request);
+      model.decider.checkFit(request);
       return request;
     }
 
@@ -55,7 +54,9 @@ export function decideRows(
 /** Throws if a set's questions leave the model no room for a state. */
 export async function checkSetFits(model: ServedModel, name: string, questionsJson: string): Promise<void> {
   try {
-    await model.withEncoded(requestJson('', questionsJson), {}, (request) => model.checkFit(request, 'truncate'));
+    await model.withEncoded(requestJson('', questionsJson), {}, (request) =>
+      model.decider.checkFit(request, 'truncate'),
+    );
   } catch (error) {
     const { code, message, details } = failureOf(error);
     throw new KevError(code, `in the question set ${name}, ${message}`, { details });

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { decodeText } from '../../core/decode-text.js';
 import { KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
@@ -48,7 +49,7 @@ export function shapeAt(value: JsonValue | undefined, path: FieldPath): number[]
 
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, each) => size * each, 1);
 
-/** Row-major values as rows. */
+/** CallRow-major values as rows. */
 export function inRows<Value>(values: readonly Value[], rows: number): Value[][] {
   const width = values.length / rows;
   return Array.from({ length: rows }, (_, row) => values.slice(row * width, (row + 1) * width));
@@ -73,4 +74,16 @@ export function toJson(data: Data): JsonValue {
   if (typeof data !== 'object' || data === null || data instanceof Map || data instanceof JsonNumber) return data;
   if (Array.isArray(data)) return data.map(toJson);
   return new Map(Object.entries(data).flatMap(([name, item]) => (item === undefined ? [] : [[name, toJson(item)]])));
+}
+
+/** `place` names the bytes in the error. A byte order mark is no part of the text. */
+export function utf8Text(bytes: Uint8Array, place: string): string {
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  throw new KevError('invalid_encoding', `${place} is not valid UTF-8; this server reads only text, so send UTF-8`);
+}
+
+export function base64Text(base64: string, place: string): string {
+  const digits = base64.replace(/\s/g, '').replace(/={1,2}$/, '');
+  if (!/[^\w+/-]/.test(digits) && digits.length % 4 !== 1) return utf8Text(Buffer.from(digits, 'base64'), place);
+  throw new KevError('invalid_request', `${place} is not base64; encode it, or send the text as a string`);
 }

@@ -1,9 +1,9 @@
 import { KevError } from '../../core/errors.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
+import type { ServedSet } from '../../core/named-sets.js';
 import { listed, quote } from '../../core/wording.js';
-import { checkRepeated, type StateRow } from './job.js';
-import type { ServedSet } from './sets.js';
+import { checkRepeated, type StateRow } from './call.js';
 
 /** The name of a lone column that is the state itself. */
 export const STATE = 'state';

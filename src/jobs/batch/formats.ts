@@ -8,9 +8,9 @@ import { floatText, round4 } from '../../core/python-numbers.js';
 import type { QuestionType, RenderedQuestion } from '../../core/request.js';
 import { type Decision, resultJson } from '../../core/response.js';
 import { quote } from '../../core/wording.js';
-import type { Row } from '../input/row.js';
+import type { InputRow } from '../input/row.js';
 
-export type Verdict = 'answered' | 'truncated' | 'failed';
+export type RowStatus = 'answered' | 'truncated' | 'failed';
 
 /** How results are written, and recognised again by `--resume`. */
 export interface OutputFormat {
@@ -19,10 +19,10 @@ export interface OutputFormat {
   /** In a table, columns are fixed and a quoted cell may hold line breaks. */
   readonly isTable: boolean;
   /** How the row's record starts, whatever its result. */
-  opening(row: Row): string;
+  opening(row: InputRow): string;
   /** The rest of a record, with its line break. */
   closing(result: Decision | KevError, servedBy: Readonly<Record<string, string>>): string;
-  verdictOf(closing: string): Verdict;
+  statusOf(closing: string): RowStatus;
 }
 
 export const JSON_LINES: OutputFormat = {
@@ -33,7 +33,7 @@ export const JSON_LINES: OutputFormat = {
     const fields = result instanceof KevError ? errorJson(result) : resultJson(result, servedBy);
     return `${writeJson(fields).slice(1)}\n`;
   },
-  verdictOf(closing) {
+  statusOf(closing) {
     if (closing.startsWith('"error"')) return 'failed';
     return closing.includes('}, "truncated": true') ? 'truncated' : 'answered';
   },
@@ -80,7 +80,7 @@ export function tableFormat({ header, questions, delimiter, hasMark }: TableOpti
           : [...result.questions.flatMap(answerCells), result.cut ? 'true' : '', ''];
       return `${join(cells)}\n`;
     },
-    verdictOf(closing) {
+    statusOf(closing) {
       if (!closing.endsWith(`${delimiter}\n`)) return 'failed';
       return closing.endsWith(`true${delimiter}\n`) ? 'truncated' : 'answered';
     },

@@ -1,9 +1,9 @@
 import { appendFileSync, createReadStream } from 'node:fs';
 import { open, rm, stat, truncate } from 'node:fs/promises';
-import { unwritable } from '../../core/file-errors.js';
-import type { Row } from '../input/row.js';
+import { unwritable } from '../../core/errors.js';
+import type { InputRow } from '../input/row.js';
 import { cannotResume, checkpointPath, type RunIdentity, requireSameRun, writeCheckpoint } from './checkpoint.js';
-import type { OutputFormat, Verdict } from './formats.js';
+import type { OutputFormat, RowStatus } from './formats.js';
 
 const LINE_FEED = 0x0a;
 const QUOTE = 0x22;
@@ -20,7 +20,9 @@ export interface OutputPlan {
   /** Absent when the input is a pipe, whose run cannot be resumed. */
   readonly identity: RunIdentity | undefined;
   /** Resuming takes from `rows` those that the file already holds, and reports each. */
-  readonly resume?: { readonly rows: AsyncIterator<Row>; onKept(line: number, verdict: Verdict): void } | undefined;
+  readonly resume?:
+    | { readonly rows: AsyncIterator<InputRow>; onKept(line: number, status: RowStatus): void }
+    | undefined;
 }
 
 export async function openOutputFile(plan: OutputPlan): Promise<Sink> {
@@ -69,7 +71,7 @@ async function keepFinishedRecords({ path, format, identity, resume }: OutputPla
       if (done) throw cannotResume(path, 'it has more rows than the input');
       const opening = Buffer.from(format.opening(row)).toString();
       if (!text.startsWith(opening)) throw cannotResume(path, `it was edited at the result for line ${row.line}`);
-      resume.onKept(row.line, format.verdictOf(text.slice(opening.length)));
+      resume.onKept(row.line, format.statusOf(text.slice(opening.length)));
     }
     bytes += record.length;
   }

@@ -1,30 +1,29 @@
-import type { Decider } from '../../api/decider.js';
-import { inOrder } from '../../api/in-order.js';
 import { KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { type QuestionSet, requestJson } from '../../core/question-set.js';
 import type { Decision } from '../../core/response.js';
-import type { Row } from '../input/row.js';
-import { asRowFault } from '../input/row-faults.js';
-import type { OutputFormat, Verdict } from './formats.js';
+import type { Decider } from '../../runtime/decider.js';
+import { inOrder } from '../../runtime/in-order.js';
+import { asRowFault, type InputRow } from '../input/row.js';
+import type { OutputFormat, RowStatus } from './formats.js';
 
 export interface BatchRecord {
   readonly line: number;
   readonly text: string;
-  readonly verdict: Verdict;
+  readonly status: RowStatus;
   readonly error?: KevError;
 }
 
 /** One record for each row, in the input's order. */
 export function batchRecords(
   decider: Decider,
-  rows: AsyncIterable<Row>,
+  rows: AsyncIterable<InputRow>,
   set: QuestionSet | undefined,
   format: OutputFormat,
 ): AsyncGenerator<BatchRecord, void, undefined> {
   const questionsJson = writeJson(set?.questions ?? null);
 
-  async function decide({ content }: Row, signal: AbortSignal): Promise<Decision | KevError> {
+  async function decide({ content }: InputRow, signal: AbortSignal): Promise<Decision | KevError> {
     if (content instanceof KevError) return content;
     const { state, request } = content;
     if (request && format.isTable && writeJson(request.questions) !== questionsJson) {
@@ -38,7 +37,7 @@ export function batchRecords(
   return inOrder(rows, async (row, signal) => {
     const result = await decide(row, signal);
     const record = { line: row.line, text: format.opening(row) + format.closing(result, decider.info.served_by) };
-    if (result instanceof KevError) return { ...record, verdict: 'failed', error: result };
-    return { ...record, verdict: result.cut ? 'truncated' : 'answered' };
+    if (result instanceof KevError) return { ...record, status: 'failed', error: result };
+    return { ...record, status: result.cut ? 'truncated' : 'answered' };
   });
 }

@@ -41,7 +41,7 @@ export const PROBE_REQUESTS: readonly string[] = [
   request('The backup ran, two warnings were logged, and nobody was paged. '.repeat(12), noul('Is action needed?')),
 ];
 
-/** A model that reads this many tokens also gets the next two, which Kev 0.8B answers with its row packages. */
+/** A model that reads this many tokens also gets the next two, which are too large for a pass that is shared. */
 export const LONG_WINDOW = 512;
 export const LONG_PROBE_REQUESTS: readonly string[] = [
   request('The pump was checked.', noul('Given the age of the pump and of its seals, is it due? '.repeat(12))),

@@ -2,19 +2,16 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { CoreMLSystem } from '../../api/coreml-system.js';
-import {
-  describeCache,
-  hubCacheDir,
-  locateModel,
-  type ModelChoice,
-  plainName,
-  STARTER,
-} from '../../api/model-store.js';
-import { chooseEngine } from '../../api/open-runner.js';
+import { chooseEngine } from '../../backends/index.js';
 import { KevError, systemCodeOf } from '../../core/errors.js';
-import { missingDevice, type Setup, setupsFor } from '../setups.js';
+import { locateModel } from '../../runtime/locate-model.js';
+import { STARTER } from '../../store/catalogue.js';
+import { describeCache } from '../../store/derived-files.js';
+import type { ModelChoice } from '../../store/hub/named-model.js';
+import { hubCacheDir } from '../../store/hub/settings.js';
+import { type EngineUnits, engineUnitsAmong, missingDevice } from '../engine-units.js';
 import { readStoredCases } from './cases.js';
+import type { CoreMLSystem } from './coreml-system.js';
 import { type Failure, type Isolation, isolated, type TaskReply } from './isolate.js';
 import { type Check, type DoctorReport, describeSystem } from './report.js';
 import type { Reference, Target } from './tasks.js';
@@ -24,7 +21,7 @@ const STORED_REFERENCE = 'reference.jsonl';
 const OWN_REFERENCE =
   'the portable engine is its own reference here, so its row shows only that the model loads and runs';
 
-export interface DoctorOptions extends ModelChoice, Partial<Setup> {
+export interface DoctorOptions extends ModelChoice, Partial<EngineUnits> {
   /** Hears what is about to be done. */
   readonly onStep?: (step: string) => void;
 }
@@ -32,14 +29,12 @@ export interface DoctorOptions extends ModelChoice, Partial<Setup> {
 /** Runs a model on each engine and unit, or on those named, and compares its answers with a reference. */
 export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   const { signal, onStep } = options;
-  const setups = setupsFor(options);
-  const folder = await locateModel(options);
-  const { modelDir, packagePath, name = plainName(folder) } = folder;
+  const choices = engineUnitsAmong(options);
+  const { modelDir, packages, plainName, name = plainName } = await locateModel(options);
+  const [packagePath] = packages;
+  const isOwnReference = packages.length === 1;
   // Naming one package of a model that has several would leave the others untested.
-  const chosen = folder.hybrid && options.package === undefined ? undefined : packagePath;
-  // Its longest row package is then the reference, which tests the fused passes and the shorter rows on any engine.
-  const referencePackage = chosen ?? folder.hybrid?.packages.at(-1)?.path;
-  const isOwnReference = chosen !== undefined || folder.hybrid?.packages.length === 1;
+  const chosen = isOwnReference ? packagePath : undefined;
   const storedPath = join(modelDir, STORED_REFERENCE);
   const stored = name === STARTER || existsSync(storedPath) ? await readStoredCases(storedPath) : undefined;
 
@@ -47,23 +42,23 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   const coreml = await isolated('describeCoreML', undefined, { signal });
   // With its path given, the addon is not built again for each empty cache.
   const isolation: Isolation = { signal, env: coreml.result && { KEV_COREML_ADDON: coreml.result.addon } };
-  const withTarget = <Result>(setup: Setup, use: (target: Target) => Promise<Result>): Promise<Result> =>
-    withEmptyCache((cacheDir) => use({ ...setup, modelDir, package: chosen, cacheDir }));
+  const withTarget = <Result>(choice: EngineUnits, use: (target: Target) => Promise<Result>): Promise<Result> =>
+    withEmptyCache((cacheDir) => use({ ...choice, modelDir, package: chosen, cacheDir }));
 
   if (!stored) onStep?.('computing the reference');
   const reference = stored
     ? { result: { cases: stored } }
     : await withTarget({ engine: 'portable', units: 'cpu' }, (target) =>
-        isolated('reference', { ...target, package: referencePackage }, isolation),
+        isolated('reference', { ...target, package: packages.at(-1) }, isolation),
       );
 
   const checks: Check[] = [];
-  for (const setup of setups) {
-    const obstacle = setup.engine === 'coreml' ? coreMLObstacle(setup, coreml) : undefined;
-    if (!obstacle) onStep?.(`checking ${labelOf(setup)}`);
+  for (const choice of choices) {
+    const obstacle = choice.engine === 'coreml' ? coreMLObstacle(choice, coreml) : undefined;
+    if (!obstacle) onStep?.(`checking ${labelOf(choice)}`);
     const check: Check = obstacle
-      ? { ...setup, status: 'failed', error: obstacle }
-      : await withTarget(setup, (target) => runCheck(target, reference, isolation));
+      ? { ...choice, status: 'failed', error: obstacle }
+      : await withTarget(choice, (target) => runCheck(target, reference, isolation));
     if (isOptional(check, options, obstacle !== undefined && !coreml.error))
       checks.push({ ...check, status: 'skipped' });
     else if (!stored && isOwnReference && check.graph === 'faithful') {
@@ -92,7 +87,7 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   };
 }
 
-function coreMLObstacle({ units }: Setup, { result, error }: TaskReply<CoreMLSystem>): Failure | undefined {
+function coreMLObstacle({ units }: EngineUnits, { result, error }: TaskReply<CoreMLSystem>): Failure | undefined {
   const needed = result && missingDevice(units, result.devices);
   if (!needed) return error;
   return { code: 'engine_unavailable', message: `Core ML finds no ${needed} device on this Mac` };
@@ -105,15 +100,15 @@ function isOptional({ engine, error }: Check, asked: DoctorOptions, lacksDevice:
 }
 
 async function runCheck(target: Target, reference: TaskReply<Reference>, isolation: Isolation): Promise<Check> {
-  const setup = { engine: target.engine, units: target.units };
+  const choice = { engine: target.engine, units: target.units };
   if (reference.error) {
     const { code, message } = reference.error;
     const error = { code, message: `the portable engine gave no reference: ${message}` };
-    return { ...setup, status: 'failed', error };
+    return { ...choice, status: 'failed', error };
   }
   const { result, error } = await isolated('measure', { target, reference: reference.result }, isolation);
-  if (error) return { ...setup, status: 'failed', error };
-  const check: Check = { ...setup, status: result.max_error <= TOLERANCE ? 'passed' : 'drifted', ...result };
+  if (error) return { ...choice, status: 'failed', error };
+  const check: Check = { ...choice, status: result.max_error <= TOLERANCE ? 'passed' : 'drifted', ...result };
   if (target.engine === 'portable') return check;
 
   // The plan only informs the report, so a failure to get it fails nothing.
@@ -130,7 +125,7 @@ function problemsOf(check: Check): string[] {
   return check.status === 'failed' && check.error ? [`[${check.error.code}] ${check.error.message}`] : [];
 }
 
-function labelOf({ engine, units }: Setup): string {
+function labelOf({ engine, units }: EngineUnits): string {
   return `${engine} (units ${units})`;
 }
 

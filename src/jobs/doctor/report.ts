@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { cpus, release, totalmem, type } from 'node:os';
-import type { CoreMLSystem } from '../../api/coreml-system.js';
-import type { CacheSummary } from '../../api/model-store.js';
+import { PRODUCT } from '../../files/product.js';
+import type { CacheSummary } from '../../store/derived-files.js';
+import type { CoreMLSystem } from './coreml-system.js';
 import type { Failure } from './isolate.js';
 import type { Measurement, Placement, Target } from './tasks.js';
 
@@ -33,9 +33,8 @@ export interface DoctorReport {
 }
 
 export function describeSystem() {
-  const manifest = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
   return {
-    kev_serve: manifest.version as string,
+    kev_serve: PRODUCT.version,
     node: process.versions.node,
     os: `${type()} ${release()}`,
     arch: process.arch as string,

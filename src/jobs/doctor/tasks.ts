@@ -1,9 +1,9 @@
-import type { DeviceKind } from '../../api/coreml-engine.js';
-import { describeCoreML, planOperations } from '../../api/coreml-system.js';
-import { Decider } from '../../api/decider.js';
-import type { LoadOptions, ServedBy } from '../../api/types.js';
 import { KevError } from '../../core/errors.js';
+import type { LoadOptions, ServedBy } from '../../core/options.js';
+import type { DeviceKind } from '../../engine/coreml/addon.js';
+import { Decider } from '../../runtime/decider.js';
 import { type Case, LONG_PROBE_REQUESTS, LONG_WINDOW, largestError, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
+import { describeCoreML, planOperations } from './coreml-system.js';
 
 // Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
 

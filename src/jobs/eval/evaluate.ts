@@ -1,22 +1,16 @@
-import type { Decider } from '../../api/decider.js';
-import type { ServedBy } from '../../api/types.js';
 import { type ErrorCode, KevError } from '../../core/errors.js';
-import { softmax } from '../../core/probabilities.js';
+import type { ServedBy } from '../../core/options.js';
 import type { QuestionSet } from '../../core/question-set.js';
 import type { RenderedQuestion } from '../../core/request.js';
 import { quote } from '../../core/wording.js';
-import type { Row } from '../input/row.js';
+import type { Decider } from '../../runtime/decider.js';
+import type { InputRow } from '../input/row.js';
 import { crossValidatedFit, type Fit, type Sample } from './fit.js';
 import type { NamedPrediction } from './metrics.js';
 import { type Finding, observeRows } from './observe.js';
 import { type QuestionReport, questionReport, type RowCounts } from './question-report.js';
 
 const PROBLEMS_KEPT = 100;
-/**
- * A fit needs logits. At a temperature other than the graph's, probabilities are computed from them in full
- * precision, and at a high one none underflows, so their logarithms give the logits back.
- */
-const PROBE_FACTOR = 16;
 
 export interface Problem {
   readonly line: number;
@@ -55,9 +49,12 @@ interface Tally {
   pastLastLevel?: number;
 }
 
-export async function evaluate(decider: Decider, rows: AsyncIterable<Row>, options: EvalOptions): Promise<EvalReport> {
+export async function evaluate(
+  decider: Decider,
+  rows: AsyncIterable<InputRow>,
+  options: EvalOptions,
+): Promise<EvalReport> {
   const { temperature, served_by } = decider.info;
-  const askedAt = options.fits ? PROBE_FACTOR * decider.model.encoder.loaded.graphTemperature : temperature;
   const tallies = new Map<string, Tally>();
   const samples: Sample[] = [];
   const problems: Problem[] = [];
@@ -78,15 +75,14 @@ export async function evaluate(decider: Decider, rows: AsyncIterable<Row>, optio
     }
     counts[finding.kind]++;
     if (finding.kind !== 'scored') return;
-    if (finding.isCut) counts.truncated++;
-    const { label } = finding;
-    const logits = options.fits ? finding.probabilities.map((share) => askedAt * Math.log(share)) : undefined;
-    if (logits && logits.length > 1) samples.push({ logits, label, stateKey });
-    const probabilities = logits ? softmax(logits, temperature) : finding.probabilities;
+    const { label, answer } = finding;
+    const { logits, probabilities, isCut } = answer;
+    if (isCut) counts.truncated++;
+    if (options.fits && logits.length > 1) samples.push({ logits, label, stateKey });
     tally.predictions.push({ keys: finding.question.keys, label, probabilities });
   }
 
-  for await (const { line, stateKey, findings, error } of observeRows(decider, rows, options.set, askedAt)) {
+  for await (const { line, stateKey, findings, error } of observeRows(decider, rows, options.set)) {
     rowCount++;
     if (findings.length === 0 || findings.some(({ kind }) => kind === 'badLabel')) badRows++;
     if (error) note(line, error);

@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
-import type { Decider } from '../../api/decider.js';
-import { readyAnswers } from '../../api/generate.js';
-import { inOrder } from '../../api/in-order.js';
+import type { AnsweredQuestion } from '../../core/answers.js';
 import { KevError } from '../../core/errors.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { type QuestionSet, renderQuestions, requestJson } from '../../core/question-set.js';
 import type { RenderedQuestion } from '../../core/request.js';
-import type { Row, RowContent } from '../input/row.js';
-import { asRowFault, attempt } from '../input/row-faults.js';
+import type { Decider } from '../../runtime/decider.js';
+import { inOrder } from '../../runtime/in-order.js';
+import { asRowFault, attempt, type InputRow, type RowContent } from '../input/row.js';
 import { readLabel } from './labels.js';
 
 /** What became of one question of one row. */
@@ -16,12 +15,7 @@ export type Finding = { readonly question: RenderedQuestion } & (
   | { readonly kind: 'unlabelled' }
   | { readonly kind: 'badLabel'; readonly error: KevError }
   | { readonly kind: 'refused' }
-  | {
-      readonly kind: 'scored';
-      readonly label: number;
-      readonly probabilities: readonly number[];
-      readonly isCut: boolean;
-    }
+  | { readonly kind: 'scored'; readonly label: number; readonly answer: AnsweredQuestion }
 );
 
 export interface ObservedRow {
@@ -36,9 +30,8 @@ export interface ObservedRow {
 /** Asks each row the questions that it has labels for. */
 export function observeRows(
   decider: Decider,
-  rows: AsyncIterable<Row>,
+  rows: AsyncIterable<InputRow>,
   set: QuestionSet | undefined,
-  temperature: number,
 ): AsyncGenerator<ObservedRow, void, undefined> {
   return inOrder(rows, async ({ line, content }, signal): Promise<ObservedRow> => {
     const unreadable = (error: KevError): ObservedRow => ({ line, stateKey: '', findings: [], error });
@@ -60,11 +53,10 @@ export function observeRows(
     const questions = new Map(labelled.map(({ question: { id } }) => [id, asked.questions.get(id) as JsonValue]));
     const json = requestJson(content.state, writeJson(questions));
     try {
-      const scored: Finding[] = [];
-      for await (const { question, isCut } of readyAnswers(decider, json, { temperature, signal })) {
-        const entry = labelled[scored.length] as (typeof labelled)[number];
-        scored.push({ ...entry, kind: 'scored', probabilities: question.probabilities, isCut });
-      }
+      const answers = (await decider.decide(json, { signal })).questions;
+      const scored = labelled.map(
+        (entry, at): Finding => ({ ...entry, kind: 'scored', answer: answers[at] as AnsweredQuestion }),
+      );
       return { ...row, findings: [...findings, ...scored] };
     } catch (error) {
       const refused = labelled.map(({ question }): Finding => ({ question, kind: 'refused' }));

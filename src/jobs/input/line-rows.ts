@@ -3,8 +3,7 @@ import { parseJson } from '../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { contentOf, planColumns } from './columns.js';
 import { isBlank, isFence, type Line, rowTooLarge, tidied } from './lines.js';
-import type { InputOptions, Row, RowContent, Rows } from './row.js';
-import { attempt } from './row-faults.js';
+import { attempt, type InputOptions, type InputRow, type RowContent, type Rows } from './row.js';
 
 // The formats with one row a line: plain text and JSON Lines.
 
@@ -26,8 +25,8 @@ export function jsonRows(lines: AsyncIterable<Line>, options: InputOptions): Row
   });
 }
 
-function rowsOf(lines: AsyncIterable<Line>, read: (line: Line) => Pick<Row, 'id' | 'content'>): Rows {
-  async function* rows(): AsyncGenerator<Row> {
+function rowsOf(lines: AsyncIterable<Line>, read: (line: Line) => Pick<InputRow, 'id' | 'content'>): Rows {
+  async function* rows(): AsyncGenerator<InputRow> {
     for await (const line of lines) {
       if (isBlank(line) || isFence(line)) continue;
       const cells = [String(line.number), line.text];

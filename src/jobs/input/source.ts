@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { ChunkDecoder } from '../../core/decode-text.js';
-import { unreadable } from '../../core/file-errors.js';
+import { unreadable } from '../../core/errors.js';
 import { LineReader, splitLines } from './lines.js';
 
 export type Notify = (message: string) => void;

@@ -5,8 +5,7 @@ import { findLayout, type Layout, SAMPLE_LINES, titlesOf, usedWidth } from './la
 import { tidied } from './lines.js';
 import { folded, placesOf } from './names.js';
 import { readRecords, type TableRecord } from './records.js';
-import type { InputOptions, Row, Rows } from './row.js';
-import { attempt } from './row-faults.js';
+import { attempt, type InputOptions, type InputRow, type Rows } from './row.js';
 import type { Notify, Source } from './source.js';
 
 /** Headers give the same state in any case. */
@@ -35,7 +34,7 @@ export async function tableRows({ lines }: Source, options: InputOptions, notify
   const headerKey = names.map(folded).join('\n');
   const lastNeeded = Math.max(...plan.state.values());
 
-  function rowOf(record: TableRecord): Row {
+  function rowOf(record: TableRecord): InputRow {
     const cells = names.map((_, place) => record.cells[place] ?? '');
     const values = cells.map(tidied);
     if (isTotal(values)) notify(`line ${record.line} looks like a row of totals, and was read as any other row`);
@@ -47,7 +46,7 @@ export async function tableRows({ lines }: Source, options: InputOptions, notify
     return { line: record.line, id: idPlace === undefined ? undefined : values[idPlace], cells, content };
   }
 
-  async function* rows(): AsyncGenerator<Row> {
+  async function* rows(): AsyncGenerator<InputRow> {
     for await (const record of readRecords(lines, layout.delimiter)) {
       if (record.line < firstLine) continue;
       const isHeader = names.length > 1 && record.cells.map(folded).join('\n') === headerKey;

@@ -1,7 +1,7 @@
 import { constants, type FileHandle, mkdir, open, rename, rm, statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { byteSize } from '../../core/byte-size.js';
 import { KevError, systemCodeOf } from '../../core/errors.js';
+import { byteSize } from '../../core/wording.js';
 import { withBuildLock } from '../build-lock.js';
 import { fileSize } from '../disk-usage.js';
 import type { HubConnection } from './connection.js';

@@ -1,9 +1,9 @@
-import { byteSize } from '../../core/byte-size.js';
 import { KevError } from '../../core/errors.js';
+import { byteSize } from '../../core/wording.js';
+import type { WantedFile } from './cached-model.js';
 import type { HubConnection, HubResponse } from './connection.js';
 import { notAHub, withRetries } from './failures.js';
 import { isCommit } from './model-name.js';
-import type { WantedFile } from './needed-files.js';
 import { timeoutMs } from './settings.js';
 
 // The three requests that Python's snapshot_download makes, and so the ones that every mirror serves.

@@ -1,8 +1,7 @@
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
 import { CATALOGUE, type CatalogueEntry, type PinnedFile, STARTER } from '../catalogue.js';
-import { isHybridFolder } from '../hybrid-folder.js';
-import { packagesHolding } from '../package-choice.js';
+import { type ModelsIn, namesPackage } from '../model-layout.js';
 
 /** A model on the Hub. A catalogue model also knows its package and its files. */
 export interface HubModel {
@@ -24,17 +23,17 @@ export function isPlainPath(path: string): boolean {
   return path.split('/').every((part) => !/^[. ]*$|[\\:\p{Cc}\p{Cs}]/u.test(part));
 }
 
-export function parseModelName(name: string, givenPackage?: string): HubModel {
+export function parseModelName(name: string, modelsIn: ModelsIn, givenPackage?: string): HubModel {
   const entry = CATALOGUE.find((each) => each.name === name.toLowerCase());
   if (entry) {
-    if (givenPackage !== undefined) checkPackageOf(entry, givenPackage);
+    if (givenPackage !== undefined) checkPackageOf(entry, givenPackage, modelsIn);
     return entry;
   }
 
   const [, repo = '', revision = 'main'] = /^([^@]*)(?:@(.*))?$/s.exec(name) ?? [];
   // The cache's folder names use "--" for the slash.
   if (!REPO_ID.test(repo) || /--|\.\./.test(repo) || !isPlainPath(revision)) throw unknownName(name);
-  if (givenPackage !== undefined && !isPackageName(givenPackage)) {
+  if (givenPackage !== undefined && !isPackageName(givenPackage, modelsIn)) {
     const message = `${quote(givenPackage)} is a path; with a Hub id, give --package the name of one of its packages`;
     throw new KevError('invalid_option', message);
   }
@@ -42,10 +41,10 @@ export function parseModelName(name: string, givenPackage?: string): HubModel {
   return { name, repo, revision: isCommit(lowered) ? lowered : revision, package: givenPackage };
 }
 
-/** Before any download. Kev 0.8B's packages are also named by their folders. */
-function checkPackageOf({ name, files }: CatalogueEntry, given: string): void {
-  const packages = packagesHolding(files.map(({ path }) => path));
-  if (packages.some((path) => given === path || given === path.split('/')[0])) return;
+/** Before any download. */
+function checkPackageOf({ name, files }: CatalogueEntry, given: string, modelsIn: ModelsIn): void {
+  const packages = modelsIn(files.map(({ path }) => path)).flatMap((model) => model.packages);
+  if (namesPackage(given, packages)) return;
   const message =
     packages.length === 1
       ? `${name} has only the package ${packages[0]}; leave --package out`
@@ -53,10 +52,9 @@ function checkPackageOf({ name, files }: CatalogueEntry, given: string): void {
   throw new KevError('invalid_option', message);
 }
 
-/** A name at the repository's top, or in one of Kev 0.8B's folders. */
-function isPackageName(path: string): boolean {
-  const folders = path.split('/').slice(0, -1);
-  return isPlainPath(path) && folders.length <= 1 && folders.every(isHybridFolder);
+/** A name at the repository's top, or where some layout keeps a package. */
+function isPackageName(path: string, modelsIn: ModelsIn): boolean {
+  return isPlainPath(path) && (!path.includes('/') || modelsIn([path]).some(({ packages }) => packages.includes(path)));
 }
 
 function unknownName(name: string): KevError {

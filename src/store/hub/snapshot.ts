@@ -3,11 +3,11 @@ import { copyFile, link, mkdir, rename, rm, symlink, writeFile } from 'node:fs/p
 import { dirname, join, relative } from 'node:path';
 import { fileSize } from '../disk-usage.js';
 import { ensureBlob } from './blob-download.js';
+import type { WantedFile } from './cached-model.js';
 import type { HubConnection } from './connection.js';
 import { hasDigests } from './digests.js';
 import { describeFile, type RemoteFile } from './hub-api.js';
 import type { RepoCache } from './layout.js';
-import type { WantedFile } from './needed-files.js';
 
 const REPORT_EVERY_MS = 100;
 

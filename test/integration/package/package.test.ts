@@ -107,7 +107,7 @@ if (hasTools()) {
 
   describeNative('on a pretended Mac, installed with scripts off', () => {
     const PROBE = `
-      const { listComputeDevices } = await import('./dist/api/coreml-engine.js');
+      const { listComputeDevices } = await import('./dist/backends/coreml-loading.js');
       console.log((await listComputeDevices({ onPhase: console.log })).length);`;
 
     /** The pretence does not reach into node_modules, so the installed package is copied out of it. */

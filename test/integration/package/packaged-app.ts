@@ -73,7 +73,7 @@ export async function askPackagedApp(resources, request) {
       rmSync(join(folder, 'app.asar', file), { recursive: true, force: true });
     }
   }
-  cpSync(join(ROOT, 'test/e2e/electron/double'), join(folder, 'node_modules/electron'), { recursive: true });
+  cpSync(join(ROOT, 'test/electron/double'), join(folder, 'node_modules/electron'), { recursive: true });
   write(join(folder, 'driver.mjs'), DRIVER);
   return mustRun(process.execPath, ['driver.mjs', request], { cwd: folder });
 }

@@ -55,34 +55,6 @@ HOLDER(MLFeatureDescription, multiArrayConstraint)
 }
 @end
 
-@interface DoubleBatchProvider : MLArrayBatchProvider {
-  NSArray *_rows;
-}
-@end
-
-@implementation MLArrayBatchProvider
-+ (id)alloc {
-  return [DoubleBatchProvider allocWithZone:NULL];
-}
-@end
-
-@implementation DoubleBatchProvider
-- (id)initWithFeatureProviderArray:(NSArray *)rows {
-  _rows = [rows copy];
-  return self;
-}
-- (NSInteger)count {
-  return [_rows count];
-}
-- (id<MLFeatureProvider>)featuresAtIndex:(NSInteger)index {
-  return [_rows objectAtIndex:index];
-}
-- (void)dealloc {
-  [_rows release];
-  [super dealloc];
-}
-@end
-
 @implementation MLMultiArrayConstraint
 @end
 

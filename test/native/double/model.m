@@ -68,37 +68,17 @@
   return _description;
 }
 
-// Returns one result for each input, or nil.
-- (NSArray *)predict:(NSArray *)inputs error:(NSError **)error {
+- (id<MLFeatureProvider>)predictionFromFeatures:(id<MLFeatureProvider>)input error:(NSError **)error {
   BeginStep(@"predict");
-  LogEvent(@{@"event" : @"predict", @"rows" : @([inputs count])});
+  LogEvent(@{@"event" : @"predict"});
   // An injected exception must not leave the model marked as busy, so it comes before the marked stretch.
   if (InjectFault(@"predict", error)) return nil;
 
   if (__sync_add_and_fetch(&_calls, 1) != 1) Violation(@"two calls to one model overlap");
   usleep(HasFault(@"linger") ? 20000 : 0);
-  NSMutableArray *results = [NSMutableArray array];
-  for (id<MLFeatureProvider> input in inputs) {
-    id<MLFeatureProvider> result = Replay(_recordings, _description, input, error);
-    if (result == nil) break;
-    [results addObject:result];
-  }
+  id<MLFeatureProvider> result = Replay(_recordings, _description, input, error);
   __sync_sub_and_fetch(&_calls, 1);
-  return [results count] == [inputs count] ? results : nil;
-}
-
-- (id<MLFeatureProvider>)predictionFromFeatures:(id<MLFeatureProvider>)input error:(NSError **)error {
-  return [[self predict:@[ input ] error:error] lastObject];
-}
-
-- (id<MLBatchProvider>)predictionsFromBatch:(id<MLBatchProvider>)batch error:(NSError **)error {
-  if ([batch count] == 0) Violation(@"an empty batch has no documented result");
-  NSMutableArray *inputs = [NSMutableArray array];
-  for (NSInteger index = HasFault(@"short-batch"); index < [batch count]; ++index) {
-    [inputs addObject:[batch featuresAtIndex:index]];
-  }
-  NSArray *results = [self predict:inputs error:error];
-  return results ? [[[MLArrayBatchProvider alloc] initWithFeatureProviderArray:results] autorelease] : nil;
+  return result;
 }
 
 - (void)dealloc {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openCoreMLEngine } from '../../../dist/api/coreml-engine.js';
+import { openCoreMLEngine } from '../../../dist/backends/coreml-loading.js';
 import { SCENARIOS } from './scenarios.mjs';
 
 const [name, packagePath] = process.argv.slice(2);

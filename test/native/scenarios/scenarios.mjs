@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { listComputeDevices } from '../../../dist/api/coreml-engine.js';
+import { listComputeDevices } from '../../../dist/backends/coreml-loading.js';
 import { TOY_DESCRIPTION, TOY_ROWS, toyInputs, toyOutputs } from './toy-model.mjs';
 
 const ROWS = Array.from({ length: TOY_ROWS }, (_, row) => row);
@@ -35,13 +35,6 @@ export const SCENARIOS = {
   async 'reads outputs whose last axis is not contiguous'({ openEngine, inject }) {
     inject('column-major');
     assertOutputs(await (await openEngine()).run(toyInputs(1)), 1);
-  },
-
-  async 'predicts a batch in order'({ openEngine }) {
-    const engine = await openEngine();
-    const results = await engine.runBatch(SMALL_ROWS.map(toyInputs));
-    for (const row of SMALL_ROWS) assertOutputs(results[row], row);
-    assert.deepEqual(await engine.runBatch([]), []);
   },
 
   async 'describes the model, with or without metadata'({ openEngine, inject }) {
@@ -98,7 +91,6 @@ export const SCENARIOS = {
     ];
     for (const bad of badTensors) assert.throws(() => model.predict({ ids: bad }), /^TypeError: input "ids"/);
     assert.throws(() => model.predict(), TypeError);
-    assert.throws(() => model.predictBatch({}), TypeError);
     assert.throws(() => addon.load('/model.mlmodelc', 'gpu'), TypeError);
     for (const path of [1, '', 'a\0b']) assert.throws(() => addon.compile(path), TypeError);
   },
@@ -115,7 +107,6 @@ export const SCENARIOS = {
     await failsWith('load', 'load_failed', openEngine);
     const engine = await openEngine();
     await failsWith('predict', 'prediction_failed', () => engine.run(toyInputs(0)));
-    await failsWith('predict', 'prediction_failed', () => engine.runBatch([toyInputs(0)]));
     assertOutputs(await engine.run(toyInputs(0)), 0);
   },
 
@@ -125,11 +116,10 @@ export const SCENARIOS = {
       'array-error': /injected error/,
       'nil-outputs': /no tensor for output/,
       'short-buffer': /does not fit its shape/,
-      'short-batch': /1 results for a batch of 2/,
     };
     for (const [fault, message] of Object.entries(expected)) {
       inject(fault);
-      await assert.rejects(engine.runBatch([toyInputs(0), toyInputs(1)]), { code: 'prediction_failed', message });
+      await assert.rejects(engine.run(toyInputs(0)), { code: 'prediction_failed', message });
     }
   },
 

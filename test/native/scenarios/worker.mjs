@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { openCoreMLEngine } from '../../../dist/api/coreml-engine.js';
+import { openCoreMLEngine } from '../../../dist/backends/coreml-loading.js';
 import { toyInputs } from './toy-model.mjs';
 
 const engine = await openCoreMLEngine({ packagePath: workerData.packagePath, units: 'all' });

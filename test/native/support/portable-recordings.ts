@@ -1,15 +1,15 @@
 import { vi } from 'vitest';
-import { openPortableEngine } from '../../../dist/api/portable-engine.js';
 import { CoreMLEngine } from '../../../dist/engine/coreml/coreml-engine.js';
 import { readFunctions } from '../../../dist/mlpackage/package.js';
-import { contractInputs } from '../../contract/engine-contract.js';
+import { contractInputs } from '../../backends/engine-contract.js';
+import { openProgram } from '../../support/backends.js';
 import { TINY_PACKAGE } from '../../support/fixtures.js';
 import { recordModel } from './recordings.js';
 import { sharedFolder } from './shared.js';
 
 /** Calls `use` with a function that runs inputs on the portable engine and teaches the double the outputs. */
 async function withRecorder(packagePath, use) {
-  const engine = await openPortableEngine({ packagePath });
+  const engine = await openProgram('portable', { packagePath });
   const record = recordModel(packagePath, engine.description);
   try {
     await use(async (inputs) => {
@@ -46,12 +46,12 @@ export async function recordAllWhile(packagePaths, action) {
     for (const [name, description] of await readFunctions(packagePath)) {
       const functionName = name === 'main' ? undefined : name;
       const record = recordModel(packagePath, description, functionName);
-      programs.set(JSON.stringify(description.inputs), { packagePath, functionName, record });
+      programs.set(JSON.stringify(description.inputs), { path: { packagePath, functionName }, record });
     }
   }
   const spy = vi.spyOn(CoreMLEngine.prototype, 'run').mockImplementation(async function (inputs) {
     const program = programs.get(JSON.stringify(this.description.inputs));
-    program.engine ??= await openPortableEngine(program);
+    program.engine ??= await openProgram('portable', program.path);
     const outputs = await program.engine.run(inputs);
     program.record(inputs, outputs);
     return outputs;

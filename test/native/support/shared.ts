@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ensureEntry } from '../../../src/store/cache-entry.js';
+import { ensureEntry } from '../../../dist/store/cache-entry.js';
 
 /** A folder that is filled once per run, by whichever test file asks first. */
 export async function sharedFolder(name, fill) {

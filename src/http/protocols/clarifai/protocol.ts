@@ -1,5 +1,7 @@
 import { answersJson } from '../../../core/answers.js';
 import { writeJson } from '../../../core/json/write.js';
+import type { ServedSet } from '../../../core/named-sets.js';
+import type { Decision } from '../../../core/response.js';
 import type { Exchange } from '../../exchange.js';
 import { type Failure, httpError } from '../../failure.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
@@ -7,9 +9,7 @@ import { adapterStatus, answerEachRow, dataReply, routesAt, setOf, uploadOf } fr
 import { probabilitiesOf } from '../../rows/answers.js';
 import { isFailure, type Outcome } from '../../rows/decide-rows.js';
 import { type Data, toJson } from '../../rows/json.js';
-import type { ServedSet } from '../../rows/sets.js';
 import { STATE } from '../../rows/states.js';
-import type { ServedDecision } from '../../served-model.js';
 import type { ClarifaiJob } from './request.js';
 
 /** None of these is one of the codes that Clarifai's SDK retries for ten minutes. */
@@ -53,7 +53,7 @@ function outputsReply({ inputs, config }: ClarifaiJob, outcomes: readonly Outcom
   );
 }
 
-function dataOf({ questions, cut }: ServedDecision, hasParts: boolean): Data {
+function dataOf({ questions, cut }: Decision, hasParts: boolean): Data {
   const answers = answersJson(questions);
   const concepts = questions.flatMap((question) =>
     probabilitiesOf(question).map((value, place) => {

@@ -1,21 +1,20 @@
 import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
+import type { ServedSet } from '../../../core/named-sets.js';
 import { type FieldPath, fieldName, quote } from '../../../core/wording.js';
 import { failureOf } from '../../failure.js';
-import { base64Text } from '../../rows/bytes.js';
 import {
+  type CallRow,
   checkQuestions,
   checkRowCount,
-  type Job,
-  type Row,
+  type RowCall,
   readConfig,
   readQuestions,
   type Upload,
-} from '../../rows/job.js';
-import { bodyObject, dig, invalidAt, listAt, objectAt, textAt, withWholeNumbers } from '../../rows/json.js';
-import type { ServedSet } from '../../rows/sets.js';
+} from '../../rows/call.js';
+import { base64Text, bodyObject, dig, invalidAt, listAt, objectAt, textAt, withWholeNumbers } from '../../rows/json.js';
 import { cellsOf, namedRow, valueRow } from '../../rows/states.js';
 
-export interface ClarifaiJob extends Job {
+export interface ClarifaiJob extends RowCall {
   /** A call for the model's signatures has no rows. */
   readonly wantsSignatures: boolean;
   /** `hasParts` marks a call with typed arguments, whose result is a part too. */
@@ -51,7 +50,7 @@ export function readClarifai({ bytes, set }: Upload): ClarifaiJob {
   return { ...job, wantsSignatures, inputs };
 }
 
-function rowOf(input: JsonValue, place: FieldPath, set: ServedSet): Row {
+function rowOf(input: JsonValue, place: FieldPath, set: ServedSet): CallRow {
   try {
     const path = [...place, 'data'];
     const data = objectAt(dig(input, 'data'), path);

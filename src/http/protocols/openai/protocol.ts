@@ -1,6 +1,7 @@
 import type { AnsweredQuestion } from '../../../core/answers.js';
 import { argmax } from '../../../core/probabilities.js';
 import type { RequestIssue } from '../../../core/request-schema.js';
+import type { Decision } from '../../../core/response.js';
 import { fieldName } from '../../../core/wording.js';
 import type { Exchange } from '../../exchange.js';
 import type { Failure } from '../../failure.js';
@@ -8,7 +9,6 @@ import type { Protocol, WholeReply } from '../../protocol.js';
 import { adapterStatus, answerRows, dataReply, openUploadOf } from '../../rows/adapter.js';
 import { confidenceOf, headlineOf, probabilitiesOf } from '../../rows/answers.js';
 import type { Data } from '../../rows/json.js';
-import type { ServedDecision } from '../../served-model.js';
 import type { Echo, OpenAiJob } from './request.js';
 
 function decide(exchange: Exchange): Promise<WholeReply> {
@@ -16,11 +16,11 @@ function decide(exchange: Exchange): Promise<WholeReply> {
   return answerRows(exchange, {
     protocol: openAi.name,
     read: async () => exchange.service.decoding.call('readOpenAi', await openUploadOf(exchange), exchange.signal),
-    write: (job, [decision]) => decisionReply(job, decision as ServedDecision),
+    write: (job, [decision]) => decisionReply(job, decision as Decision),
   });
 }
 
-function decisionReply({ model, echoes }: OpenAiJob, decision: ServedDecision): WholeReply {
+function decisionReply({ model, echoes }: OpenAiJob, decision: Decision): WholeReply {
   const { questions, inputTokens, outputTokens, cut } = decision;
   return dataReply({
     model,

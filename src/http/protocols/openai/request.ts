@@ -1,13 +1,13 @@
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { LIMITS } from '../../../core/limits.js';
+import { findSet } from '../../../core/named-sets.js';
 import { renderOption } from '../../../core/render.js';
 import type { RenderedQuestion } from '../../../core/request.js';
 import { DEFAULT_MODEL } from '../../../core/request-schema.js';
 import { type FieldPath, quote } from '../../../core/wording.js';
 import { checkQuestionCount } from '../../question-limit.js';
-import { checkQuestions, type Job, type OpenUpload, readConfig } from '../../rows/job.js';
+import { checkQuestions, type OpenUpload, type RowCall, readConfig } from '../../rows/call.js';
 import { bodyObject, dig, invalidAt, listAt, objectAt, textAt, toJson } from '../../rows/json.js';
-import { findSet } from '../../rows/sets.js';
 import { valueRow } from '../../rows/states.js';
 import { contentOf, stateOf } from './input.js';
 
@@ -18,7 +18,7 @@ export interface Echo {
   readonly options: readonly (string | boolean)[];
 }
 
-export interface OpenAiJob extends Job {
+export interface OpenAiJob extends RowCall {
   readonly model: string;
   readonly echoes: readonly Echo[];
 }

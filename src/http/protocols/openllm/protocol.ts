@@ -5,7 +5,7 @@ import { HTTP_LIMITS } from '../../limits.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
 import { answerRows, configurationOf, dataReply, openUploadOf, plainError } from '../../rows/adapter.js';
 import { cutRows } from '../../rows/answers.js';
-import { readConfig } from '../../rows/job.js';
+import { readConfig } from '../../rows/call.js';
 import { toJson } from '../../rows/json.js';
 
 /** How long clients are told to wait for a reply. */

@@ -1,9 +1,9 @@
-import { CONFIG_KEYS, checkQuestions, type Job, type OpenUpload, readConfig } from '../../rows/job.js';
+import { CONFIG_KEYS, checkQuestions, type OpenUpload, type RowCall, readConfig } from '../../rows/call.js';
 import { bodyObject, dig, invalidAt, objectAt, textAt } from '../../rows/json.js';
 import { setNamed } from '../../rows/sets.js';
 import { valueRow } from '../../rows/states.js';
 
-export interface OpenLlmJob extends Job {
+export interface OpenLlmJob extends RowCall {
   /** The keys of `llm_config` that mean nothing without text generation. */
   readonly ignored: readonly string[];
 }

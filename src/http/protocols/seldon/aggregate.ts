@@ -1,4 +1,4 @@
-import { type AnsweredQuestion, answersJson } from '../../../core/answers.js';
+import { answersJson, type Distribution } from '../../../core/answers.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { LIMITS } from '../../../core/limits.js';
@@ -80,8 +80,8 @@ function meanAnswers(children: Several<Child>): JsonObject {
     const own = questions.map(({ id }) => id);
     return placesOf(ids, own, path).map((place, index) => {
       const [wanted, { id, type, keys, probabilities }] = [first[index], questions[place]] as [
-        AnsweredQuestion,
-        AnsweredQuestion,
+        Distribution,
+        Distribution,
       ];
       if (type !== wanted.type) throw mismatch([...path, id], 'type');
       return placesOf(wanted.keys, keys, [...path, id]).map((option) => probabilities[option] as number);
@@ -95,7 +95,7 @@ function meanAnswers(children: Several<Child>): JsonObject {
   );
 }
 
-function readAnswer(id: string, answer: JsonValue, path: FieldPath): AnsweredQuestion {
+function readAnswer(id: string, answer: JsonValue, path: FieldPath): Distribution {
   const type = dig(answer, 'type');
   if (type === 'noul') {
     const yes = probabilityAt(dig(answer, type), [...path, type]);

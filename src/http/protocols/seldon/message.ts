@@ -3,7 +3,7 @@ import { parseJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { type FieldPath, grouped } from '../../../core/wording.js';
-import { checkRowCount } from '../../rows/job.js';
+import { checkRowCount } from '../../rows/call.js';
 import {
   bodyText,
   type Data,

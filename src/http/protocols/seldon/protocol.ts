@@ -3,6 +3,8 @@ import { KevError } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json/value.js';
 import { argmax, sum } from '../../../core/probabilities.js';
 import type { RenderedQuestion } from '../../../core/request.js';
+import type { Decision } from '../../../core/response.js';
+import { PRODUCT } from '../../../files/product.js';
 import type { Exchange } from '../../exchange.js';
 import type { Failure } from '../../failure.js';
 import { JSON_TYPE, type Protocol, type Route, type WholeReply } from '../../protocol.js';
@@ -10,20 +12,18 @@ import { adapterStatus, answerRows, dataReply, openUploadOf, probe, routesAt, se
 import { confidenceOf, cutRows, probabilitiesOf } from '../../rows/answers.js';
 import { type Data, toJson, verbatim } from '../../rows/json.js';
 import { SET_VERSION } from '../../rows/sets.js';
-import type { ServedDecision } from '../../served-model.js';
-import { SERVER } from '../../server-name.js';
 import { metaData, tableData } from './message.js';
 import type { SeldonJob, Step } from './request.js';
 
 type Fields = Record<string, Data | undefined>;
 /** A reply's payload, and the tags that it adds. */
-type Write = (job: SeldonJob, decisions: readonly ServedDecision[]) => { payload: Fields; tags?: Fields };
+type Write = (job: SeldonJob, decisions: readonly Decision[]) => { payload: Fields; tags?: Fields };
 
 const columnNames = (questions: readonly Pick<RenderedQuestion, 'id' | 'keys'>[] = []): string[] =>
   questions.flatMap(({ id, keys }) => keys.map((key) => `${id}.${key}`));
 
 /** One for each row of a table, and otherwise the only one. */
-function answersOf({ encoding }: SeldonJob, decisions: readonly ServedDecision[]): Data {
+function answersOf({ encoding }: SeldonJob, decisions: readonly Decision[]): Data {
   const answers = decisions.map(({ questions }) => answersJson(questions));
   return encoding ? answers : (answers[0] as JsonObject);
 }
@@ -100,7 +100,7 @@ function metadata(exchange: Exchange): WholeReply {
   return dataReply({
     name,
     versions: [SET_VERSION],
-    platform: SERVER.name,
+    platform: PRODUCT.name,
     inputs: [columns ? table('ndarray', columns) : { messagetype: 'strData' }],
     outputs: [columns ? table('ndarray', columnNames(questions?.rendered)) : { messagetype: 'jsonData' }],
   });
@@ -117,9 +117,9 @@ const gateways = (call: string): string[] =>
   ['', '/seldon/:name', '/seldon/:namespace/:name'].map((start) => `${start}${API}/${call}`);
 const TRANSFORMS = ['/transform-input', '/transform-output'];
 const STATUS = dataReply({
-  name: SERVER.name,
-  versions: [SERVER.version],
-  platform: SERVER.name,
+  name: PRODUCT.name,
+  versions: [PRODUCT.version],
+  platform: PRODUCT.name,
   inputs: [],
   outputs: [],
 });

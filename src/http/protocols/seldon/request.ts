@@ -2,20 +2,20 @@ import { KevError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
+import type { Questions, ServedSet } from '../../../core/named-sets.js';
 import { quote } from '../../../core/wording.js';
-import { base64Text } from '../../rows/bytes.js';
 import {
   type Config,
   checkQuestions,
   checkRowCount,
-  type Job,
   type OpenUpload,
+  type RowCall,
   readConfig,
   readQuestions,
   type StateRow,
-} from '../../rows/job.js';
-import { dig, invalidAt, objectAt, textAt, toJson, withWholeNumbers } from '../../rows/json.js';
-import { type Questions, type ServedSet, setNamed } from '../../rows/sets.js';
+} from '../../rows/call.js';
+import { base64Text, dig, invalidAt, objectAt, textAt, toJson, withWholeNumbers } from '../../rows/json.js';
+import { setNamed } from '../../rows/sets.js';
 import { namedRows, unnamedRow, valueRow } from '../../rows/states.js';
 import {
   type Encoding,
@@ -30,7 +30,7 @@ import {
 
 export type Step = 'predict' | 'route' | 'transform';
 
-export interface SeldonJob extends Job {
+export interface SeldonJob extends RowCall {
   readonly meta: Meta;
   readonly payload: Payload;
   /** The payload as it came, for a transformer to pass on. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { KevError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
-import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
+import { JsonNumber, type JsonObject } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { type CheckedRequest, checkRequest, invalidRequest, type RequestIssue } from '../../../core/request-schema.js';
 import { type FieldPath, grouped, quote } from '../../../core/wording.js';
@@ -12,6 +12,10 @@ import { HTTP_LIMITS } from '../../limits.js';
 export interface Permutation {
   /** The request, with only the question to permute. */
   readonly json: string;
+  /** A request for that question and an empty state, as far as its first option. */
+  readonly opening: string;
+  /** Each option's name and description, as a member of a JSON object. */
+  readonly options: readonly string[];
   readonly runs: number;
   readonly seed: bigint;
 }
@@ -54,8 +58,17 @@ export function readPermutation(text: string): Permutation {
     const problem = type ? `is a ${type} question` : 'is not in the request';
     throw new KevError('invalid_request', `question ${quote(id)} ${problem}; give the id of a choice question`);
   }
-  const question = (request.get('questions') as JsonObject).get(id) as JsonValue;
-  return { json: writeJson(request.set('questions', new Map([[id, question]]))), runs: Number(runs), seed };
+  const question = (request.get('questions') as JsonObject).get(id) as JsonObject;
+  const instructions = writeJson(question.get('instructions') ?? null);
+  return {
+    json: writeJson(request.set('questions', new Map([[id, question]]))),
+    opening: `{"state":"","questions":{${writeJson(id)}:{"type":"choice","instructions":${instructions},"criteria":{`,
+    options: Array.from(question.get('criteria') as JsonObject, (member) =>
+      member.map((part) => writeJson(part)).join(':'),
+    ),
+    runs: Number(runs),
+    seed,
+  };
 }
 
 function checkWrapped(request: JsonObject): CheckedRequest {

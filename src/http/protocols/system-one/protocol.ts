@@ -1,16 +1,17 @@
 import type { z } from 'zod';
-import type { OnAnswer } from '../../../api/decider.js';
-import type { EncodedRequest } from '../../../core/encode.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
+import type { EncodedRequest } from '../../../core/request.js';
 import { DEFAULT_MODEL, invalidRequest } from '../../../core/request-schema.js';
+import { type Decision, merged } from '../../../core/response.js';
 import { quote } from '../../../core/wording.js';
+import type { OnAnswer } from '../../../runtime/decider.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
 import { answerOf } from '../../rows/answers.js';
-import type { ServedDecision, ServedModel } from '../../served-model.js';
-import { decisionBody, fields, merged, passesHeader } from './bodies.js';
+import type { ServedModel } from '../../served-model.js';
+import { decisionBody, fields, passesHeader } from './bodies.js';
 import { errorFields } from './errors.js';
 import { permute } from './permute.js';
 import * as schemas from './schemas.js';
@@ -30,7 +31,7 @@ async function jsonText(exchange: Exchange): Promise<string> {
 }
 
 /** Decides on the body's text, and gives the outcome its line in the request log. */
-async function logged(exchange: Exchange, work: (json: string) => Promise<ServedDecision>): Promise<ServedDecision> {
+async function logged(exchange: Exchange, work: (json: string) => Promise<Decision>): Promise<Decision> {
   const deciding = jsonText(exchange).then(work);
   const log = exchange.service.requestLog;
   if (log) {
@@ -45,15 +46,15 @@ async function decide(exchange: Exchange): Promise<Reply> {
   return decisionReply(await logged(exchange, (json) => model.decide(json, { signal })), model);
 }
 
-function decisionReply(decision: ServedDecision, model: ServedModel): Reply {
+function decisionReply(decision: Decision, model: ServedModel): Reply {
   return { ...jsonReply(decisionBody(decision, model)), headers: passesHeader(decision) };
 }
 
 async function separate(exchange: Exchange): Promise<Reply> {
   const { model, signal } = exchange;
-  async function inPasses(request: EncodedRequest): Promise<ServedDecision> {
-    model.checkFit(request);
-    const passes: ServedDecision[] = [];
+  async function inPasses(request: EncodedRequest): Promise<Decision> {
+    model.decider.checkFit(request);
+    const passes: Decision[] = [];
     for (const question of request.questions) {
       passes.push(await model.answer({ ...request, questions: [question] }, { signal }));
     }

@@ -4,6 +4,7 @@ import { onAbort, throwIfAborted } from '../../../core/abort.js';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { requestTooLarge } from '../../../core/limits.js';
+import { type Decision, integer } from '../../../core/response.js';
 import { type Line, LineSplitter } from '../../body/lines.js';
 import { nextChunk } from '../../body/upload.js';
 import type { Exchange } from '../../exchange.js';
@@ -11,8 +12,7 @@ import { failureOf, httpError } from '../../failure.js';
 import { HTTP_LIMITS } from '../../limits.js';
 import type { Send } from '../../protocol.js';
 import { isFailure } from '../../rows/decide-rows.js';
-import type { ServedDecision } from '../../served-model.js';
-import { decisionBody, fields, integer } from './bodies.js';
+import { decisionBody, fields } from './bodies.js';
 import { errorFields } from './errors.js';
 
 const BUSY_WAIT_MS = 25;
@@ -72,7 +72,7 @@ export class StateStream {
     const { service, model, share, signal } = this.exchange;
     share.hold(line.bytes?.length ?? 0);
     const opening = await service.decoding.call('readStreamOpening', textOf(line), signal);
-    await model.withEncoded(`${opening}""}`, { signal }, (request) => model.checkFit(request));
+    await model.withEncoded(`${opening}""}`, { signal }, (request) => model.decider.checkFit(request));
     this.opening = opening;
     await this.send('');
   }
@@ -96,7 +96,7 @@ export class StateStream {
   private async resultOf(line: Line, index: number, opening: string): Promise<string> {
     const { service, model, signal, id } = this.exchange;
     let request: string | undefined;
-    const decide = async (): Promise<ServedDecision> => {
+    const decide = async (): Promise<Decision> => {
       const state = textOf(line);
       await service.decoding.call('checkState', state, signal);
       const json = `${opening}${state}}`;

@@ -1,10 +1,11 @@
 import { answersJson } from '../../../core/answers.js';
+import type { ServedSet } from '../../../core/named-sets.js';
 import type { Exchange } from '../../exchange.js';
 import { httpError } from '../../failure.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
 import { ALIVE, answerRows, dataReply, plainError, routesAt, uploadOf } from '../../rows/adapter.js';
 import { cutRows } from '../../rows/answers.js';
-import { checkVersion, SET_VERSION, type ServedSet, setNamed } from '../../rows/sets.js';
+import { checkVersion, SET_VERSION, setNamed } from '../../rows/sets.js';
 
 const PREDICT = ':predict';
 const PATHS = ['/v1/models/:name', '/v1/models/:name/versions/:version'];

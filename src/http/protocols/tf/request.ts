@@ -1,12 +1,18 @@
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
+import type { ServedSet } from '../../../core/named-sets.js';
 import { type FieldPath, fieldName, quote } from '../../../core/wording.js';
-import { base64Text } from '../../rows/bytes.js';
-import { checkQuestions, checkRowCount, type Job, readConfig, type StateRow, type Upload } from '../../rows/job.js';
-import { bodyObject, dig, invalidAt, listAt, objectAt } from '../../rows/json.js';
-import type { ServedSet } from '../../rows/sets.js';
+import {
+  checkQuestions,
+  checkRowCount,
+  type RowCall,
+  readConfig,
+  type StateRow,
+  type Upload,
+} from '../../rows/call.js';
+import { base64Text, bodyObject, dig, invalidAt, listAt, objectAt } from '../../rows/json.js';
 import { namedRows, valueRow } from '../../rows/states.js';
 
-export interface TfJob extends Job {
+export interface TfJob extends RowCall {
   readonly replyKey: 'predictions' | 'outputs';
 }
 

@@ -1,4 +1,7 @@
 import { writeJson } from '../../../core/json/write.js';
+import type { ServedSet } from '../../../core/named-sets.js';
+import type { Decision } from '../../../core/response.js';
+import { PRODUCT } from '../../../files/product.js';
 import type { Exchange } from '../../exchange.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
 import {
@@ -14,10 +17,8 @@ import {
 } from '../../rows/adapter.js';
 import { cutRows } from '../../rows/answers.js';
 import { type Data, toJson } from '../../rows/json.js';
-import { checkVersion, SET_VERSION, type ServedSet } from '../../rows/sets.js';
+import { checkVersion, SET_VERSION } from '../../rows/sets.js';
 import { STATE } from '../../rows/states.js';
-import type { ServedDecision } from '../../served-model.js';
-import { SERVER } from '../../server-name.js';
 import { binaryOf, type Output, outputsOf } from './outputs.js';
 import type { V2Job } from './request.js';
 
@@ -46,7 +47,7 @@ function infer(exchange: Exchange): Promise<WholeReply> {
   });
 }
 
-function inferenceReply(exchange: Exchange, job: V2Job, decisions: readonly ServedDecision[]): WholeReply {
+function inferenceReply(exchange: Exchange, job: V2Job, decisions: readonly Decision[]): WholeReply {
   const known = outputsOf(job.config.questions?.rendered);
   const binary: Buffer[] = [];
   const outputs = job.outputs.map(({ name, isBinary }): Data => {
@@ -82,7 +83,7 @@ function modelMetadata(exchange: Exchange): WholeReply {
   return dataReply({
     name,
     versions: [SET_VERSION],
-    platform: SERVER.name,
+    platform: PRODUCT.name,
     inputs: inputs.map((input) => ({ name: input, datatype: 'BYTES', shape: [ANY_ROWS, 1] })),
     outputs: Array.from(outputsOf(questions?.rendered).values(), ({ name, datatype, width }) => ({
       name,
@@ -109,7 +110,7 @@ export const v2: Protocol = {
     probe('/v2/health/live', dataReply({ live: true })),
     // kserve's client reads `ready`, and the protocol's text says `live`.
     probe('/v2/health/ready', dataReply({ ready: true, live: true }), true),
-    ...routesAt('GET', ['/v2'], () => dataReply({ ...SERVER, extensions: ['binary_tensor_data'] })),
+    ...routesAt('GET', ['/v2'], () => dataReply({ ...PRODUCT, extensions: ['binary_tensor_data'] })),
     ...routesAt('POST', ['/v2/repository/index'], repositoryIndex),
     ...routesAt('GET', modelPaths(''), modelMetadata),
     ...routesAt('GET', modelPaths('/ready'), (exchange) => dataReply({ name: modelOf(exchange).name, ready: true })),

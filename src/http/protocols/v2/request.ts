@@ -1,23 +1,23 @@
 import { KevError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
+import type { Questions, ServedSet } from '../../../core/named-sets.js';
 import { grouped, listed, quote } from '../../../core/wording.js';
 import {
   checkQuestions,
-  type Job,
+  type RowCall,
   readConfig,
   readQuestions,
   type StateRow,
   type Upload,
   within,
-} from '../../rows/job.js';
+} from '../../rows/call.js';
 import { bodyObject, dig, inRows, invalidAt, listAt, objectAt, sizeOf, textAt } from '../../rows/json.js';
-import type { Questions, ServedSet } from '../../rows/sets.js';
 import { namedRows, unnamedRow, valueRow } from '../../rows/states.js';
 import { outputsOf } from './outputs.js';
 import { fault, type InputTensor, readTensors } from './tensors.js';
 
-export interface V2Job extends Job {
+export interface V2Job extends RowCall {
   readonly outputs: readonly { readonly name: string; readonly isBinary: boolean }[];
 }
 

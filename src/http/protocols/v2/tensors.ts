@@ -2,9 +2,8 @@ import { KevError } from '../../../core/errors.js';
 import { JsonNumber, type JsonValue } from '../../../core/json/value.js';
 import { LIMITS, tooManyValues } from '../../../core/limits.js';
 import { grouped, quote } from '../../../core/wording.js';
-import { utf8Text } from '../../rows/bytes.js';
-import { checkRowCount } from '../../rows/job.js';
-import { dig, invalidAt, objectAt, shapeAt, sizeOf, textAt } from '../../rows/json.js';
+import { checkRowCount } from '../../rows/call.js';
+import { dig, invalidAt, objectAt, shapeAt, sizeOf, textAt, utf8Text } from '../../rows/json.js';
 import { BYTES, DATATYPES, type Datatype } from './datatypes.js';
 
 interface TensorHead {
@@ -14,7 +13,7 @@ interface TensorHead {
 }
 
 export interface InputTensor extends TensorHead {
-  /** Row-major. */
+  /** CallRow-major. */
   readonly values: readonly JsonValue[];
 }
 

@@ -1,0 +1,45 @@
+import type { ComputeUnits, LoadPhase, Precision, ServedBy } from '../core/options.js';
+import type { ModelDescription } from '../core/tensor.js';
+import type { Engine } from '../engine/engine.js';
+import type { ProgramPath } from '../mlpackage/package.js';
+
+export interface Program extends ProgramPath {
+  /** Throws if the program takes other tensors than its family gives. It is called before any long compile. */
+  checkTensors?(description: ModelDescription): unknown;
+}
+
+/** An engine with its caches and checks. It opens any family's programs. */
+export interface Backend {
+  /** With the `graph` of a program that runs as it was exported. */
+  readonly servedBy: Omit<ServedBy, 'model'>;
+  /** For errors, such as "the portable engine, units cpu". */
+  readonly hardware: string;
+  /** What a loaded program holds in memory, for each byte of its package. */
+  readonly memoryPerWeightByte: number;
+  /** Why a package of several functions cannot run, if it cannot. */
+  readonly whyNoFunctions?: string | undefined;
+  open(program: Program): Promise<Engine>;
+  /**
+   * Runs a family's own graph in place of the program, if this backend can and the package passes the graph's check.
+   * `script` is a worker that gives that graph to `servePrograms`.
+   */
+  openFastGraph?<Job, Result>(program: ProgramPath, script: URL): Promise<FastEngine<Job, Result> | undefined>;
+}
+
+export interface FastEngine<Job, Result> {
+  run(job: Job): Promise<Result>;
+  close(): Promise<void>;
+}
+
+/** The same for every program of one model. */
+export interface BackendOptions {
+  readonly units: ComputeUnits;
+  readonly precision: Precision;
+  readonly graph: 'auto' | 'faithful' | undefined;
+  readonly cacheDir: string;
+  /** Load time counts for more than pass time. */
+  readonly isOneShot: boolean;
+  readonly signal: AbortSignal;
+  readonly onPhase: (phase: LoadPhase) => void;
+  readonly notify: (message: string) => void;
+}

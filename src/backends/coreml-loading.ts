@@ -1,0 +1,126 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { abortable, throwIfAborted } from '../core/abort.js';
+import { outsideAsar } from '../core/asar.js';
+import { KevError } from '../core/errors.js';
+import type { ComputeUnits } from '../core/options.js';
+import type { Addon, ComputeDevice } from '../engine/coreml/addon.js';
+import { ADDON_FILE, findAddon, openAddon } from '../engine/coreml/addon-loader.js';
+import { CoreMLEngine } from '../engine/coreml/coreml-engine.js';
+import { coreMLFailure, reasonOf } from '../engine/coreml/failures.js';
+import { availableUnits, knownCrashNotice, type OsVersion, parseOsVersion } from '../engine/coreml/machine.js';
+import type { ProgramPath } from '../mlpackage/package.js';
+import { cacheDir } from '../store/cache-dir.js';
+import { ensureEntry } from '../store/cache-entry.js';
+import { type CompiledModel, ensureCompiled, isStillCached } from '../store/compiled-cache.js';
+
+export type CoreMLPhase = 'building' | 'staging' | 'compiling' | 'loading';
+
+/** Any use of the addon may have to build it first, in the phase `building`. */
+export interface AddonOptions {
+  readonly cacheDir?: string;
+  readonly signal?: AbortSignal;
+  readonly onPhase?: (phase: CoreMLPhase) => void;
+}
+
+export interface CoreMLOptions extends AddonOptions, ProgramPath {
+  readonly units: ComputeUnits;
+  readonly onNotice?: (message: string) => void;
+}
+
+/** Core ML on this machine, before any model is loaded. */
+export interface CoreML {
+  readonly addon: Addon;
+  readonly os: OsVersion;
+  /** Those that will really compute. */
+  readonly units: ComputeUnits;
+}
+
+export async function prepareCoreML(options: Omit<CoreMLOptions, 'packagePath'>): Promise<CoreML> {
+  const addon = await loadAddon(options);
+  const os = parseOsVersion(addon.osVersion());
+  const units = await availableUnits(addon, options.units, options.onNotice);
+  const crashNotice = knownCrashNotice(os);
+  if (crashNotice) options.onNotice?.(crashNotice);
+  return { addon, os, units };
+}
+
+/** Why packages with several functions cannot run here, if they cannot. */
+export function whyNoFunctions({ addon, os }: CoreML): string | undefined {
+  if (Number.parseInt(os.version, 10) < 15) return `it needs macOS 15, and this is ${os.label}`;
+  return addon.selectsFunctions ? undefined : 'the addon was built before Xcode 16';
+}
+
+/** Core ML cannot be interrupted. An abort rejects at once; the step under way finishes and is then released. */
+export async function openCoreMLEngine(options: CoreMLOptions, prepared?: CoreML): Promise<CoreMLEngine> {
+  throwIfAborted(options.signal);
+  return abortable(compileAndLoad(options, prepared), options.signal, (engine) => engine.close());
+}
+
+export async function listComputeDevices(options: AddonOptions = {}): Promise<ComputeDevice[]> {
+  const addon = await loadAddon(options);
+  return addon.computeDevices().catch((cause) => {
+    throw new KevError('engine_unavailable', `Core ML could not list its devices: ${reasonOf(cause)}`, { cause });
+  });
+}
+
+/** Sends all later writes to descriptor 1 to standard error, and returns a descriptor for the real standard output. */
+export async function divertStdout(options: AddonOptions = {}): Promise<number> {
+  return (await loadAddon(options)).divertStdout();
+}
+
+async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefined): Promise<CoreMLEngine> {
+  const { functionName, signal, onPhase, onNotice } = options;
+  const { addon, os, units } = prepared ?? (await prepareCoreML(options));
+
+  const compile = (replace?: CompiledModel) =>
+    ensureCompiled({
+      packagePath: outsideAsar(resolve(options.packagePath), existsSync),
+      cacheRoot: cacheDir(options.cacheDir),
+      osBuild: os.build,
+      compile: (path) => addon.compile(path).catch((error) => Promise.reject(coreMLFailure('compile', error, { os }))),
+      replace,
+      signal,
+      onPhase,
+    });
+  const load = (compiled: CompiledModel) => {
+    throwIfAborted(signal);
+    onPhase?.('loading');
+    const isIntact = () => isStillCached(compiled);
+    return CoreMLEngine.load({ addon, os, units, compiledPath: compiled.path, functionName, isIntact });
+  };
+
+  const compiled = await compile();
+  try {
+    return await load(compiled);
+  } catch (error) {
+    if (compiled.entry.fresh || !(error instanceof KevError && error.code === 'load_failed')) throw error;
+    onNotice?.('the cached compiled model did not load, so it is compiled again');
+    return load(await compile(compiled));
+  }
+}
+
+/** Builds the addon if there is none yet. */
+export async function addonPath(options: AddonOptions): Promise<string> {
+  return findAddon() ?? buildAddonOnce(options);
+}
+
+async function loadAddon(options: AddonOptions): Promise<Addon> {
+  return openAddon(await addonPath(options));
+}
+
+async function buildAddonOnce(options: AddonOptions): Promise<string> {
+  const { signal, onPhase } = options;
+  const { addonBuildKey, buildAddon, readAddonSources } = await import('../engine/coreml/addon-build.js');
+  const sources = await readAddonSources();
+  const folder = join(cacheDir(options.cacheDir), 'addon', 'v1');
+  const entry = await ensureEntry({
+    path: join(folder, addonBuildKey(sources)),
+    signal,
+    build: (destination, scratch) => {
+      onPhase?.('building');
+      return buildAddon({ sources, scratch, destination, logPath: join(folder, 'failed-build.log'), signal });
+    },
+  });
+  return join(entry.path, ADDON_FILE);
+}

@@ -1,0 +1,37 @@
+import { asKevError, KevError } from '../core/errors.js';
+import { readPackage } from '../mlpackage/package.js';
+import type { Backend, BackendOptions } from './backend.js';
+import { openCoreMLEngine, prepareCoreML, whyNoFunctions } from './coreml-loading.js';
+
+/** Failures that the portable engine would not share. */
+const CORE_ML_FAILURES = ['engine_unavailable', 'compile_failed', 'load_failed', 'cache_unwritable', 'disk_full'];
+
+export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
+  const options = { ...given, onNotice: given.notify };
+  const coreML = await prepareCoreML(options).catch(offerPortable);
+  const checked = new Set<string>();
+  return {
+    servedBy: { engine: 'coreml', units: coreML.units },
+    hardware: `Core ML (${coreML.os.label}, units ${coreML.units})`,
+    // An estimate. Core ML maps the weights: FluidInference's warmed host took 0.67 GB beside 1.45 GB of mapped files.
+    memoryPerWeightByte: 0.4,
+    whyNoFunctions: whyNoFunctions(coreML),
+    async open({ checkTensors, ...program }) {
+      if (!checked.has(program.packagePath)) {
+        // Core ML's own words for a damaged package name no cause, and come only after a long compile.
+        const { description } = await readPackage(program);
+        checkTensors?.(description);
+        checked.add(program.packagePath);
+      }
+      return openCoreMLEngine({ ...options, ...program }, coreML).catch(offerPortable);
+    },
+  };
+}
+
+/** Core ML never falls back by itself: that would be many times slower, and nobody would know why. */
+export function offerPortable(cause: unknown): never {
+  const error = asKevError(cause);
+  if (!CORE_ML_FAILURES.includes(error.code) || error.message.includes('--engine portable')) throw error;
+  const message = `${error.message}; or run without Core ML, with --engine portable`;
+  throw new KevError(error.code, message, { details: error.details, cause: error.cause });
+}

@@ -1,0 +1,51 @@
+import { byteSize, oneLine } from '../../../core/wording.js';
+import type { Check, DoctorReport } from '../../../jobs/doctor/report.js';
+import { columns } from '../../output.js';
+
+const HEADINGS = ['ENGINE', 'UNITS', 'RESULT', 'ERROR', 'COLD LOAD', 'WARM LOAD', 'LATENCY', 'OPERATIONS'];
+const REFERENCES = { pytorch: "PyTorch's stored values", portable: "the portable engine's faithful graph" };
+
+export function doctorText(report: DoctorReport): string {
+  const { checks, problems, reference } = report;
+  const notes = new Set(
+    checks.flatMap((check) => (check.status === 'skipped' ? check.error?.message : check.notices) ?? []),
+  );
+  // The line on Core ML already says why it is missing.
+  notes.delete(report.coreml.error?.message ?? '');
+  const closing = [
+    ...[...notes].map((note) => `Note: ${note}`),
+    ...problems.map((problem) => `Problem: ${problem}`),
+    report.ok ? `OK: every probability is within ${reference.tolerance} of the reference.` : 'FAILED',
+  ];
+  const table = columns([HEADINGS, ...checks.map(rowOf)]);
+  return `${columns(factsOf(report))}\n${table}\n${closing.map(oneLine).join('\n')}\n`;
+}
+
+function factsOf({ system, coreml, cache, hub_cache, model, reference }: DoctorReport): string[][] {
+  const devices = coreml.devices?.map(({ kind, cores }) => (cores ? `${kind} (${cores} cores)` : kind)) ?? ['cpu'];
+  return [
+    ['kev-serve', `${system.kev_serve} on Node ${system.node}`],
+    ['System', `${coreml.os ?? system.os}, ${system.arch}`],
+    ['Hardware', `${system.cpu}, ${system.cores} cores, ${Math.round(system.memory_bytes / 2 ** 30)} GiB`],
+    ['Addon', coreml.addon ?? `none: ${coreml.error?.message}`],
+    ['Devices', devices.join(', ')],
+    ['Cache', `${cache.path} (${byteSize(cache.bytes)}${cache.writable ? '' : ', not writable'})`],
+    ['Hub cache', hub_cache],
+    ['Model', `${model.name} (${model.package})`],
+    ['Reference', `${REFERENCES[reference.source]}, ${reference.requests} requests`],
+  ];
+}
+
+function rowOf(check: Check): string[] {
+  const { engine, units, status, max_error: error } = check;
+  if (error === undefined) return [engine, units, status];
+  const times = [check.cold_load_ms, check.warm_load_ms, check.latency_ms?.toFixed(1)].map((time) => `${time} ms`);
+  return [engine, units, status, error.toFixed(6), ...times, placeOf(check)];
+}
+
+function placeOf({ engine, graph, operations }: Check): string {
+  if (engine === 'portable') return `all on cpu (${graph} graph)`;
+  if (!operations) return 'not reported';
+  const busiestFirst = Object.entries(operations).sort(([, a], [, b]) => b - a);
+  return busiestFirst.map(([device, count]) => `${count} on ${device}`).join(', ');
+}

@@ -1,0 +1,145 @@
+import { extname } from 'node:path';
+import { KevError } from '../../../core/errors.js';
+import { writeJson } from '../../../core/json/write.js';
+import { grouped } from '../../../core/wording.js';
+import type { RunIdentity } from '../../../jobs/batch/checkpoint.js';
+import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
+import { openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
+import { batchRecords } from '../../../jobs/batch/run.js';
+import type { Decider } from '../../../runtime/decider.js';
+import { notice } from '../../../runtime/notice.js';
+import type { Write } from '../../output.js';
+import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from './file-job.js';
+
+const ERRORS_SHOWN = 5;
+
+type FormatName = 'jsonl' | 'csv' | 'tsv';
+type Counts = Record<RowStatus, number>;
+
+interface BatchFlags extends FileFlags {
+  readonly out?: string;
+  readonly format?: FormatName;
+  readonly resume?: true;
+}
+
+export function batch(file: string, { out: given, format: named, resume, ...flags }: BatchFlags): Promise<void> {
+  const out = given === '-' ? undefined : given;
+  const formatName = named ?? formatNamedBy(out);
+  if (resume && out === undefined) throw new KevError('invalid_option', '--resume continues a file; give --out FILE');
+
+  return withFileJob({ file, flags, outputs: { '--out': out } }, async (job) => {
+    const { input, set, progress } = job;
+    if (resume && !input.survey) {
+      throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
+    }
+    const format = outputFormat(formatName, job, out !== undefined);
+    const { decider, write } = await job.load();
+    const rows = input.rows[Symbol.asyncIterator]();
+    const counts: Counts = { answered: 0, truncated: 0, failed: 0 };
+    const kept = { line: 0, rows: 0 };
+    const onKept = (line: number, status: RowStatus): void => {
+      counts[status]++;
+      kept.rows++;
+      kept.line = line;
+    };
+    const sink =
+      out === undefined
+        ? await stdoutSink(write, format)
+        : await openOutputFile({
+            path: out,
+            format,
+            identity: await identityOf(job, decider, flags, formatName),
+            resume: resume && { rows, onKept },
+          });
+    if (kept.rows > 0) notice(`resuming after ${rowCount(kept.rows)}`);
+    // Results on the same terminal would tear the bar.
+    if (out !== undefined || !process.stdout.isTTY) progress.start(input.survey?.lineCount, kept);
+    try {
+      for await (const record of batchRecords(decider, { [Symbol.asyncIterator]: () => rows }, set, format)) {
+        if (!(await sink.write(record.text))) return;
+        counts[record.status]++;
+        if (record.error && counts.failed <= ERRORS_SHOWN)
+          progress.notice(`line ${record.line}: ${record.error.message}`);
+        progress.advance(record.line);
+      }
+    } finally {
+      await sink.close();
+    }
+    progress.stop();
+    summarize(counts, decider.info.max_tokens, out);
+  });
+}
+
+function formatNamedBy(out = ''): FormatName {
+  const extension = extname(out).toLowerCase().slice(1);
+  if (/^(xlsx?|ods|numbers)$/.test(extension)) {
+    throw new KevError('invalid_option', 'batch writes no workbooks; give --out a .csv file, which spreadsheets open');
+  }
+  return extension === 'csv' || extension === 'tsv' ? extension : 'jsonl';
+}
+
+function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean): OutputFormat {
+  if (name === 'jsonl') return JSON_LINES;
+  if (!set) {
+    throw new KevError('invalid_option', "a table's answer columns come from a question set; give --questions SET");
+  }
+  const hasMark = isFile && input.survey?.isMarkedOrLegacy === true;
+  return tableFormat({
+    header: input.header,
+    questions: set.rendered,
+    delimiter: name === 'csv' ? ',' : '\t',
+    hasMark,
+  });
+}
+
+async function stdoutSink(write: Write, { preamble }: OutputFormat): Promise<Sink> {
+  if (preamble) await write(preamble);
+  return { write, close: async () => undefined };
+}
+
+async function identityOf(
+  { input, set }: FileJob,
+  decider: Decider,
+  flags: FileFlags,
+  format: FormatName,
+): Promise<RunIdentity | undefined> {
+  if (!input.survey) return undefined;
+  const { info } = decider;
+  return {
+    input: input.survey.sha256,
+    model: (await decider.identity()).fingerprint,
+    questions: writeJson(set?.questions ?? null),
+    settings: {
+      '--format': format,
+      '--column': flags.column,
+      columns: set?.columns,
+      '--input-format': flags.inputFormat,
+      '--delimiter': flags.delimiter,
+      '--header-line': flags.headerLine,
+      '--engine': info.served_by.engine,
+      '--precision': info.served_by.precision,
+      '--temperature': info.temperature,
+      '--max-tokens': info.max_tokens,
+      '--overflow': flags.overflow ?? 'truncate',
+      '--date-facts': flags.dateFacts,
+    },
+  };
+}
+
+function summarize({ answered, truncated, failed }: Counts, maxTokens: number, out: string | undefined): void {
+  const total = rowCount(answered + truncated + failed);
+  if (truncated > 0) {
+    notice(
+      `warning: ${grouped(truncated)} of ${total} did not fit ${grouped(maxTokens)} tokens and got an answer from ` +
+        'their start only, marked "truncated"; --overflow refuse makes them errors',
+    );
+  }
+  if (failed > 0) {
+    notice(`${grouped(failed)} of ${total} failed; the results hold an error for each`);
+    process.exitCode = EXIT_BAD_ROWS;
+  } else if (out !== undefined && process.stderr.isTTY) notice(`wrote ${total} to ${out}`);
+}
+
+function rowCount(count: number): string {
+  return `${grouped(count)} ${count === 1 ? 'row' : 'rows'}`;
+}

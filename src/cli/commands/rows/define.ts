@@ -1,0 +1,62 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { COUNT } from '../../../runtime/options.js';
+import { addAnswerFlags, addModelFlags, numberFlag } from '../../model-flags.js';
+
+export function defineFileCommands(program: Command): void {
+  const batch = fileCommand(program, 'batch', 'answer every row of a JSON Lines, CSV, TSV or text file')
+    .option('--out <file>', 'write here instead of standard output; .csv and .tsv choose the format')
+    .addOption(new Option('--format <format>', 'of the results (default: jsonl)').choices(['jsonl', 'csv', 'tsv']))
+    .option('--resume', 'continue the run that was writing --out');
+  addSharedFlags(batch).action(async (file, flags) => (await import('./batch.js')).batch(file, flags));
+
+  const evaluate = fileCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
+    .option('--label <question=column>', "a question's label column, if not named after it (repeatable)", labelFlag)
+    .option('--max-error <rate>', 'the error rate allowed among automated rows, as 0.05 or 5%', rateFlag, 0.05)
+    .option('--json', 'print the report as JSON')
+    .option('--report <file>', 'also write the report as an HTML page with plots')
+    .addOption(
+      new Option('--fit [file]', 'fit a temperature and save it for --calibration').preset('calibration.json'),
+    );
+  addSharedFlags(evaluate).action(async (file, flags) => (await import('./eval.js')).evaluateFile(file, flags));
+}
+
+function fileCommand(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('[file]', 'the rows, or - for standard input', '-')
+    .option('--questions <set>', 'the question set to ask of rows that bring no questions')
+    .option(
+      '--column <name>',
+      'the column that holds the text; repeat it to read several (default: the whole row)',
+      (name: string, earlier: string[] = []) => [...earlier, name],
+    );
+}
+
+function addSharedFlags(command: Command): Command {
+  const formats = ['jsonl', 'csv', 'tsv', 'lines'];
+  command
+    .addOption(new Option('--input-format <format>', 'default: by extension, then by content').choices(formats))
+    .option('--delimiter <character>', "a table's delimiter, or tab (default: detected)", delimiterFlag)
+    .option('--header-line <n>', "the line of a table's header (default: detected)", numberFlag(COUNT));
+  // As in --request-json. Both commands count the rows that were cut, so eval measures what batch would do.
+  return addAnswerFlags(addModelFlags(command), 'truncate');
+}
+
+function delimiterFlag(text: string): string {
+  if (text === 'tab' || text === '\\t') return '\t';
+  if (/^[^"\r\n ]$/.test(text)) return text;
+  throw new InvalidArgumentError('It must be one character other than a quote or a space, or the word tab.');
+}
+
+function labelFlag(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  const [, question, column] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  if (question && column) return new Map(earlier).set(question, column);
+  throw new InvalidArgumentError('It must be QUESTION=COLUMN.');
+}
+
+function rateFlag(text: string): number {
+  const rate = Number(text.replace(/\s*%$/, 'e-2'));
+  if (text.trim() !== '' && rate >= 0 && rate < 1) return rate;
+  throw new InvalidArgumentError('It must be from 0 to below 1, such as 0.05, or a percentage such as 5%.');
+}

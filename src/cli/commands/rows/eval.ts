@@ -1,0 +1,54 @@
+import { writeFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { KevError, unwritable } from '../../../core/errors.js';
+import { grouped } from '../../../core/wording.js';
+import { evaluate } from '../../../jobs/eval/evaluate.js';
+import { reportHtml } from '../../../jobs/eval/report-html.js';
+import { reportText } from '../../../jobs/eval/report-tables.js';
+import { notice } from '../../../runtime/notice.js';
+import { calibrationJson } from '../../../store/calibration.js';
+import { EXIT_BAD_ROWS, type FileFlags, withFileJob } from './file-job.js';
+
+const PROBLEMS_SHOWN = 10;
+
+interface EvalFlags extends FileFlags {
+  readonly label?: ReadonlyMap<string, string>;
+  readonly maxError: number;
+  readonly json?: true;
+  readonly report?: string;
+  readonly fit?: string;
+}
+
+export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
+  const { label: labels = new Map(), maxError, json, report: pagePath, fit: fitPath, ...flags } = all;
+  // In "eval --fit rows.csv", the flag takes the rows' name for its own.
+  if (fitPath !== undefined && !/\.json$/i.test(fitPath)) {
+    throw new KevError('invalid_option', `--fit would write to ${fitPath}; give it a .json file, or put it last`);
+  }
+  return withFileJob({ file, flags, labels, outputs: { '--report': pagePath, '--fit': fitPath } }, async (job) => {
+    const { input, set, progress } = job;
+    const { decider, write } = await job.load();
+    progress.start(input.survey?.lineCount);
+    const onRow = (line: number): void => progress.advance(line);
+    const report = await evaluate(decider, input.rows, { set, maxError, fits: fitPath !== undefined, onRow });
+    progress.stop();
+
+    await write(json ? `${JSON.stringify(report, null, 2)}\n` : reportText(report));
+    if (pagePath !== undefined) await save(pagePath, reportHtml(report, basename(input.name)));
+    if (fitPath !== undefined && report.fit) {
+      await save(fitPath, calibrationJson(report.fit.temperature, await decider.identity(), report.fit.rows));
+      notice(`saved the temperature; use it with --calibration ${fitPath}`);
+    }
+    for (const { line, message } of report.problems.slice(0, PROBLEMS_SHOWN)) notice(`line ${line}: ${message}`);
+    const unshown = report.problem_count - PROBLEMS_SHOWN;
+    if (unshown > 0) notice(`${grouped(unshown)} more rows or labels could not be scored; --json lists up to 100`);
+    // A refusal is a finding about the model, not a fault in the file.
+    if (report.bad_rows > 0) process.exitCode = EXIT_BAD_ROWS;
+  });
+}
+
+function save(path: string, text: string): Promise<void> {
+  return writeFile(path, text).catch((error) => {
+    throw unwritable(path, error);
+  });
+}

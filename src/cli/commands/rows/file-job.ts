@@ -1,0 +1,87 @@
+import { KevError } from '../../../core/errors.js';
+import { writeJson } from '../../../core/json/write.js';
+import { type QuestionSet, requestJson } from '../../../core/question-set.js';
+import { listed, quote } from '../../../core/wording.js';
+import { type Input, openInput } from '../../../jobs/input/open-input.js';
+import type { InputFormat } from '../../../jobs/input/row.js';
+import { Decider } from '../../../runtime/decider.js';
+import { checkLoadOptions } from '../../../runtime/options.js';
+import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
+import { openStdout, type Write } from '../../output.js';
+import { readQuestionSet } from '../../read-input.js';
+import { checkOutputs } from './output-paths.js';
+import { RowProgress } from './row-progress.js';
+
+// What batch and eval both do before their first row, cheapest checks first.
+
+/** The run finished, but some rows were bad. */
+export const EXIT_BAD_ROWS = 3;
+
+export interface FileFlags extends ModelFlags {
+  readonly questions?: string;
+  readonly column?: string[];
+  readonly inputFormat?: InputFormat;
+  readonly delimiter?: string;
+  readonly headerLine?: number;
+}
+
+export interface FileJob {
+  readonly input: Input;
+  readonly set: QuestionSet | undefined;
+  readonly progress: RowProgress;
+  /** Loads the model, which is closed when the job ends. */
+  load(): Promise<{ decider: Decider; write: Write }>;
+}
+
+export interface FileJobPlan {
+  readonly file: string;
+  readonly flags: FileFlags;
+  /** The files that the job will write, by flag. */
+  readonly outputs: Readonly<Record<string, string | undefined>>;
+  readonly labels?: ReadonlyMap<string, string>;
+}
+
+export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Promise<void>): Promise<void> {
+  const { file, labels } = plan;
+  const { questions, column, inputFormat, delimiter, headerLine, ...modelFlags } = plan.flags;
+  checkLoadOptions(modelFlags);
+  if (file === '-' && (process.stdin.isTTY || questions === '-')) {
+    throw new KevError('invalid_option', 'there are no rows to read; give a file, or pipe them in');
+  }
+  await checkOutputs(plan.outputs, [file, questions, modelFlags.calibration]);
+  const progress = new RowProgress();
+  const onNotice = (message: string): void => progress.notice(message);
+  const set = questions === undefined ? undefined : await readQuestionSet(questions, onNotice);
+  checkLabelFlags(labels, set);
+  const options = { set, columns: column, labels, format: inputFormat, delimiter, headerLine };
+  const input = await openInput(file, options, onNotice);
+
+  let decider: Decider | undefined;
+  async function load(): ReturnType<FileJob['load']> {
+    const write = await openStdout(modelFlags);
+    const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
+    decider = await Decider.load({ overflow: 'truncate', temperature, ...loadOptionsOf(modelFlags), onNotice });
+    if (set) await checkSetFits(decider, set);
+    return { decider, write };
+  }
+  try {
+    await run({ input, set, progress, load });
+  } finally {
+    progress.stop();
+    input.close();
+    await decider?.close();
+  }
+}
+
+function checkLabelFlags(labels: FileJobPlan['labels'], set: QuestionSet | undefined): void {
+  const unknown = [...(labels?.keys() ?? [])].find((id) => !set?.questions.has(id));
+  if (unknown === undefined) return;
+  const remedy = set ? `use ${listed([...set.questions.keys()])}` : 'give --questions SET';
+  throw new KevError('invalid_option', `--label names the unknown question ${quote(unknown)}; ${remedy}`);
+}
+
+/** A question that is too large for the model fails once, rather than on every row. */
+function checkSetFits(decider: Decider, set: QuestionSet): Promise<unknown> {
+  const json = requestJson('', writeJson(set.questions));
+  return decider.withEncoded(json, {}, (request) => decider.checkFit(request, 'truncate'));
+}

@@ -1,0 +1,47 @@
+import cliProgress from 'cli-progress';
+import { grouped } from '../../../core/wording.js';
+import { notice } from '../../../runtime/notice.js';
+
+const WIDTH_CHARACTERS = 24;
+/** Rows finish in bursts, so the estimate looks back over many. */
+const ETA_ROWS = 1000;
+
+/** A bar on stderr, if that is a terminal. It counts the input's lines, which are known before its rows are. */
+export class RowProgress {
+  private bar: cliProgress.SingleBar | undefined;
+  private rows = 0;
+
+  /** A pipe has no `lineCount`, and gets a count of rows without a bar. */
+  start(lineCount: number | undefined, done = { line: 0, rows: 0 }): void {
+    if (!process.stderr.isTTY) return;
+    this.rows = done.rows;
+    this.bar = new cliProgress.SingleBar({
+      format: lineCount
+        ? '[{bar}] {percentage}% | {rows} rows | ETA {eta_formatted}'
+        : '{rows} rows | {duration_formatted}',
+      formatTime: (seconds, options, step) =>
+        Number.isFinite(seconds) ? cliProgress.Format.TimeFormat(seconds, options, step) : '…',
+      barsize: WIDTH_CHARACTERS,
+      etaBuffer: ETA_ROWS,
+      clearOnComplete: true,
+      // Otherwise it turns the terminal's wrapping off, and a killed run would leave it so.
+      linewrap: true,
+    });
+    this.bar.start(lineCount ?? Number.MAX_SAFE_INTEGER, done.line, { rows: grouped(this.rows) });
+  }
+
+  advance(line: number): void {
+    this.bar?.update(line, { rows: grouped(++this.rows) });
+  }
+
+  /** Takes the bar's line. The bar comes back below. */
+  notice(message: string): void {
+    if (this.bar) process.stderr.write('\r\x1b[K');
+    notice(message);
+  }
+
+  stop(): void {
+    this.bar?.stop();
+    this.bar = undefined;
+  }
+}

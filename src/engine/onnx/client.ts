@@ -1,0 +1,43 @@
+import type { Tensors } from '../../core/tensor.js';
+import { WorkerClient } from '../../threads/client.js';
+import { SupervisedWorker } from '../../threads/supervised.js';
+import { startLeanWorker } from '../../threads/transport.js';
+import type { Engine } from '../engine.js';
+import type { PortableOptions, PortableWorker } from './serve-programs.js';
+
+// The main thread's side of the portable engine. A `script` is a worker that calls `servePrograms`.
+
+const OWN_PROGRAMS = new URL('./worker.js', import.meta.url);
+
+export function startLoaded(
+  options: PortableOptions,
+  script = OWN_PROGRAMS,
+): Promise<SupervisedWorker<PortableWorker>> {
+  const start = options.weights === 'packed' ? startLeanWorker : undefined;
+  return SupervisedWorker.start({ script, name: 'engine', deathCode: 'prediction_failed', options, start });
+}
+
+/** Runs the package's own program. */
+export async function openEngine(options: PortableOptions): Promise<Engine> {
+  const worker = await startLoaded(options);
+  return {
+    name: 'portable',
+    units: 'cpu',
+    ...worker.loaded,
+    run: (inputs) => worker.call('run', inputs) as Promise<Tensors>,
+    close: () => worker.close(),
+  };
+}
+
+/** For one-time jobs, whose memory goes with their thread. */
+export async function inOwnWorker<Result>(
+  job: (worker: WorkerClient<PortableWorker>) => Promise<Result>,
+  script = OWN_PROGRAMS,
+): Promise<Result> {
+  const worker = new WorkerClient<PortableWorker>(script, 'engine', 'load_failed');
+  try {
+    return await job(worker);
+  } finally {
+    await worker.terminate();
+  }
+}

@@ -1,0 +1,95 @@
+import { widenHalves } from '../../core/half.js';
+import type { ModelDescription, Tensor, Tensors } from '../../core/tensor.js';
+import { Constants } from '../../mlpackage/constants.js';
+import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/package.js';
+import type { Weight } from '../../mlpackage/weight.js';
+import { serve } from '../../threads/serve.js';
+import { type Int8Weight, int8Layout, writeInt8Weights } from './int8-weights.js';
+import { Session, type WeightMode } from './session.js';
+import { refuseUnknownOperations, translate } from './translate.js';
+
+// The worker's side of the portable engine. onnxruntime blocks its thread, so all of its work is here.
+
+/** A family's own graph over a package's weights, which runs in place of the package's program. */
+export interface FastGraph<Job, Result> {
+  /** Why it cannot stand in for this package, if it cannot. It must compare its answers with the program's. */
+  whyNot(constants: Constants): Promise<string | undefined>;
+  open(
+    constants: Constants,
+    int8: Map<Weight, Int8Weight>,
+    weights: WeightMode,
+  ): Promise<{ session: Session; run(job: Job): Promise<Result> }>;
+}
+
+/**
+ * How a package may run. `fast`: on its family's graph. `unpadded`: its own program on inputs of their real length,
+ * which its metadata allows. `faithful`: its own program at its full length.
+ */
+export type GraphChoice =
+  { readonly graph: 'fast' | 'unpadded' } | { readonly graph: 'faithful'; readonly reason: string };
+
+export interface PortableOptions extends ProgramPath {
+  /** `unpadded` holds only for a package that allows it. */
+  readonly graph: GraphChoice['graph'];
+  readonly weights: WeightMode;
+  /** A file from `quantize`, for int8 precision. */
+  readonly int8Path?: string | undefined;
+}
+
+const allowsUnpadded = ({ description }: MlPackage): boolean => description.metadata.padding === 'optional';
+
+/** The translation takes fp16 as fp32. Which array onnxruntime wants for fp16 depends on the version of Node. */
+function widened(inputs: Tensors): Tensors {
+  const widen = (tensor: Tensor): Tensor =>
+    tensor.dtype === 'float16' ? { dtype: 'float32', shape: tensor.shape, data: widenHalves(tensor.data) } : tensor;
+  return Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, widen(tensor)]));
+}
+
+function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
+  let loaded: Awaited<ReturnType<FastGraph<never, unknown>['open']>>;
+  let lastCall: Promise<unknown> = Promise.resolve();
+
+  return {
+    async chooseGraph(program: ProgramPath): Promise<GraphChoice> {
+      const source = await readPackage(program);
+      refuseUnknownOperations(source);
+      if (allowsUnpadded(source)) return { graph: 'unpadded' };
+      const reason = fastGraph ? await fastGraph.whyNot(new Constants(source)) : 'its family has no fast graph';
+      return reason === undefined ? { graph: 'fast' } : { graph: 'faithful', reason };
+    },
+
+    async quantize({ int8Path, ...program }: ProgramPath & { readonly int8Path: string }): Promise<void> {
+      writeInt8Weights(new Constants(await readPackage(program)), int8Path);
+    },
+
+    async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {
+      const { graph, weights, int8Path } = options;
+      const source = await readPackage(options);
+      const isUnpadded = graph === 'unpadded' && allowsUnpadded(source);
+      if (fastGraph) {
+        const constants = new Constants(source);
+        loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), weights);
+      } else {
+        const session = await Session.create(translate(source, { freeLength: isUnpadded, int8Path }), weights);
+        loaded = { session, run: (inputs: Tensors) => session.run(widened(inputs)) };
+      }
+      return { description: source.description, isUnpadded };
+    },
+
+    /** A call may await between its passes, and the next one must not slip in there. */
+    run(job: unknown): Promise<unknown> {
+      const result = lastCall.then(() => loaded.run(job as never));
+      lastCall = result.catch(() => undefined);
+      return result;
+    },
+
+    unload: (_: undefined): Promise<void> => loaded.session.release(),
+  };
+}
+
+export type PortableWorker = ReturnType<typeof methodsWith>;
+
+/** Makes this worker run packages' own programs, or else a family's fast graph. */
+export function servePrograms(fastGraph?: FastGraph<never, unknown>): void {
+  serve(methodsWith(fastGraph));
+}

@@ -1,0 +1,48 @@
+import { KevError } from '../../core/errors.js';
+import type { EncodedQuestion, EncodedRequest } from '../../core/request.js';
+import { grouped, quote } from '../../core/wording.js';
+import type { FitOptions, Plan } from '../family.js';
+
+/** Fits the state and each question into a row. The input is the longest kept state plus every question. */
+export function fitRequest(
+  { state, questions }: EncodedRequest,
+  { maxTokens, overflow }: FitOptions,
+  maxOptions: number,
+): Pick<Plan, 'stateTokensRead' | 'inputTokens'> {
+  const kept = questions.map((question) => Math.min(state.tokens, roomBeside(question, maxTokens, maxOptions)));
+  const most = kept.reduce((a, b) => Math.max(a, b));
+  const least = kept.reduce((a, b) => Math.min(a, b));
+  if (least < state.tokens && overflow === 'refuse') {
+    throw stateTooLong(state.tokens, least, questions[kept.indexOf(least)] as EncodedQuestion, maxTokens);
+  }
+  return { stateTokensRead: kept, inputTokens: questions.reduce((sum, { prompt }) => sum + prompt.tokens, most) };
+}
+
+function roomBeside({ id, prompt, keys }: EncodedQuestion, maxTokens: number, maxOptions: number): number {
+  if (prompt.tokens >= maxTokens) {
+    throw new KevError(
+      'branch_too_long',
+      `question ${quote(id)} is ${grouped(prompt.tokens)} tokens, over the ${grouped(maxTokens - 1)} that fit a ` +
+        `${grouped(maxTokens)}-token row; shorten its instructions or options`,
+      { details: { question: id, branch_tokens: prompt.tokens, max_tokens: maxTokens } },
+    );
+  }
+  if (keys.length > maxOptions) {
+    throw new KevError(
+      'too_many_options',
+      `question ${quote(id)} has ${keys.length} options, but this model takes ${maxOptions}; split the question`,
+      { details: { question: id, options: keys.length, max_options: maxOptions } },
+    );
+  }
+  return maxTokens - prompt.tokens;
+}
+
+function stateTooLong(stateTokens: number, room: number, { id, prompt }: EncodedQuestion, maxTokens: number): KevError {
+  return new KevError(
+    'state_too_long',
+    `state is ${grouped(stateTokens)} tokens, over the ${grouped(room)}-token limit (the <state> token included) that ` +
+      `question ${quote(id)} (${grouped(prompt.tokens)} tokens) leaves of a ${grouped(maxTokens)}-token row; ` +
+      'shorten the state, or set overflow to "truncate" to read only its start',
+    { details: { question: id, state_tokens: stateTokens, max_state_tokens: room, max_tokens: maxTokens } },
+  );
+}

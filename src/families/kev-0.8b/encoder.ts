@@ -1,0 +1,13 @@
+import { serveEncoding } from '../../tokenizer/serve-encoder.js';
+import { Tokenizer } from '../../tokenizer/tokenizer.js';
+import { checkDelimiterIds, encodeRequest } from '../common/delimited.js';
+import { readModelConfig } from '../common/model-config.js';
+import type { Settings } from './settings.js';
+
+serveEncoding(async ({ modelDir, settings }: { modelDir: string; settings: Settings }) => {
+  const facts = await readModelConfig(modelDir, settings.temperature);
+  const tokenizer = await Tokenizer.load(modelDir);
+  const ids = settings.delimiterIds;
+  checkDelimiterIds(tokenizer, ids);
+  return { facts, tokenizer, encode: (request, signal) => encodeRequest(request, tokenizer, ids, signal) };
+});

@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { KevError } from '../../core/errors.js';
+import { quote } from '../../core/wording.js';
+import { packageFingerprint } from '../../store/fingerprint.js';
+import { filesOfPackage, type ModelsIn, packagesAmong } from '../../store/model-layout.js';
+import type { Family } from '../family.js';
+import { rowBucketNamed } from './buckets.js';
+import type { BucketPackage } from './programs.js';
+import { readSettings } from './settings.js';
+
+// Kev 0.8B, on Qwen3.5's mix of linear and full attention. Its layout is tokenizer.json, and a folder for each package
+// with its config.json. One of those also has the embeddings.
+
+const TOKENIZER = 'tokenizer.json';
+
+/** The fused one first, then the shortest rows. */
+function layoutOf(paths: readonly string[]): { packages: string[]; embeddings: string } {
+  const steps = paths.map((path) => path.split('/') as [string, ...string[]]);
+  const tokens = (name: string): number => rowBucketNamed(name)?.tokens ?? 0;
+  const folders = [...new Set(steps.map(([folder]) => folder))]
+    .filter((name) => name === 'fused' || tokens(name) > 0)
+    .sort((a, b) => tokens(a) - tokens(b) || (a < b ? -1 : 1));
+  const packages = folders.flatMap((folder) =>
+    packagesAmong(steps.flatMap(([first, name]) => (first === folder && name) || [])).map(
+      (name) => `${folder}/${name}`,
+    ),
+  );
+  const embeddings = folders.map((folder) => `${folder}/embeddings.f16`).find((path) => paths.includes(path));
+  return { packages, embeddings: embeddings ?? 'L512_K16/embeddings.f16' };
+}
+
+const configOf = (packagePath: string): string => `${dirname(packagePath)}/config.json`;
+
+const modelsIn: ModelsIn = (paths) => {
+  const { packages, embeddings } = layoutOf(paths);
+  const [first, ...rest] = packages;
+  if (!first) return [];
+  const others = [...packages.map(configOf), embeddings, TOKENIZER];
+  return [
+    {
+      packages: [first, ...rest],
+      isOnlyModel: true,
+      wanted: ['kev-serve.json', 'config/training_config.json', ...packages, ...others],
+      required: [...packages.flatMap(filesOfPackage), ...others],
+    },
+  ];
+};
+
+export const kev08b: Family = {
+  modelsIn,
+  async read({ modelDir, paths, package: given }) {
+    const layout = layoutOf(paths);
+    const found = layout.packages.map((path) => ({ path: join(modelDir, path), row: rowBucketNamed(dirname(path)) }));
+    const packages = choose(found, modelDir, given);
+    // A package that was not chosen may state a setting that the chosen one leaves out.
+    const configured = found.filter((each) => packages.includes(each) || existsSync(configOf(each.path)));
+    const settings = await readSettings(configured.map(({ path }) => resolve(configOf(path))));
+    const embeddingsPath = join(modelDir, layout.embeddings);
+    const packagePaths = packages.map(({ path }) => path) as [string, ...string[]];
+    return {
+      plainName: basename(modelDir),
+      packages: packagePaths,
+      units: 'cpu-gpu',
+      encoder: { script: new URL('./encoder.js', import.meta.url), options: { modelDir, settings } },
+      async fingerprint(cacheRoot) {
+        const hash = createHash('sha256').update(JSON.stringify(settings));
+        for (const path of [...packagePaths, embeddingsPath]) hash.update(await packageFingerprint(path, cacheRoot));
+        return hash.digest('hex');
+      },
+      programs: async () => (await import('./programs.js')).readPrograms(packages, settings),
+      open: async (backend, options) =>
+        (await import('./open.js')).openRunner({ packages, embeddingsPath, settings }, backend, options),
+    };
+  },
+};
+
+/** With one `given`, that package alone answers. It is named by its path or its folder's, from here or from the model. */
+function choose(found: BucketPackage[], modelDir: string, given: string | undefined): BucketPackage[] {
+  const meant = given === undefined ? undefined : [resolve(given), resolve(modelDir, given)].map(real);
+  const chosen = found.filter(({ path }) => !meant || [path, dirname(path)].some((each) => meant.includes(real(each))));
+  const packages = found.map(({ path }) => relative(modelDir, path));
+  const details = { path: modelDir, packages };
+  if (chosen.length === 0) {
+    const message = `${modelDir} has no package ${quote(given as string)}; choose one of ${packages.join(', ')}`;
+    throw new KevError('model_not_found', message, { details });
+  }
+  if (new Set(chosen.map(({ path }) => dirname(path))).size === chosen.length) return chosen;
+  const message = `${modelDir} holds several packages in one folder (${packages.join(', ')}); remove one, or choose with --package`;
+  throw new KevError('model_ambiguous', message, { details });
+}
+
+function real(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
+}

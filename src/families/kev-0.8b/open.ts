@@ -1,0 +1,58 @@
+import { totalmem } from 'node:os';
+import type { Backend, BackendOptions } from '../../backends/backend.js';
+import { EnginePool, poolCapacity } from '../../backends/engine-pool.js';
+import { KevError } from '../../core/errors.js';
+import { readPackage } from '../../mlpackage/package.js';
+import { listPackage } from '../../store/package-tree.js';
+import { EmbeddingFile } from '../common/embedding-file.js';
+import type { Runner } from '../family.js';
+import { type BucketPackage, type BucketProgram, readPrograms } from './programs.js';
+import { bucketRunner } from './runner.js';
+import type { Settings } from './settings.js';
+
+const NEURAL_ENGINE_NOTICE =
+  'this model was measured 24 times slower on the Neural Engine than on the GPU; leave --units out to use the GPU';
+
+/** Checks the folder, and loads no program: each is loaded by the first pass that needs it. */
+export async function openRunner(
+  { packages, embeddingsPath, settings }: { packages: BucketPackage[]; embeddingsPath: string; settings: Settings },
+  backend: Backend,
+  options: BackendOptions,
+): Promise<Runner> {
+  const programs = runnable(await readPrograms(packages, settings), backend, options.notify);
+  if (backend.servedBy.units === 'cpu-ne') options.notify(NEURAL_ENGINE_NOTICE);
+
+  const oneOfEach = new Map(programs.map((program) => [program.packagePath, program]));
+  // A server should learn of a cut download when it starts, and not from some later request.
+  if (!options.isOneShot) for (const program of oneOfEach.values()) await readPackage(program);
+  const engines = new EnginePool(await capacityFor([...oneOfEach.keys()], backend), (name) => {
+    const { packagePath, functionName } = programs.find(({ bucket }) => bucket.name === name) as BucketProgram;
+    return backend.open({ packagePath, functionName }).finally(() => options.onPhase('ready'));
+  });
+  const embeddings = await EmbeddingFile.open(embeddingsPath, settings.vocabulary, settings.hiddenSize);
+  return bucketRunner({ settings, buckets: programs.map(({ bucket }) => bucket), embeddings, engines, backend });
+}
+
+function runnable(
+  programs: BucketProgram[],
+  { whyNoFunctions }: Backend,
+  notify: BackendOptions['notify'],
+): BucketProgram[] {
+  const rows = programs.filter(({ bucket }) => bucket.kind === 'row');
+  if (!whyNoFunctions || rows.length === programs.length) return programs;
+  if (rows.length === 0) {
+    throw new KevError(
+      'engine_unavailable',
+      `the fused package cannot run, because ${whyNoFunctions}; use the model's row packages too, or --engine portable`,
+    );
+  }
+  notify(`each question takes a slower pass of its own: the fused package cannot run, because ${whyNoFunctions}`);
+  return rows;
+}
+
+async function capacityFor(packagePaths: readonly string[], backend: Backend): Promise<number> {
+  const trees = await Promise.all(packagePaths.map(listPackage));
+  const largest = Math.max(...trees.map(({ files }) => files.reduce((total, file) => total + file.size, 0)));
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return poolCapacity(largest * backend.memoryPerWeightByte, memory);
+}

@@ -1,5 +1,0 @@
-import { readFileSync } from 'node:fs';
-
-const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
-
-export const SERVER = { name: 'kev-serve', version: version as string } as const;

@@ -1,0 +1,78 @@
+import type { BackendOptions } from '../backends/backend.js';
+import { chooseEngine, openBackend } from '../backends/index.js';
+import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
+import type { LoadOptions } from '../core/options.js';
+import { grouped } from '../core/wording.js';
+import type { Runner } from '../families/family.js';
+import { cacheDir } from '../store/cache-dir.js';
+import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
+import type { RequestText } from '../tokenizer/serve-encoder.js';
+import { locateModel } from './locate-model.js';
+import { notice } from './notice.js';
+
+export interface LoadedModel {
+  readonly name: string;
+  readonly encoder: Encoder;
+  readonly runner: Runner;
+  /** For calls that name none. */
+  readonly temperature: number;
+  /** A hash of all that decides the logits. */
+  fingerprint(): Promise<string>;
+}
+
+/** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
+export async function loadModel(options: LoadOptions, onlyRequest: RequestText | undefined): Promise<LoadedModel> {
+  const { signal, onProgress, onNotice: notify = notice } = options;
+  throwIfAborted(signal);
+  onProgress?.({ phase: 'reading' });
+  const onDownload = (bytes: number, totalBytes: number): void =>
+    onProgress?.({ phase: 'downloading', bytes, totalBytes });
+  const folder = await locateModel({ ...options, onDownload, notify });
+  const engine = chooseEngine(options.engine);
+  const cacheRoot = cacheDir(options.cacheDir);
+  const fingerprint = (): Promise<string> => folder.fingerprint(cacheRoot);
+
+  // The two load side by side. When the load fails, whichever succeeds is closed.
+  const failure = new AbortController();
+  const stopListening = onAbort(signal, () => failure.abort(signal?.reason));
+  const openingEncoder = openEncoder(folder.encoder, onlyRequest);
+  const backendOptions: BackendOptions = {
+    units: options.units ?? (engine === 'coreml' ? folder.units : 'cpu'),
+    precision: options.precision ?? 'fp32',
+    graph: options.graph,
+    cacheDir: cacheRoot,
+    isOneShot: onlyRequest !== undefined,
+    signal: failure.signal,
+    onPhase: (phase) => failure.signal.aborted || onProgress?.({ phase }),
+    notify,
+  };
+  const openingRunner = openBackend(engine, backendOptions).then((backend) => folder.open(backend, backendOptions));
+  openingRunner.catch(() => undefined);
+  try {
+    // Waiting in a fixed order gives the same error every time.
+    const encoder = await abortable(openingEncoder, signal);
+    const runner = await abortable(openingRunner, signal);
+    const name = folder.name ?? encoder.loaded.name ?? folder.plainName;
+    const temperature =
+      options.calibration === undefined
+        ? (options.temperature ?? encoder.loaded.temperature)
+        : await calibratedTemperature(options.calibration, { name, fingerprint: await fingerprint() });
+    if ((options.maxTokens ?? 0) > runner.window.tokens) {
+      notify(
+        `this model reads at most ${grouped(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
+      );
+    }
+    onProgress?.({ phase: 'ready' });
+    return { name, encoder, runner, temperature, fingerprint };
+  } catch (error) {
+    failure.abort();
+    for (const opening of [openingEncoder, openingRunner]) opening.then((part) => part.close()).catch(() => undefined);
+    throw error;
+  } finally {
+    stopListening();
+  }
+}
+
+async function calibratedTemperature(path: string, model: { name: string; fingerprint: string }): Promise<number> {
+  return (await import('../store/calibration.js')).readCalibration(path, model);
+}

@@ -1,0 +1,44 @@
+import { basename, dirname, resolve } from 'node:path';
+import { KevError } from '../core/errors.js';
+import type { ModelFolder } from '../families/family.js';
+import { familyOf, modelsIn } from '../families/index.js';
+import { explain } from '../files/model-files.js';
+import { STARTER, STARTER_DIR, STARTER_NOTICE } from '../store/catalogue.js';
+import type { ModelChoice } from '../store/hub/named-model.js';
+import { listFolder, notAModelFolder } from '../store/model-layout.js';
+
+export interface LocatedModel extends ModelFolder {
+  readonly modelDir: string;
+  /** What a named model is called in `served_by`. */
+  readonly name: string | undefined;
+}
+
+/** Finds the model to run: in the given folder, else the named one, else `KEV_MODEL`, else the starter. */
+export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
+  const { modelDir, name, package: namedPackage } = await folderOf(choice);
+  const paths = await listFolder(modelDir).catch(async (error) => {
+    throw await explain(error, modelDir, () => notAModelFolder(modelDir, 'is no folder'));
+  });
+  if (!paths.some((path) => path.startsWith('tokenizer'))) await refusePartOfModel(modelDir);
+  const folder = await familyOf(paths).read({ modelDir, paths, package: choice.package, namedPackage });
+  return { ...folder, modelDir, name };
+}
+
+async function folderOf(
+  choice: ModelChoice,
+): Promise<{ modelDir: string; name?: string | undefined; package?: string }> {
+  if (choice.modelDir !== undefined) return { modelDir: resolve(choice.modelDir) };
+  const name = choice.model ?? (process.env.KEV_MODEL?.trim() || undefined);
+  if (name === undefined) choice.notify?.(STARTER_NOTICE);
+  if (name === undefined || name === STARTER) return { modelDir: STARTER_DIR, name: STARTER };
+  return (await import('../store/hub/named-model.js')).locateNamedModel(name, choice, modelsIn);
+}
+
+async function refusePartOfModel(path: string): Promise<void> {
+  const [parent, part] = [dirname(path), basename(path)];
+  const paths = await listFolder(parent).catch((): string[] => []);
+  const whole = modelsIn(paths).find(({ packages }) => packages.some((each) => each.startsWith(`${part}/`)));
+  if (!whole || !paths.includes(whole.required.at(-1) as string)) return;
+  const message = `${path} is one part of a model; give --model-dir ${parent}, with --package ${part} to run only that part`;
+  throw new KevError('model_not_found', message, { details: { path } });
+}

@@ -1,0 +1,68 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { KevError } from '../core/errors.js';
+import { CATALOGUE } from './catalogue.js';
+import { namesIn } from './disk-usage.js';
+
+/** The files of one model. Paths are from the top of its folder or repository, with forward slashes. */
+export interface ModelFiles {
+  /** The first names the model. */
+  readonly packages: readonly [string, ...string[]];
+  /** Its layout has no room for another model, so `--package` chooses a part of this one. */
+  readonly isOnlyModel?: boolean;
+  /** The files and folders to download where they exist, in order. */
+  readonly wanted: readonly string[];
+  /** What a snapshot must hold to count as downloaded. The last must be the last of `wanted` too. */
+  readonly required: readonly string[];
+}
+
+/** The models among some paths. One rule serves for a folder, a Hub listing and a snapshot. */
+export type ModelsIn = (paths: readonly string[]) => ModelFiles[];
+
+const IN_PACKAGE = ['Manifest.json', 'Data/com.apple.CoreML/model.mlmodel', 'Data/com.apple.CoreML/weights/weight.bin'];
+
+export function filesOfPackage(packagePath: string): string[] {
+  return IN_PACKAGE.map((path) => `${packagePath}/${path}`);
+}
+
+/** The names in a folder and in its subfolders, which is as deep as any layout looks. */
+export async function listFolder(folder: string): Promise<string[]> {
+  const paths: string[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    paths.push(entry.name);
+    if (!entry.isFile())
+      for (const name of await namesIn(join(folder, entry.name))) paths.push(`${entry.name}/${name}`);
+  }
+  return paths;
+}
+
+export function packagesAmong(names: readonly string[]): string[] {
+  // Archives made on a Mac add a hidden "._" twin of every name.
+  return [...new Set(names)].filter((name) => name.endsWith('.mlpackage') && !name.startsWith('._')).sort();
+}
+
+/** Whether `name` is that of one of these packages, or of its folder. */
+export function namesPackage(name: string, packages: readonly string[]): boolean {
+  return packages.some((path) => name === path || name === path.split('/')[0]);
+}
+
+/** The model that answers when none is named, or undefined if there is none. `source` is a folder or a Hub id. */
+export function defaultModel(source: string, models: readonly ModelFiles[]): ModelFiles | undefined {
+  const packages = models.map((model) => model.packages[0]);
+  const listed = CATALOGUE.find((entry) => entry.isDefault && packages.includes(entry.package));
+  if (listed || models.length <= 1) return models[listed ? packages.indexOf(listed.package) : 0];
+  const message = `${source} holds several packages (${packages.join(', ')}); choose one with --package`;
+  throw new KevError('model_ambiguous', message, { details: { path: source, packages } });
+}
+
+/** The model that holds the package `name`, else the default one. */
+export function chooseModel(source: string, models: readonly ModelFiles[], name?: string): ModelFiles | undefined {
+  if (name === undefined) return defaultModel(source, models);
+  return models.find((model) => model.isOnlyModel || namesPackage(name, model.packages));
+}
+
+export function notAModelFolder(path: string, problem: string): KevError {
+  return new KevError('model_not_found', `${path} ${problem}; give the model's top folder, which holds its tokenizer`, {
+    details: { path },
+  });
+}

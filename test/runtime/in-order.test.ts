@@ -1,0 +1,69 @@
+import { setImmediate as turn } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { inOrder } from '../../dist/runtime/in-order.js';
+import { holds } from '../support/properties.js';
+
+const same = async (item) => item;
+
+function endless() {
+  const seen = { read: 0, isClosed: false };
+  async function* items() {
+    try {
+      for (;;) yield seen.read++;
+    } finally {
+      seen.isClosed = true;
+    }
+  }
+  return { seen, items: items() };
+}
+
+test('results keep the order of the items, whichever finishes first', async () => {
+  await holds(
+    fc.asyncProperty(fc.array(fc.nat(4)), fc.integer({ min: 1, max: 5 }), async (delays, ahead) => {
+      const work = async ([index, delay]) => {
+        for (let step = 0; step < delay; step++) await turn();
+        return index;
+      };
+      const results = [];
+      for await (const result of inOrder(delays.entries(), work, { ahead })) results.push(result);
+      expect(results).toEqual([...delays.keys()]);
+    }),
+    100,
+  );
+});
+
+test('a slow reader holds the source back, and leaving closes it and aborts the work', async () => {
+  const { seen, items } = endless();
+  const signals = [];
+  const results = inOrder(items, async (_, signal) => signals.push(signal), { ahead: 4 });
+  await results.next();
+  await turn();
+  expect(seen.read).toBe(5);
+  await results.return();
+  expect(seen).toEqual({ read: 5, isClosed: true });
+  expect(signals[4].aborted).toBe(true);
+});
+
+test('a silent source delays neither a ready result nor an abort', async () => {
+  async function* stalls() {
+    yield 'first';
+    await new Promise(() => undefined);
+  }
+  const controller = new AbortController();
+  const results = inOrder(stalls(), same, { signal: controller.signal });
+  expect((await results.next()).value).toBe('first');
+  const next = results.next();
+  controller.abort();
+  await expect(next).rejects.toMatchObject({ code: 'aborted' });
+});
+
+test("a source's failure comes after the results before it", async () => {
+  function* fails() {
+    yield 1;
+    throw new Error('source broke');
+  }
+  const results = inOrder(fails(), same);
+  expect((await results.next()).value).toBe(1);
+  await expect(results.next()).rejects.toThrow('source broke');
+});
