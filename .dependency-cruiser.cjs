@@ -13,7 +13,7 @@ const LAYERS = {
   'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'core'],
   backends: ['engine', 'store', 'mlpackage', 'core'],
   families: [BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
-  runtime: [FAMILY_INTERFACE, 'backends', 'tokenizer', 'store', 'files', 'core'],
+  runtime: [FAMILY_INTERFACE, 'backends', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
   api: ['runtime', 'core'],
   http: ['runtime', 'threads', 'files', 'core'],
   playground: [],

@@ -78,6 +78,8 @@ export interface DecisionResult<Asked extends Questions = Questions> {
     state_tokens_used?: number;
   };
   truncated?: true;
+  /** Only when there is a reason not to trust the answers, such as a language that the model cannot read. */
+  warnings?: string[];
   /** These three are given when there is one question. */
   option_keys?: string[];
   probabilities?: number[];

@@ -6,6 +6,8 @@ import type { ProgramPath } from '../mlpackage/package.js';
 export interface Program extends ProgramPath {
   /** Throws if the program takes other tensors than its family gives. It is called before any long compile. */
   checkTensors?(description: ModelDescription): unknown;
+  /** Its family can leave out the padding, if the package and the engine allow that. */
+  readonly canBeUnpadded?: boolean;
 }
 
 /** An engine with its caches and checks. It opens any family's programs. */
@@ -21,9 +23,13 @@ export interface Backend {
   open(program: Program): Promise<Engine>;
   /**
    * Runs a family's own graph in place of the program, if this backend can and the package passes the graph's check.
-   * `script` is a worker that gives that graph to `servePrograms`.
+   * `script` is a worker that gives that graph to `servePrograms`. The check's result is cached under `checkVersion`.
    */
-  openFastGraph?<Job, Result>(program: ProgramPath, script: URL): Promise<FastEngine<Job, Result> | undefined>;
+  openFastGraph?<Job, Result>(
+    program: ProgramPath,
+    script: URL,
+    checkVersion: string,
+  ): Promise<FastEngine<Job, Result> | undefined>;
 }
 
 export interface FastEngine<Job, Result> {

@@ -76,6 +76,7 @@ async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefin
   const compile = (replace?: CompiledModel) =>
     ensureCompiled({
       packagePath: outsideAsar(resolve(options.packagePath), existsSync),
+      weightsPath: options.weightsPath,
       cacheRoot: cacheDir(options.cacheDir),
       osBuild: os.build,
       compile: (path) => addon.compile(path).catch((error) => Promise.reject(coreMLFailure('compile', error, { os }))),

@@ -1,16 +1,19 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { throwIfAborted } from '../core/abort.js';
+import { outsideAsar } from '../core/asar.js';
 import { KevError } from '../core/errors.js';
 import { inOwnWorker, openEngine, startLoaded } from '../engine/onnx/client.js';
+import type { TranslationFile } from '../engine/onnx/saved-translation.js';
 import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs.js';
 import type { ProgramPath } from '../mlpackage/package.js';
 import { ensureEntry } from '../store/cache-entry.js';
-import { packageFingerprint } from '../store/fingerprint.js';
+import { identify, packageFingerprint } from '../store/fingerprint.js';
+import { listPackage } from '../store/package-tree.js';
 import type { Backend, BackendOptions } from './backend.js';
-
-/** Raise it when a fast graph or its check changes, so that packages are checked again. */
-const CHECK_VERSION = 1;
 
 export function portableBackend(options: BackendOptions): Backend {
   const { units, precision, notify } = options;
@@ -24,8 +27,10 @@ export function portableBackend(options: BackendOptions): Backend {
     hardware: 'the portable engine, units cpu',
     // fp16 weights are widened to fp32.
     memoryPerWeightByte: 2,
-    async open({ checkTensors, ...program }) {
-      const engine = await openEngine(await loadingPlan(program, isFaithful ? 'faithful' : 'unpadded', options));
+    async open({ checkTensors, canBeUnpadded, ...program }) {
+      const engine = await openEngine(
+        await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', options),
+      );
       try {
         checkTensors?.(engine.description);
         return engine;
@@ -34,8 +39,8 @@ export function portableBackend(options: BackendOptions): Backend {
         throw error;
       }
     },
-    async openFastGraph<Job, Result>(program: ProgramPath, script: URL) {
-      if (isFaithful || (await checkedGraph(program, script, options)) !== 'fast') return undefined;
+    async openFastGraph<Job, Result>(program: ProgramPath, script: URL, checkVersion: string) {
+      if (isFaithful || (await checkedGraph(program, script, checkVersion, options)) !== 'fast') return undefined;
       const worker = await startLoaded(await loadingPlan(program, 'fast', options), script);
       return { run: (job: Job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
     },
@@ -50,11 +55,27 @@ async function loadingPlan(
   const int8Path = options.precision === 'int8' ? await int8Weights(program, options) : undefined;
   throwIfAborted(options.signal);
   options.onPhase('loading');
-  return { ...program, graph, weights: options.isOneShot ? 'streamed' : 'packed', int8Path };
+  const saved =
+    graph === 'unpadded' && !int8Path ? await translationFile(program, options).catch(() => undefined) : undefined;
+  return { ...program, graph, weights: options.isOneShot ? 'streamed' : 'packed', int8Path, saved };
+}
+
+/** It names the weight file by its path, so it is kept by path, until that package, kev-serve or Node changes. */
+async function translationFile(program: ProgramPath, { cacheDir }: BackendOptions): Promise<TranslationFile> {
+  const own = outsideAsar(fileURLToPath(import.meta.url), existsSync);
+  const paths = [own, ...(await listPackage(program)).files.map((file) => file.realPath)];
+  const stamps = await Promise.all(paths.map(async (path) => [path, await identify(path)]));
+  const name = createHash('sha256').update(JSON.stringify(program)).digest('hex');
+  return { path: join(cacheDir, 'translations', 'v1', name), stamp: JSON.stringify([process.version, stamps]) };
 }
 
 /** The check is slow, so its result is cached. Two processes that start together check once. */
-async function checkedGraph(program: ProgramPath, script: URL, options: BackendOptions): Promise<GraphChoice['graph']> {
+async function checkedGraph(
+  program: ProgramPath,
+  script: URL,
+  checkVersion: string,
+  options: BackendOptions,
+): Promise<GraphChoice['graph']> {
   const { cacheDir, signal, onPhase, notify } = options;
   let checking: Promise<GraphChoice> | undefined;
   const check = (): Promise<GraphChoice> => {
@@ -64,7 +85,7 @@ async function checkedGraph(program: ProgramPath, script: URL, options: BackendO
   };
   const file = (folder: string): string => join(folder, 'verdict.json');
   const choice: GraphChoice = await ensureEntry({
-    path: join(cacheDir, 'verdicts', 'v1', `${await cacheKey(program, options)}-${CHECK_VERSION}`),
+    path: join(cacheDir, 'verdicts', 'v1', `${await cacheKey(program, options)}-${checkVersion}`),
     build: async (folder) => writeFile(file(folder), JSON.stringify(await check())),
     signal,
   }).then(
@@ -95,7 +116,7 @@ async function int8Weights(program: ProgramPath, options: BackendOptions): Promi
   return file(entry.path);
 }
 
-async function cacheKey({ packagePath, functionName }: ProgramPath, options: BackendOptions): Promise<string> {
-  const fingerprint = await packageFingerprint(packagePath, options.cacheDir, options.signal);
+async function cacheKey({ functionName, ...source }: ProgramPath, options: BackendOptions): Promise<string> {
+  const fingerprint = await packageFingerprint(source, options.cacheDir, options.signal);
   return functionName ? `${fingerprint}-${functionName}` : fingerprint;
 }

@@ -40,3 +40,9 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
   waiting.add(listener);
   return () => waiting.delete(listener);
 }
+
+/** As `Promise.all`, but even a failure waits for the rest, so that nothing is left running. */
+export async function allFinished<Result>(work: readonly Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

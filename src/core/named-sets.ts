@@ -5,7 +5,7 @@ import { DEFAULT_MODEL } from './request-schema.js';
 
 // Question sets that callers choose by name. All of this is plain data, so that it can cross threads.
 
-export interface Questions {
+export interface SetQuestions {
   readonly json: string;
   readonly rendered: readonly RenderedQuestion[];
 }
@@ -14,7 +14,7 @@ export interface Questions {
 export interface ServedSet extends Pick<QuestionSet, 'columns' | 'temperature' | 'route'> {
   readonly name: string;
   /** Absent from kev-latest, where each request brings its own. */
-  readonly questions?: Questions;
+  readonly questions?: SetQuestions;
 }
 
 export interface Sets {

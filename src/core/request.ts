@@ -27,6 +27,10 @@ export interface RenderedRequest {
 /** A text as one family's tokens. Only that family reads more of it than the count. */
 export interface Encoded {
   readonly tokens: number;
+  /** How many of a question's share a row with the state, for a model that reads one option at a time. */
+  readonly rowTokens?: number;
+  /** Why answers that depend on this text should not be trusted. */
+  readonly warning?: string | undefined;
 }
 
 export interface EncodedQuestion<Prompt extends Encoded = Encoded> extends RenderedQuestion {

@@ -15,6 +15,9 @@ export interface Decision {
   /** The program of each pass, for a model that loads its programs as they are needed. */
   readonly passes?: readonly string[] | undefined;
   readonly modelMs: number;
+  readonly warnings: readonly string[];
+  /** The state's unit sentence embedding, from a model that has one. */
+  readonly embedding?: Float32Array | undefined;
 }
 
 export const integer = (value: number): JsonNumber => new JsonNumber(String(value));
@@ -29,12 +32,14 @@ export function merged(decisions: readonly Decision[]): Decision {
     outputTokens: sum(decisions.map((each) => each.outputTokens)),
     modelMs: sum(decisions.map((each) => each.modelMs)),
     cut: cuts[0],
+    warnings: [...new Set(decisions.flatMap((each) => each.warnings))],
     passes: decisions.flatMap((each) => each.passes ?? []),
   };
 }
 
 /** The fields that every interface gives. */
-export function responseJson({ model, questions, inputTokens, outputTokens, stateTokens, cut }: Decision): JsonObject {
+export function responseJson(decision: Decision): JsonObject {
+  const { model, questions, inputTokens, outputTokens, stateTokens, cut, warnings } = decision;
   const usage = new Map([
     ['input_tokens', integer(inputTokens)],
     ['output_tokens', integer(outputTokens)],
@@ -48,6 +53,7 @@ export function responseJson({ model, questions, inputTokens, outputTokens, stat
     usage.set('state_tokens', integer(stateTokens)).set('state_tokens_used', integer(cut.stateTokensUsed));
     response.set('truncated', true);
   }
+  if (warnings.length > 0) response.set('warnings', [...warnings]);
   return response;
 }
 

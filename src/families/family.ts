@@ -56,13 +56,15 @@ export interface Step {
 }
 
 export interface Plan<Work extends Step = Step> {
-  /** Their results, end to end, are the logits of the request's questions. */
+  /** Their results, end to end, are the logits of the request's questions. Running the last may add another. */
   readonly steps: readonly Work[];
   /** For each question, how many of the state's tokens it reads. */
   readonly stateTokensRead: readonly number[];
   readonly inputTokens: number;
   /** The program of each step, for a model that loads its programs as they are needed. */
   readonly passes?: readonly string[];
+  /** The state's unit sentence embedding, once the steps have run, from a model that has one. */
+  embedding?(): Float32Array | undefined;
 }
 
 /** One value for each of a question's options. */

@@ -12,6 +12,8 @@ import { type BlobReference, type Literal, literalsOf } from './program.js';
 export interface ProgramPath {
   readonly packagePath: string;
   readonly functionName?: string | undefined;
+  /** For a package that has no weight file of its own: another's. */
+  readonly weightsPath?: string | undefined;
 }
 
 export interface MlPackage extends ModelFile {
@@ -24,10 +26,10 @@ export interface MlPackage extends ModelFile {
  * Reads one function's program and checks that every weight it names is there. The weights stay on disk. A named
  * function shares its weight file with others, so all of that file must be there too.
  */
-export async function readPackage({ packagePath, functionName }: ProgramPath): Promise<MlPackage> {
-  const { path, modelPath, bytes } = await readModel(packagePath);
-  const model = parseModelFile(bytes, modelPath, functionName);
-  return { path, ...model, blobs: await locateBlobs(model, path, modelPath, functionName !== undefined) };
+export async function readPackage(program: ProgramPath): Promise<MlPackage> {
+  const { path, modelPath, bytes } = await readModel(program.packagePath);
+  const model = parseModelFile(bytes, modelPath, program.functionName);
+  return { path, ...model, blobs: await locateBlobs(model, path, modelPath, program) };
 }
 
 /** Each function's description, by name. */
@@ -92,18 +94,18 @@ async function locateBlobs(
   { main }: ModelFile,
   packagePath: string,
   modelPath: string,
-  isShared: boolean,
+  { functionName, weightsPath }: ProgramPath,
 ): Promise<Map<Literal, FileRange>> {
   const stored = [...literalsOf(main)].filter(
     (literal): literal is Literal & { blob: BlobReference } => !!literal.blob,
   );
   const ranges = new Map<Literal, FileRange>();
   for (const name of new Set(stored.map((literal) => literal.blob.file))) {
-    const path = inside(packagePath, dirname(modelPath), name.replace(/^@model_path\//, ''), modelPath);
+    const path = weightsPath ?? inside(packagePath, dirname(modelPath), name.replace(/^@model_path\//, ''), modelPath);
     const file = await openModelFile(path, missing(path));
     try {
       const blobs = await BlobFile.from(file, path);
-      if (isShared) await blobs.requireWhole();
+      if (functionName !== undefined) await blobs.requireWhole();
       const inFile = stored.filter(({ blob }) => blob.file === name);
       const found = await Promise.allSettled(inFile.map((literal) => blobs.locate(literal.blob.offset, literal)));
       // The first fault in the program's order, so that the message is always the same.

@@ -70,7 +70,8 @@ export class Decider {
     return this.withEncoded(json, options, (request) => {
       const { state, questions } = request;
       const lengths = questions.map(({ id, prompt }) => [id, prompt.tokens] as const);
-      const longestRow = state.tokens + lengths.reduce((longest, [, length]) => Math.max(longest, length), 0);
+      const longestRow =
+        state.tokens + questions.reduce((most, { prompt }) => Math.max(most, prompt.rowTokens ?? prompt.tokens), 0);
       return {
         state_tokens: state.tokens,
         question_tokens: Object.fromEntries(lengths),
@@ -115,7 +116,7 @@ export class Decider {
   async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
     const { graphTemperature } = this.model.encoder.loaded;
     const temperature = options.temperature ?? this.info.temperature;
-    const { steps, stateTokensRead, inputTokens, passes } = this.plan(request, options);
+    const { steps, stateTokensRead, inputTokens, passes, embedding } = this.plan(request, options);
     const stateTokens = request.state.tokens;
     const questions: AnsweredQuestion[] = [];
     const modelMs = await this.scheduler.run(steps, options.signal, (finished) => {
@@ -132,7 +133,11 @@ export class Decider {
     const outputTokens = await this.outputTokens(questions, options.signal);
     const stateTokensUsed = stateTokensRead.reduce((a, b) => Math.min(a, b));
     const cut = stateTokensUsed < stateTokens ? { stateTokensUsed } : undefined;
-    return { model: request.model, questions, inputTokens, outputTokens, stateTokens, cut, passes, modelMs };
+    const warnings = [request.state, ...request.questions.map(({ prompt }) => prompt)].flatMap(
+      ({ warning }) => warning ?? [],
+    );
+    const counts = { inputTokens, outputTokens, stateTokens };
+    return { model: request.model, questions, ...counts, cut, passes, modelMs, warnings, embedding: embedding?.() };
   }
 
   /** The first pass is the slow one. It takes the whole window, as the user's cap on tokens might leave it no room. */

@@ -4,10 +4,12 @@ import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
 import type { LoadOptions } from '../core/options.js';
 import { grouped } from '../core/wording.js';
 import type { Runner } from '../families/family.js';
+import { readPackage } from '../mlpackage/package.js';
 import { cacheDir } from '../store/cache-dir.js';
+import { readCalibration, temperatureFor } from '../store/calibration.js';
 import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
-import { locateModel } from './locate-model.js';
+import { locateModel, modelThatMade } from './locate-model.js';
 import { notice } from './notice.js';
 
 export interface LoadedModel {
@@ -27,7 +29,10 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
   onProgress?.({ phase: 'reading' });
   const onDownload = (bytes: number, totalBytes: number): void =>
     onProgress?.({ phase: 'downloading', bytes, totalBytes });
-  const folder = await locateModel({ ...options, onDownload, notify });
+  const calibration = options.calibration === undefined ? undefined : await readCalibration(options.calibration);
+  const choice = { ...options, onDownload, notify };
+  const model = calibration ? modelThatMade(calibration.path, calibration.model.fingerprint, choice) : options.model;
+  const folder = await locateModel({ ...choice, model });
   const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);
   const fingerprint = (): Promise<string> => folder.fingerprint(cacheRoot);
@@ -46,17 +51,23 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     onPhase: (phase) => failure.signal.aborted || onProgress?.({ phase }),
     notify,
   };
-  const openingRunner = openBackend(engine, backendOptions).then((backend) => folder.open(backend, backendOptions));
+  const openingRunner = openBackend(engine, backendOptions).then(
+    (backend) => folder.open(backend, backendOptions),
+    async (error) => {
+      // A fault of the package comes first: no other engine would mend it.
+      for (const program of (await folder.programs()).slice(0, 1)) await readPackage(program);
+      throw error;
+    },
+  );
   openingRunner.catch(() => undefined);
   try {
     // Waiting in a fixed order gives the same error every time.
     const encoder = await abortable(openingEncoder, signal);
     const runner = await abortable(openingRunner, signal);
     const name = folder.name ?? encoder.loaded.name ?? folder.plainName;
-    const temperature =
-      options.calibration === undefined
-        ? (options.temperature ?? encoder.loaded.temperature)
-        : await calibratedTemperature(options.calibration, { name, fingerprint: await fingerprint() });
+    const temperature = calibration
+      ? temperatureFor(calibration, { name, fingerprint: await fingerprint() })
+      : (options.temperature ?? encoder.loaded.temperature);
     if ((options.maxTokens ?? 0) > runner.window.tokens) {
       notify(
         `this model reads at most ${grouped(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
@@ -71,8 +82,4 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
   } finally {
     stopListening();
   }
-}
-
-async function calibratedTemperature(path: string, model: { name: string; fingerprint: string }): Promise<number> {
-  return (await import('../store/calibration.js')).readCalibration(path, model);
 }

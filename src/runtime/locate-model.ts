@@ -3,9 +3,9 @@ import { KevError } from '../core/errors.js';
 import type { ModelFolder } from '../families/family.js';
 import { familyOf, modelsIn } from '../families/index.js';
 import { explain } from '../files/model-files.js';
-import { STARTER, STARTER_DIR, STARTER_NOTICE } from '../store/catalogue.js';
+import { BUNDLED, bundledDir, STARTER, STARTER_1, STARTER_1_FINGERPRINT, STARTER_NOTICE } from '../store/catalogue.js';
 import type { ModelChoice } from '../store/hub/named-model.js';
-import { listFolder, notAModelFolder } from '../store/model-layout.js';
+import { isWhole, listFolder, notAModelFolder } from '../store/model-layout.js';
 
 export interface LocatedModel extends ModelFolder {
   readonly modelDir: string;
@@ -19,7 +19,7 @@ export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
   const paths = await listFolder(modelDir).catch(async (error) => {
     throw await explain(error, modelDir, () => notAModelFolder(modelDir, 'is no folder'));
   });
-  if (!paths.some((path) => path.startsWith('tokenizer'))) await refusePartOfModel(modelDir);
+  if (!modelsIn(paths).some((model) => isWhole(model, paths))) await refusePartOfModel(modelDir);
   const folder = await familyOf(paths).read({ modelDir, paths, package: choice.package, namedPackage });
   return { ...folder, modelDir, name };
 }
@@ -28,17 +28,32 @@ async function folderOf(
   choice: ModelChoice,
 ): Promise<{ modelDir: string; name?: string | undefined; package?: string }> {
   if (choice.modelDir !== undefined) return { modelDir: resolve(choice.modelDir) };
-  const name = choice.model ?? (process.env.KEV_MODEL?.trim() || undefined);
-  if (name === undefined) choice.notify?.(STARTER_NOTICE);
-  if (name === undefined || name === STARTER) return { modelDir: STARTER_DIR, name: STARTER };
+  const given = nameIn(choice);
+  if (given === undefined) choice.notify?.(STARTER_NOTICE);
+  const name = given ?? STARTER;
+  if (BUNDLED.has(name)) return { modelDir: bundledDir(name), name };
   return (await import('../store/hub/named-model.js')).locateNamedModel(name, choice, modelsIn);
+}
+
+function nameIn({ model }: ModelChoice): string | undefined {
+  return model ?? (process.env.KEV_MODEL?.trim() || undefined);
+}
+
+/** The name to load for a user's file with this fingerprint: starter-1, if it made the file and no other model is named. */
+export function modelThatMade(file: string, fingerprint: unknown, choice: ModelChoice): string | undefined {
+  const isStarter = choice.modelDir === undefined && (nameIn(choice) ?? STARTER) === STARTER;
+  if (!isStarter || fingerprint !== STARTER_1_FINGERPRINT) return choice.model;
+  choice.notify?.(
+    `${file} was made with the earlier starter, so ${STARTER_1} answers; make it again to use the new one`,
+  );
+  return STARTER_1;
 }
 
 async function refusePartOfModel(path: string): Promise<void> {
   const [parent, part] = [dirname(path), basename(path)];
   const paths = await listFolder(parent).catch((): string[] => []);
   const whole = modelsIn(paths).find(({ packages }) => packages.some((each) => each.startsWith(`${part}/`)));
-  if (!whole || !paths.includes(whole.required.at(-1) as string)) return;
+  if (!whole || !isWhole(whole, paths)) return;
   const message = `${path} is one part of a model; give --model-dir ${parent}, with --package ${part} to run only that part`;
   throw new KevError('model_not_found', message, { details: { path } });
 }

@@ -12,7 +12,7 @@ const MOST_BYTES = 65_536;
 
 export interface ModelIdentity {
   readonly name: string;
-  /** A hash of the package's content. */
+  /** A hash of all that decides its logits. */
   readonly fingerprint: string;
 }
 
@@ -20,26 +20,40 @@ export function calibrationJson(temperature: number, model: ModelIdentity, rows:
   return `${JSON.stringify({ version: VERSION, temperature, model, rows }, null, 2)}\n`;
 }
 
-/** The file's temperature, if it was fitted for this model. */
-export async function readCalibration(path: string, model: ModelIdentity): Promise<number> {
+export interface Calibration {
+  readonly path: string;
+  readonly temperature: number;
+  readonly model: ModelIdentity;
+}
+
+export async function readCalibration(path: string): Promise<Calibration> {
   const bytes = await buffer(createReadStream(path, { end: MOST_BYTES - 1 })).catch((error) => {
     throw unreadable(path, error);
   });
-  const invalid = (problem: string, remedy = 'make one with "kev-serve eval --fit"'): KevError =>
-    new KevError('invalid_calibration', `${path} ${problem}; ${remedy}`, { details: { path } });
   const { version, temperature, model: fittedFor } = fieldsOf(decodeText(bytes).text);
   if (typeof version === 'number' && version > VERSION) {
-    throw invalid(`is a calibration of version ${version}, and this kev-serve reads ${VERSION}`, 'upgrade kev-serve');
+    throw invalid(
+      path,
+      `is a calibration of version ${version}, and this kev-serve reads ${VERSION}`,
+      'upgrade kev-serve',
+    );
   }
   const hasTemperature = typeof temperature === 'number' && Number.isFinite(temperature) && temperature > 0;
   if (version !== VERSION || !hasTemperature || typeof fittedFor?.fingerprint !== 'string') {
-    throw invalid('is not a calibration file');
+    throw invalid(path, 'is not a calibration file');
   }
-  if (fittedFor.fingerprint !== model.fingerprint) {
-    const other = fittedFor.name === model.name ? 'another build of' : `${quote(String(fittedFor.name))}, not for`;
-    throw invalid(`was fitted for ${other} ${quote(model.name)}`, 'run "kev-serve eval --fit" with this model');
-  }
-  return temperature;
+  return { path, temperature, model: { name: String(fittedFor.name), fingerprint: fittedFor.fingerprint } };
+}
+
+/** Its temperature, if it was fitted for this model. */
+export function temperatureFor({ path, temperature, model: fittedFor }: Calibration, model: ModelIdentity): number {
+  if (fittedFor.fingerprint === model.fingerprint) return temperature;
+  const other = fittedFor.name === model.name ? 'another build of' : `${quote(fittedFor.name)}, not for`;
+  throw invalid(path, `was fitted for ${other} ${quote(model.name)}`, 'run "kev-serve eval --fit" with this model');
+}
+
+function invalid(path: string, problem: string, remedy = 'make one with "kev-serve eval --fit"'): KevError {
+  return new KevError('invalid_calibration', `${path} ${problem}; ${remedy}`, { details: { path } });
 }
 
 function fieldsOf(json: string): { version?: unknown; temperature?: unknown; model?: Partial<ModelIdentity> } {

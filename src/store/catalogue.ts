@@ -30,7 +30,20 @@ export interface CatalogueEntry {
 const MODELS = new URL('../../models/', import.meta.url);
 
 export const STARTER = 'starter';
-export const STARTER_DIR = outsideAsar(fileURLToPath(new URL(STARTER, MODELS)), existsSync);
+export const STARTER_1 = 'starter-1';
+
+/** The models that ship in the package, with their descriptions. */
+export const BUNDLED: ReadonlyMap<string, string> = new Map([
+  [STARTER, 'a small English model for topics, tone and plain facts; not Kev'],
+  [STARTER_1, 'the first starter, for files that were made with it; topics and tone only'],
+]);
+
+/** Users' files from before the present starter hold it, beside the name "starter". */
+export const STARTER_1_FINGERPRINT = '219aedc45f4b6195e3189b7008ab71c1d174e78031b5ee122ddba522bbd3fd5e';
+
+export function bundledDir(name: string): string {
+  return outsideAsar(fileURLToPath(new URL(name, MODELS)), existsSync);
+}
 
 export const CATALOGUE: readonly CatalogueEntry[] = JSON.parse(
   readFileSync(new URL('catalogue.json', MODELS), 'utf8'),

@@ -4,6 +4,7 @@ import { throwIfAborted } from '../core/abort.js';
 import { KevError, systemCodeOf } from '../core/errors.js';
 import { type CacheEntry, ensureEntry, findEntry, removeEntry } from './cache-entry.js';
 import { type Fingerprint, takeFingerprint } from './fingerprint.js';
+import type { PackageSource } from './package-tree.js';
 import { stagePackage } from './staging.js';
 
 const COMPILED_FOLDER = 'coreml/v1';
@@ -15,8 +16,7 @@ export interface CompiledModel {
   readonly entry: CacheEntry;
 }
 
-export interface CompileRequest {
-  readonly packagePath: string;
+export interface CompileRequest extends PackageSource {
   readonly cacheRoot: string;
   /** Such as 23F79. Used in a folder name. */
   readonly osBuild: string;
@@ -31,7 +31,7 @@ export interface CompileRequest {
 /** The package's compiled form, compiled now only if this content has not been compiled on this OS build. */
 export async function ensureCompiled(request: CompileRequest): Promise<CompiledModel> {
   const { packagePath, cacheRoot, osBuild, replace, signal } = request;
-  const fingerprint = await takeFingerprint(packagePath, cacheRoot, signal);
+  const fingerprint = await takeFingerprint(request, cacheRoot, signal);
   const contentKey = fingerprint.digest.slice(0, 32);
   const path = join(cacheRoot, COMPILED_FOLDER, `${contentKey}-${osBuild}`);
   const entry = await ensureEntry({
@@ -54,8 +54,8 @@ export async function isStillCached(model: CompiledModel): Promise<boolean> {
 }
 
 async function compileInto(target: string, scratch: string, request: CompileRequest): Promise<void> {
-  const { packagePath, compile, signal, onPhase } = request;
-  const source = await stagePackage(packagePath, scratch, { signal, onStaging: () => onPhase?.('staging') });
+  const { compile, signal, onPhase } = request;
+  const source = await stagePackage(request, scratch, { signal, onStaging: () => onPhase?.('staging') });
   throwIfAborted(signal);
   onPhase?.('compiling');
   const temporary = await compile(source);

@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { throwIfAborted } from '../core/abort.js';
-import { LARGE_FILE_BYTES, listPackage, type PackageFile } from './package-tree.js';
+import { LARGE_FILE_BYTES, listPackage, type PackageFile, type PackageSource } from './package-tree.js';
 import { explainReadError } from './store-errors.js';
 
 const MEMO_FOLDER = 'fingerprints/v1';
@@ -28,15 +28,15 @@ export interface Fingerprint {
 
 /** A hash of the package's content, the same wherever it lies and whether its files are links or not. */
 export async function packageFingerprint(
-  packagePath: string,
+  source: PackageSource,
   cacheRoot: string,
   signal?: AbortSignal,
 ): Promise<string> {
-  return (await takeFingerprint(packagePath, cacheRoot, signal)).digest;
+  return (await takeFingerprint(source, cacheRoot, signal)).digest;
 }
 
 export async function takeFingerprint(
-  packagePath: string,
+  source: PackageSource,
   cacheRoot: string,
   signal?: AbortSignal,
 ): Promise<Fingerprint> {
@@ -62,7 +62,7 @@ export async function takeFingerprint(
 
   async function digestPackage(signal?: AbortSignal): Promise<string> {
     const parts: string[][] = [];
-    for (const file of (await listPackage(packagePath)).files) {
+    for (const file of (await listPackage(source)).files) {
       const sha256 = await digestFile(file, signal).catch((error) => {
         throw explainReadError(error, file.realPath);
       });
@@ -89,7 +89,7 @@ async function hashFile(path: string, signal: AbortSignal | undefined): Promise<
   return hash.digest('hex');
 }
 
-async function identify(path: string): Promise<Omit<FileDigest, 'sha256'>> {
+export async function identify(path: string): Promise<Omit<FileDigest, 'sha256'>> {
   const { size, mtimeNs, ctimeNs, ino } = await stat(path, { bigint: true });
   return { identity: `${size}:${mtimeNs}:${ino}`, ctime: String(ctimeNs) };
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { KevError } from '../core/errors.js';
 import { CATALOGUE } from './catalogue.js';
 import { namesIn } from './disk-usage.js';
+import { WEIGHT_FILE } from './package-tree.js';
 
 /** The files of one model. Paths are from the top of its folder or repository, with forward slashes. */
 export interface ModelFiles {
@@ -19,7 +20,12 @@ export interface ModelFiles {
 /** The models among some paths. One rule serves for a folder, a Hub listing and a snapshot. */
 export type ModelsIn = (paths: readonly string[]) => ModelFiles[];
 
-const IN_PACKAGE = ['Manifest.json', 'Data/com.apple.CoreML/model.mlmodel', 'Data/com.apple.CoreML/weights/weight.bin'];
+const IN_PACKAGE = ['Manifest.json', 'Data/com.apple.CoreML/model.mlmodel', WEIGHT_FILE];
+
+/** Judged by its last file alone, so that any other that is missing gets an error of its own. */
+export function isWhole({ required }: ModelFiles, paths: readonly string[]): boolean {
+  return paths.includes(required.at(-1) as string);
+}
 
 export function filesOfPackage(packagePath: string): string[] {
   return IN_PACKAGE.map((path) => `${packagePath}/${path}`);

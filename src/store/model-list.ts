@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { CATALOGUE, type CatalogueEntry, STARTER, STARTER_DIR } from './catalogue.js';
+import { BUNDLED, bundledDir, CATALOGUE, type CatalogueEntry } from './catalogue.js';
 import { bytesUnder, fileSize, namesIn } from './disk-usage.js';
 import { findCached, modelsInSnapshot, sizeIfComplete } from './hub/cached-model.js';
 import { RepoCache, repoOfFolder } from './hub/layout.js';
@@ -19,19 +19,18 @@ export interface ListedModel {
   readonly package?: string;
 }
 
-/** The starter, the catalogue, and whatever else in the Hub cache is laid out like a model. It asks no server. */
+/** The bundled models, the catalogue, and whatever else in the Hub cache is laid out like a model. It asks no server. */
 export async function listModels(modelsIn: ModelsIn): Promise<ListedModel[]> {
-  const starter: ListedModel = {
-    name: STARTER,
-    status: 'bundled',
-    bytes: await bytesUnder(STARTER_DIR),
-    description: 'a small model for trying things out; not Kev',
-    path: STARTER_DIR,
-  };
+  const bundled = await Promise.all(
+    Array.from(BUNDLED, async ([name, description]): Promise<ListedModel> => {
+      const path = bundledDir(name);
+      return { name, status: 'bundled', bytes: await bytesUnder(path), description, path };
+    }),
+  );
   const listed = await Promise.all(CATALOGUE.map((entry) => describeEntry(entry, modelsIn)));
   const repos = (await namesIn(hubCacheDir())).flatMap((name) => repoOfFolder(name) ?? []);
   const others = await Promise.all(repos.map((repo) => unlistedModels(new RepoCache(repo), modelsIn)));
-  return [starter, ...listed, ...others.flat()];
+  return [...bundled, ...listed, ...others.flat()];
 }
 
 async function describeEntry(entry: CatalogueEntry, modelsIn: ModelsIn): Promise<ListedModel> {

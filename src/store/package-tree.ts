@@ -6,6 +6,14 @@ import { explainReadError } from './store-errors.js';
 /** From this size on, a file is worth the care of not copying it and not hashing it twice. */
 export const LARGE_FILE_BYTES = 2 ** 20;
 
+export const WEIGHT_FILE = 'Data/com.apple.CoreML/weights/weight.bin';
+
+export interface PackageSource {
+  readonly packagePath: string;
+  /** For a package that has no weight file of its own: another's. */
+  readonly weightsPath?: string | undefined;
+}
+
 export interface PackageFile {
   /** Relative to the package, with forward slashes. */
   readonly name: string;
@@ -18,12 +26,12 @@ export interface PackageTree {
   readonly folders: string[];
   /** In an order that depends only on the names. */
   readonly files: PackageFile[];
-  /** Whether the package is a symbolic link or contains one. */
+  /** Whether the package is a symbolic link, contains one or borrows its weights. */
   hasLinks: boolean;
 }
 
 /** Lists a package as it reads with every link followed. */
-export async function listPackage(packagePath: string): Promise<PackageTree> {
+export async function listPackage({ packagePath, weightsPath }: PackageSource): Promise<PackageTree> {
   const tree: PackageTree = { folders: [], files: [], hasLinks: false };
 
   async function visit(path: string, name: string, ancestors: readonly string[]): Promise<void> {
@@ -48,6 +56,11 @@ export async function listPackage(packagePath: string): Promise<PackageTree> {
   }
 
   await visit(resolve(packagePath), '.', []);
+  if (weightsPath !== undefined) {
+    tree.folders.push(posix.dirname(WEIGHT_FILE));
+    await visit(weightsPath, WEIGHT_FILE, []);
+    tree.hasLinks = true;
+  }
   return tree;
 }
 

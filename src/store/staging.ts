@@ -1,7 +1,7 @@
 import { constants, copyFile, link, mkdir } from 'node:fs/promises';
 import { extname, join, resolve } from 'node:path';
 import { throwIfAborted } from '../core/abort.js';
-import { LARGE_FILE_BYTES, listPackage, type PackageFile } from './package-tree.js';
+import { LARGE_FILE_BYTES, listPackage, type PackageFile, type PackageSource } from './package-tree.js';
 
 export interface StagingOptions {
   readonly signal?: AbortSignal;
@@ -14,12 +14,12 @@ export interface StagingOptions {
  * Core ML's compiler copies a link as a link, and a Hub snapshot's relative links then dangle.
  */
 export async function stagePackage(
-  packagePath: string,
+  given: PackageSource,
   scratch: string,
   { signal, onStaging }: StagingOptions = {},
 ): Promise<string> {
-  const source = resolve(packagePath);
-  const tree = await listPackage(source);
+  const source = resolve(given.packagePath);
+  const tree = await listPackage(given);
   // Core ML tells a package from other formats by its extension.
   if (!tree.hasLinks && extname(source) === '.mlpackage') return source;
 

@@ -12,7 +12,7 @@ type AddedToken = { readonly id: number; readonly content: string };
 
 /** About this much text is tokenized before other requests get a turn. */
 const SLICE_CHARACTERS = 8192;
-const WORDS_PROBE = 'Is it "paid", or 12 (not)? 漢字。é _x';
+const WORDS_PROBE = 'Is it "paid", or so, 12 (not)? 漢字。é _x';
 const DIGITS_PROBE = ' 0123456789.100';
 
 export class Tokenizer {
@@ -33,14 +33,14 @@ export class Tokenizer {
     this.splitsWordsAndDigits = this.splitsIntoWords && encode(DIGITS_PROBE).length === DIGITS_PROBE.length;
   }
 
-  /** Reads local files only. */
-  static async load(folder: string): Promise<Tokenizer> {
+  /** Reads local files only. `bare` skips the import of transformers, for a tokenizer that its file defines whole. */
+  static async load(folder: string, library: 'transformers' | 'bare' = 'transformers'): Promise<Tokenizer> {
     const path = join(folder, 'tokenizer.json');
     const configPath = join(folder, 'tokenizer_config.json');
     const read = (file: string): Promise<unknown> => readJsonFile(file, 'tokenizer_missing', 'tokenizer_invalid');
     const definition = await read(path);
     const config = existsSync(configPath) ? await read(configPath) : {};
-    const create = await importTokenizer();
+    const create = await (library === 'bare' ? importBare() : importTransformers());
     try {
       const { added_tokens: added = [] } = definition as { added_tokens?: AddedToken[] };
       return new Tokenizer(create(definition as object, config as object), path, added);
@@ -70,20 +70,24 @@ export class Tokenizer {
   }
 }
 
-async function importTokenizer(): Promise<(definition: object, config: object) => Encode> {
-  const options = { add_special_tokens: false };
-  try {
-    const { PreTrainedTokenizer } = await import('@huggingface/transformers');
-    return (definition, config) => {
-      const tokenizer = new PreTrainedTokenizer(definition, config);
-      return (text) => tokenizer.encode(text, options);
-    };
-  } catch {
-    // transformers needs onnxruntime's binary just to be imported, and Intel Macs have none. This is the tokenizer inside it.
-    const { Tokenizer: InnerTokenizer } = await import('@huggingface/tokenizers');
-    return (definition, config) => {
-      const tokenizer = new InnerTokenizer(definition, config);
-      return (text) => tokenizer.encode(text, options).ids;
-    };
-  }
+type Create = (definition: object, config: object) => Encode;
+const NO_MARKERS = { add_special_tokens: false };
+
+async function importTransformers(): Promise<Create> {
+  // transformers needs onnxruntime's binary just to be imported, and Intel Macs have none.
+  const transformers = await import('@huggingface/transformers').catch(() => undefined);
+  if (!transformers) return importBare();
+  return (definition, config) => {
+    const tokenizer = new transformers.PreTrainedTokenizer(definition, config);
+    return (text) => tokenizer.encode(text, NO_MARKERS);
+  };
+}
+
+/** The tokenizer inside transformers. */
+async function importBare(): Promise<Create> {
+  const { Tokenizer: InnerTokenizer } = await import('@huggingface/tokenizers');
+  return (definition, config) => {
+    const tokenizer = new InnerTokenizer(definition, config);
+    return (text) => tokenizer.encode(text, NO_MARKERS).ids;
+  };
 }

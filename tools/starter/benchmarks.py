@@ -12,8 +12,8 @@ from torch import Tensor
 
 from tools.starter import corpus
 from tools.starter.corpus import HELD_OUT, SCALES, Example, Split
-from tools.starter.model import LENGTH, MAX_OPTIONS, Grid, Prompt, Starter, Text
-from tools.starter.questions import paired
+from tools.starter.topic.model import LENGTH, MAX_OPTIONS, Grid, Prompt, Starter, Text
+from tools.starter.topic.questions import paired
 
 _YES_NO = ("no", "yes")
 _INSTRUCTIONS = {

@@ -1,85 +1,79 @@
-"""Step 3: write the model folder: the package, the tokenizer and kev-serve.json."""
+"""Write the starter's folder: two packages, the host's weights, the reader's tokenizer and kev-serve.json."""
 
 import argparse
-import json
+import shutil
 from pathlib import Path
 
-import coremltools as ct
 from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import types
+from safetensors.torch import save_file
 
-from tools.starter import backbone
-from tools.starter.backbone import DELIMITERS
-from tools.starter.graph import decide
-from tools.starter.graph_layers import Var
-from tools.starter.model import LENGTH, MAX_OPTIONS, Starter
+from tools.starter import stored
+from tools.starter.graph_layers import Var, convert, segment_bias
+from tools.starter.program import SPECIFICATION, WEIGHTS, Program
+from tools.starter.reader import rows, vocabulary
+from tools.starter.reader.graph import read
+from tools.starter.reference import Model
+from tools.starter.stored import HOST, READER, TOPICS
+from tools.starter.topic import backbone, released
+from tools.starter.topic.export import write_json
+from tools.starter.topic.graph import encode
+from tools.starter.topic.model import LENGTH
 
-PACKAGE_NAME = f"starter_w8_L{LENGTH}_options{MAX_OPTIONS}.mlpackage"
+
+def write_topics(model: Model, path: Path) -> None:
+    def function(input_ids: Var, positions: Var, segments: Var) -> tuple[Var, Var]:
+        frozen, tuned = encode(model.topics.encoder, input_ids, positions, segment_bias(segments))
+        return mb.cast(x=frozen, dtype="fp32", name="frozen"), mb.cast(x=tuned, dtype="fp32", name="tuned")
+
+    package = convert(function, [mb.TensorSpec((1, LENGTH), types.int32) for _ in range(3)])
+    package.short_description = "The encoder of kev-serve's starter model. Its weight file is starter-1's."
+    package.user_defined_metadata.update(length=str(LENGTH), base_repo=backbone.REPOSITORY)
+    package.save(str(path))
+    borrow_weights(path, released.PACKAGE)
 
 
-def write_package(model: Starter, temperature: float, path: Path) -> None:
-    def function(input_ids: Var, attention_mask: Var, decide_map: Var, option_map: Var) -> tuple[Var, Var]:
-        return decide(model, temperature, input_ids, attention_mask, decide_map, option_map)
+def borrow_weights(package: Path, lender: Path) -> None:
+    """Point every constant at the same bytes in the lender's weight file, and drop the package's own."""
+    offsets = {data: reference.offset for reference, data in Program(lender).blobs()}
+    program = Program(package)
+    for reference, data in program.blobs():
+        reference.offset = offsets[data]
+    (package / SPECIFICATION).write_bytes(program.specification.SerializeToString(deterministic=True))
+    shutil.rmtree((package / WEIGHTS).parent)
 
-    inputs = [
-        mb.TensorSpec((1, LENGTH), types.int32),
-        mb.TensorSpec((1, LENGTH), types.int32),
-        mb.TensorSpec((1, 1, LENGTH), types.fp32),
-        mb.TensorSpec((1, MAX_OPTIONS, LENGTH), types.fp32),
-    ]
-    package = ct.convert(
-        mb.program(input_specs=inputs, opset_version=ct.target.iOS17)(function),
-        convert_to="mlprogram",
-        minimum_deployment_target=ct.target.iOS17,
-        # The program is fp16 already. The optimising passes would recast it and could fold the length into constants.
-        compute_precision=ct.precision.FLOAT32,
-        pass_pipeline=ct.PassPipeline.EMPTY,
-        skip_model_load=True,
-    )
-    package.short_description = "kev-serve's starter model: a small typed-decision model. It is not Kev."
-    package.license = "Apache-2.0"
-    package.user_defined_metadata.update(
-        length=str(LENGTH), max_options=str(MAX_OPTIONS), padding="optional", base_repo=backbone.REPOSITORY
-    )
+
+def write_reader(model: Model, path: Path) -> None:
+    def function(input_ids: Var, segments: Var) -> Var:
+        return read(model.reader, input_ids, segments)
+
+    package = convert(function, [mb.TensorSpec((1, rows.LENGTH), types.int32) for _ in range(2)])
+    package.short_description = "The reader of kev-serve's starter model: a passage and a claim, read together."
+    package.user_defined_metadata.update(length=str(rows.LENGTH), base_repo=vocabulary.REPOSITORY)
     package.save(str(path))
 
 
-def write_tokenizer(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "tokenizer.json").write_text(backbone.tokenizer_json() + "\n", encoding="utf-8")
-    _write_json(
-        folder / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": DELIMITERS.pad}
-    )
-
-
-def write_settings(temperature: float, path: Path) -> None:
-    delimiters = {
-        "state": DELIMITERS.state,
-        "question": DELIMITERS.question,
-        "option_open": DELIMITERS.open,
-        "option_close": DELIMITERS.close,
-        "decide": DELIMITERS.decide,
-        "pad": DELIMITERS.pad,
-    }
-    temperatures = {"temperature": temperature, "graph_temperature": temperature}
-    _write_json(path, {"version": 1, "name": "starter", "delimiters": delimiters, **temperatures})
-
-
-def _write_json(path: Path, value: object) -> None:
-    path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+def write_host_weights(model: Model, path: Path) -> None:
+    # fp32, because a dequantised value does not fit fp16 exactly.
+    parts = {"head": model.topics.head, "gate": model.gate}
+    save_file({f"{part}.{name}": one for part in parts for name, one in parts[part].state_dict().items()}, path)
+    path.chmod(0o644)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--checkpoint", type=Path, required=True)
-    parser.add_argument("--temperature", type=float, required=True, help="as printed by the calibrate step")
+    stored.add_arguments(parser)
     parser.add_argument("--model-dir", type=Path, required=True, help="folder to write")
     arguments = parser.parse_args()
-    write_tokenizer(arguments.model_dir / "tokenizer")
-    write_settings(arguments.temperature, arguments.model_dir / "kev-serve.json")
-    write_package(
-        Starter.from_checkpoint(arguments.checkpoint), arguments.temperature, arguments.model_dir / PACKAGE_NAME
-    )
+    model, folder = stored.load(arguments.reader, arguments.gate), arguments.model_dir
+    tokenizer = folder / "reader-tokenizer"
+    tokenizer.mkdir(parents=True, exist_ok=True)
+    (tokenizer / "tokenizer.json").write_text(vocabulary.tokenizer_json() + "\n", encoding="utf-8")
+    write_json(tokenizer / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"})
+    write_json(folder / "kev-serve.json", {"version": 1, "name": "starter", "temperature": 1})
+    write_host_weights(model, folder / HOST)
+    write_topics(model, folder / TOPICS)
+    write_reader(model, folder / READER)
 
 
 if __name__ == "__main__":

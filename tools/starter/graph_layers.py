@@ -1,18 +1,36 @@
 """PyTorch layers as Core ML operations, in fp16. No constant here or in its callers holds the row's length."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import coremltools as ct
 import numpy as np
 from coremltools.converters.mil import Builder as mb
 from torch import Tensor, nn
 
-from tools.starter.encoder import HEADS, MASKED, WIDTH, Layer
 from tools.starter.quantize import Quantized, stored
+from tools.starter.topic.encoder import HEADS, MASKED, WIDTH, Layer
 
 Var: TypeAlias = Any
 """A value in a MIL program; coremltools has no type annotations."""
 
 half = np.float16
+
+
+def convert(function: Callable[..., Any], inputs: list[Any]) -> Any:
+    """Make a package for macOS 14 and iOS 17."""
+    package = ct.convert(
+        mb.program(input_specs=inputs, opset_version=ct.target.iOS17)(function),
+        convert_to="mlprogram",
+        minimum_deployment_target=ct.target.iOS17,
+        # The program is fp16 already. The optimising passes would recast it and could fold the length into constants.
+        compute_precision=ct.precision.FLOAT32,
+        pass_pipeline=ct.PassPipeline.EMPTY,
+        skip_model_load=True,
+    )
+    package.license = "Apache-2.0"
+    package.user_defined_metadata["padding"] = "optional"
+    return package
 
 
 def weight(tensor: Tensor) -> Var:
@@ -61,6 +79,12 @@ def dots(x: Var, y: Var) -> Var:
 def mask_bias(allowed: Var) -> Var:
     """Turn 1 into 0 and 0 into a number that softmax ignores."""
     return scaled(mb.sub(x=half(1), y=allowed), MASKED)
+
+
+def segment_bias(segments: Var) -> Var:
+    """Let tokens attend only within their own segment: [1, 1, tokens, tokens]."""
+    across = mb.expand_dims(x=segments, axes=[1])
+    return mb.expand_dims(x=mask_bias(as_half(mb.equal(x=swap(across), y=across))), axes=[1])
 
 
 def transformer_layer(layer: Layer, hidden: Var, attention_bias: Var) -> Var:

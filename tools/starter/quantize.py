@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-# The head's smallest layers cost nothing to keep precise.
+# The head's smallest layers cost nothing to keep precise, and nor do the reader's tables of distances.
 _MIN_QUANTIZED_SIZE = 2048
 
 
@@ -18,7 +18,7 @@ class Quantized(NamedTuple):
 
 def stored(weight: Tensor) -> Quantized | NDArray[np.float16]:
     values = weight.detach().numpy()
-    if values.ndim < 2 or values.size < _MIN_QUANTIZED_SIZE:
+    if values.ndim != 2 or values.size < _MIN_QUANTIZED_SIZE:
         return values.astype(np.float16)
     # Some hardware flushes subnormal fp16 numbers to zero.
     scale = np.maximum(np.abs(values).max(1) / 127, np.finfo(np.float16).tiny).astype(np.float16)

@@ -5,21 +5,28 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+FOLDER = Path(__file__).parent / "wording"
+
 
 def _split(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _split(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_split(item) for item in value]
     return [item.strip() for item in value.split("|")] if isinstance(value, str) else value
 
 
 def _load(name: str) -> dict[str, Any]:
-    with (Path(__file__).parent / "wording" / f"{name}.toml").open("rb") as file:
+    with (FOLDER / f"{name}.toml").open("rb") as file:
         tables: dict[str, Any] = _split(tomllib.load(file))
     return tables
 
 
 FRAMES = _load("questions")
+GATE = _load("gate")
+PROBES = _load("probes")
 MESSAGES = _load("messages")
+READING = _load("reading")
 TOPICS = _load("topics")
 TRAITS = _load("traits")
 

@@ -37,6 +37,7 @@ async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: st
           `${grouped(decider.info.max_tokens)}-token row; --overflow refuse makes this an error`,
       );
     }
+    for (const warning of decision.warnings) onNotice(`warning: ${warning}`);
     for (const message of notices) notice(message);
     await write(`${writeJson(resultJson(decision, decider.info.served_by), 2)}\n`);
   } finally {

@@ -5,6 +5,7 @@ import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/p
 import type { Weight } from '../../mlpackage/weight.js';
 import { serve } from '../../threads/serve.js';
 import { type Int8Weight, int8Layout, writeInt8Weights } from './int8-weights.js';
+import { savedOr, type TranslationFile } from './saved-translation.js';
 import { Session, type WeightMode } from './session.js';
 import { refuseUnknownOperations, translate } from './translate.js';
 
@@ -34,6 +35,7 @@ export interface PortableOptions extends ProgramPath {
   readonly weights: WeightMode;
   /** A file from `quantize`, for int8 precision. */
   readonly int8Path?: string | undefined;
+  readonly saved?: TranslationFile | undefined;
 }
 
 const allowsUnpadded = ({ description }: MlPackage): boolean => description.metadata.padding === 'optional';
@@ -43,6 +45,13 @@ function widened(inputs: Tensors): Tensors {
   const widen = (tensor: Tensor): Tensor =>
     tensor.dtype === 'float16' ? { dtype: 'float32', shape: tensor.shape, data: widenHalves(tensor.data) } : tensor;
   return Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, widen(tensor)]));
+}
+
+async function translated(options: PortableOptions) {
+  const source = await readPackage(options);
+  const isUnpadded = options.graph === 'unpadded' && allowsUnpadded(source);
+  const model = translate(source, { freeLength: isUnpadded, int8Path: options.int8Path });
+  return { model, description: source.description, isUnpadded };
 }
 
 function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
@@ -63,17 +72,16 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
     },
 
     async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {
-      const { graph, weights, int8Path } = options;
-      const source = await readPackage(options);
-      const isUnpadded = graph === 'unpadded' && allowsUnpadded(source);
+      const { weights, int8Path, saved } = options;
       if (fastGraph) {
-        const constants = new Constants(source);
+        const constants = new Constants(await readPackage(options));
         loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), weights);
-      } else {
-        const session = await Session.create(translate(source, { freeLength: isUnpadded, int8Path }), weights);
-        loaded = { session, run: (inputs: Tensors) => session.run(widened(inputs)) };
+        return { description: constants.source.description, isUnpadded: false };
       }
-      return { description: source.description, isUnpadded };
+      const { model, ...facts } = await (saved ? savedOr(saved, () => translated(options)) : translated(options));
+      const session = await Session.create(model, weights);
+      loaded = { session, run: (inputs: Tensors) => session.run(widened(inputs)) };
+      return facts;
     },
 
     /** A call may await between its passes, and the next one must not slip in there. */

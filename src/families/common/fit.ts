@@ -8,25 +8,36 @@ export function fitRequest(
   { state, questions }: EncodedRequest,
   { maxTokens, overflow }: FitOptions,
   maxOptions: number,
+  checkLength?: (question: EncodedQuestion) => void,
 ): Pick<Plan, 'stateTokensRead' | 'inputTokens'> {
-  const kept = questions.map((question) => Math.min(state.tokens, roomBeside(question, maxTokens, maxOptions)));
-  const most = kept.reduce((a, b) => Math.max(a, b));
-  const least = kept.reduce((a, b) => Math.min(a, b));
+  const kept = questions.map((question) => {
+    const room = roomBeside(question, maxTokens);
+    checkLength?.(question);
+    checkOptions(question, maxOptions);
+    return Math.min(state.tokens, room);
+  });
+  const most = kept.reduce((a, b) => Math.max(a, b), 0);
+  const least = kept.reduce((a, b) => Math.min(a, b), state.tokens);
   if (least < state.tokens && overflow === 'refuse') {
     throw stateTooLong(state.tokens, least, questions[kept.indexOf(least)] as EncodedQuestion, maxTokens);
   }
   return { stateTokensRead: kept, inputTokens: questions.reduce((sum, { prompt }) => sum + prompt.tokens, most) };
 }
 
-function roomBeside({ id, prompt, keys }: EncodedQuestion, maxTokens: number, maxOptions: number): number {
-  if (prompt.tokens >= maxTokens) {
+function roomBeside({ id, prompt }: EncodedQuestion, maxTokens: number): number {
+  const tokens = prompt.rowTokens ?? prompt.tokens;
+  if (tokens >= maxTokens) {
     throw new KevError(
       'branch_too_long',
-      `question ${quote(id)} is ${grouped(prompt.tokens)} tokens, over the ${grouped(maxTokens - 1)} that fit a ` +
+      `question ${quote(id)} is ${grouped(tokens)} tokens, over the ${grouped(maxTokens - 1)} that fit a ` +
         `${grouped(maxTokens)}-token row; shorten its instructions or options`,
-      { details: { question: id, branch_tokens: prompt.tokens, max_tokens: maxTokens } },
+      { details: { question: id, branch_tokens: tokens, max_tokens: maxTokens } },
     );
   }
+  return maxTokens - tokens;
+}
+
+function checkOptions({ id, keys }: EncodedQuestion, maxOptions: number): void {
   if (keys.length > maxOptions) {
     throw new KevError(
       'too_many_options',
@@ -34,14 +45,13 @@ function roomBeside({ id, prompt, keys }: EncodedQuestion, maxTokens: number, ma
       { details: { question: id, options: keys.length, max_options: maxOptions } },
     );
   }
-  return maxTokens - prompt.tokens;
 }
 
 function stateTooLong(stateTokens: number, room: number, { id, prompt }: EncodedQuestion, maxTokens: number): KevError {
   return new KevError(
     'state_too_long',
     `state is ${grouped(stateTokens)} tokens, over the ${grouped(room)}-token limit (the <state> token included) that ` +
-      `question ${quote(id)} (${grouped(prompt.tokens)} tokens) leaves of a ${grouped(maxTokens)}-token row; ` +
+      `question ${quote(id)} (${grouped(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of a ${grouped(maxTokens)}-token row; ` +
       'shorten the state, or set overflow to "truncate" to read only its start',
     { details: { question: id, state_tokens: stateTokens, max_state_tokens: room, max_tokens: maxTokens } },
   );

@@ -4,21 +4,27 @@ import type { Logits } from '../family.js';
 import type { Row } from './delimited.js';
 
 /** Each row's logits, from an output of this `shape`, whose last axis is the options. */
-export function logitsIn({ logits }: Tensors, shape: Shape, rows: readonly Row[], hardware: string): Logits[] {
-  if (!logits || !sameShape(logits.shape, shape)) {
-    throw invalidOutput(
-      `${logits ? `logits of shape [${logits.shape}]` : 'no logits'} where [${shape}] belongs`,
-      hardware,
-    );
-  }
+export function logitsIn(outputs: Tensors, shape: Shape, rows: readonly Row[], hardware: string): Logits[] {
   const width = shape.at(-1) as number;
-  const values = finite(Array.from(logits.data.subarray(0, rows.length * width)), hardware);
-  return rows.map(({ branch }, index) => values.slice(index * width, index * width + branch.optionEnds.length));
+  const values = floatsIn(outputs, 'logits', shape, rows.length * width, hardware);
+  return rows.map(({ branch }, index) => [...values.subarray(index * width, index * width + branch.optionEnds.length)]);
 }
 
-export function finite(logits: Logits, hardware: string): Logits {
-  if (logits.every(Number.isFinite)) return logits;
-  throw invalidOutput('logits that are not finite', hardware);
+/** The first `count` values of an output, which must have this `shape`. */
+export function floatsIn(outputs: Tensors, name: string, shape: Shape, count: number, hardware: string): Float32Array {
+  const tensor = outputs[name];
+  if (tensor?.dtype !== 'float32' || !sameShape(tensor.shape, shape)) {
+    const found = tensor ? `${name} of shape [${tensor.shape}]` : `no ${name}`;
+    throw invalidOutput(`${found} where [${shape}] belongs`, hardware);
+  }
+  return finite(tensor.data.subarray(0, count), hardware, name);
+}
+
+export function finite<Values extends ArrayLike<number>>(values: Values, hardware: string, name = 'logits'): Values {
+  for (let at = 0; at < values.length; at++) {
+    if (!Number.isFinite(values[at])) throw invalidOutput(`${name} that are not finite`, hardware);
+  }
+  return values;
 }
 
 function invalidOutput(problem: string, hardware: string): KevError {

@@ -66,7 +66,8 @@ export const kev08b: Family = {
       encoder: { script: new URL('./encoder.js', import.meta.url), options: { modelDir, settings } },
       async fingerprint(cacheRoot) {
         const hash = createHash('sha256').update(JSON.stringify(settings));
-        for (const path of [...packagePaths, embeddingsPath]) hash.update(await packageFingerprint(path, cacheRoot));
+        for (const path of [...packagePaths, embeddingsPath])
+          hash.update(await packageFingerprint({ packagePath: path }, cacheRoot));
         return hash.digest('hex');
       },
       programs: async () => (await import('./programs.js')).readPrograms(packages, settings),

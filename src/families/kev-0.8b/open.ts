@@ -51,7 +51,7 @@ function runnable(
 }
 
 async function capacityFor(packagePaths: readonly string[], backend: Backend): Promise<number> {
-  const trees = await Promise.all(packagePaths.map(listPackage));
+  const trees = await Promise.all(packagePaths.map((packagePath) => listPackage({ packagePath })));
   const largest = Math.max(...trees.map(({ files }) => files.reduce((total, file) => total + file.size, 0)));
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   return poolCapacity(largest * backend.memoryPerWeightByte, memory);

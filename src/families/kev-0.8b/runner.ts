@@ -50,8 +50,7 @@ export function bucketRunner(parts: Parts): Runner<DelimitedRequest, PassStep> {
     servedBy: backend.servedBy,
     batchTokens: 0,
     plan(request, fit) {
-      for (const question of request.questions) checkFusedLength(question, window.questionTokens, fit.maxTokens);
-      const fitted = fitRequest(request, fit, window.options);
+      const fitted = fitRequest(request, fit, window.options, (each) => checkFusedLength(each, window.questionTokens));
       const order = new InOrder();
       const passes = planPasses(fittedRows(request, fitted.stateTokensRead), buckets, settings.lane);
       const steps = passes.map((pass) => ({ ...pass, tokens: tokensOf(pass.bucket), state: request.state.ids, order }));
@@ -74,9 +73,9 @@ export function bucketRunner(parts: Parts): Runner<DelimitedRequest, PassStep> {
   };
 }
 
-/** With no row package, a question has a limit of its own. One that overfills the whole row gets the usual error. */
-function checkFusedLength({ id, prompt: { tokens } }: EncodedQuestion, limit: number, maxTokens: number): void {
-  if (tokens <= limit || tokens >= maxTokens) return;
+/** With no row package, a question has a limit of its own. */
+function checkFusedLength({ id, prompt: { tokens } }: EncodedQuestion, limit: number): void {
+  if (tokens <= limit) return;
   throw new KevError(
     'branch_too_long',
     `question ${quote(id)} is ${grouped(tokens)} tokens, over the ${limit} that the fused package takes; ` +

@@ -30,7 +30,7 @@ export const kev: Family = {
       packages: [packagePath],
       units: 'all',
       encoder: { script: new URL('./encoder.js', import.meta.url), options: choice.modelDir },
-      fingerprint: (cacheRoot) => packageFingerprint(packagePath, cacheRoot),
+      fingerprint: (cacheRoot) => packageFingerprint({ packagePath }, cacheRoot),
       programs: async () => [{ packagePath }],
       open: async (backend, options) => (await import('./runner.js')).openRunner(packagePath, backend, options),
     };
@@ -40,7 +40,7 @@ export const kev: Family = {
 function choosePackage({ modelDir, paths, package: given, namedPackage }: FolderChoice): string {
   if (given !== undefined && namedPackage === undefined) {
     // A path is relative to the working folder. A bare name that is not found there is looked up in the model folder.
-    return !existsSync(given) && paths.includes(given) ? join(modelDir, given) : resolve(given);
+    return !existsSync(given) && !given.includes('/') && paths.includes(given) ? join(modelDir, given) : resolve(given);
   }
   const name = namedPackage ?? defaultModel(modelDir, modelsIn(paths))?.packages[0];
   if (name) return join(modelDir, name);

@@ -1,4 +1,5 @@
 import type { Backend, BackendOptions, FastEngine } from '../../backends/backend.js';
+import { allFinished } from '../../core/abort.js';
 import type { Engine } from '../../engine/engine.js';
 import { type DelimitedRequest, type DelimitedState, fittedRows, type Row } from '../common/delimited.js';
 import { fitRequest } from '../common/fit.js';
@@ -12,13 +13,16 @@ const FAST_WINDOW: Window = { tokens: 8192, options: 255 };
 /** Rows of a small model are quick, so several are sent to its thread at once. */
 const UNPADDED_BATCH_TOKENS = 256;
 
+/** Raise it when the recogniser, the fast graph or its check changes, so that packages are checked again. */
+const CHECK_VERSION = '1';
+
 type Decoder = FastEngine<readonly DecoderJob[], Logits[][]>;
 
 export async function openRunner(packagePath: string, backend: Backend, options: BackendOptions): Promise<Runner> {
   const script = new URL('./fast-graph/worker.js', import.meta.url);
-  const decoder: Decoder | undefined = await backend.openFastGraph?.({ packagePath }, script);
+  const decoder: Decoder | undefined = await backend.openFastGraph?.({ packagePath }, script, CHECK_VERSION);
   if (decoder) return decoderRunner(decoder, backend, PASS_TOKENS[options.isOneShot ? 'streamed' : 'packed']);
-  return rowRunner(await backend.open({ packagePath, checkTensors: windowOf }), backend);
+  return rowRunner(await backend.open({ packagePath, checkTensors: windowOf, canBeUnpadded: true }), backend);
 }
 
 /** One row a call. */
@@ -41,7 +45,7 @@ function rowRunner(
       return { ...fitted, steps };
     },
     run: (steps) =>
-      Promise.all(
+      allFinished(
         steps.map(async ({ state, row, tokens }) => {
           const outputs = await engine.run(rowTensors(state.ids, row, { ...window, tokens }, state.padId));
           return logitsIn(outputs, [1, window.options], [row], backend.hardware);

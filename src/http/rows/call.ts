@@ -3,7 +3,7 @@ import { parseJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { limitExceeded } from '../../core/limits.js';
-import type { Questions, ServedSet, Sets } from '../../core/named-sets.js';
+import type { ServedSet, SetQuestions, Sets } from '../../core/named-sets.js';
 import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
 import { type FieldPath, fieldName, grouped, quote } from '../../core/wording.js';
@@ -21,7 +21,7 @@ export interface StateRow {
   /** The state was made of columns. */
   readonly isTable?: boolean;
   /** In place of the call's. */
-  readonly questions?: Questions;
+  readonly questions?: SetQuestions;
 }
 
 /** A row that could not be read, in a protocol that answers the others all the same. */
@@ -30,7 +30,7 @@ export type CallRow = StateRow | { readonly failure: Failure };
 /** The set's settings under the request's. */
 export interface Config {
   readonly set: string;
-  readonly questions: Questions | undefined;
+  readonly questions: SetQuestions | undefined;
   readonly hasOwnQuestions: boolean;
   readonly temperature: number | undefined;
   readonly minConfidence: number | undefined;
@@ -78,7 +78,7 @@ export function readConfig(set: ServedSet, given: JsonObject, path: FieldPath): 
 }
 
 /** An object, or its JSON in a string, which is the only way that key order survives a protobuf Struct. */
-export function readQuestions(given: JsonValue, path: FieldPath): Questions {
+export function readQuestions(given: JsonValue, path: FieldPath): SetQuestions {
   const questions = typeof given === 'string' ? within(fieldName(path), () => parseJson(given)) : given;
   if (questions instanceof Map) checkQuestionCount(questions.size);
   return { json: writeJson(questions), rendered: renderQuestions(questions) };

@@ -49,7 +49,7 @@ export function shapeAt(value: JsonValue | undefined, path: FieldPath): number[]
 
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, each) => size * each, 1);
 
-/** CallRow-major values as rows. */
+/** Row-major values as rows. */
 export function inRows<Value>(values: readonly Value[], rows: number): Value[][] {
   const width = values.length / rows;
   return Array.from({ length: rows }, (_, row) => values.slice(row * width, (row + 1) * width));

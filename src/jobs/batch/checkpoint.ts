@@ -27,11 +27,15 @@ export function writeCheckpoint(output: string, identity: RunIdentity): Promise<
   return writeFile(checkpointPath(output), `${JSON.stringify({ version: VERSION, ...identity }, null, 2)}\n`);
 }
 
-export async function requireSameRun(output: string, now: RunIdentity): Promise<void> {
-  const path = checkpointPath(output);
-  const saved: (Partial<RunIdentity> & { version?: unknown }) | undefined = await readFile(path, 'utf8')
+/** Undefined if it is missing or damaged. */
+export function readCheckpoint(output: string): Promise<(Partial<RunIdentity> & { version?: unknown }) | undefined> {
+  return readFile(checkpointPath(output), 'utf8')
     .then(JSON.parse)
     .catch(() => undefined);
+}
+
+export async function requireSameRun(output: string, now: RunIdentity): Promise<void> {
+  const [path, saved] = [checkpointPath(output), await readCheckpoint(output)];
   if (!saved?.version) throw cannotResume(output, `its checkpoint ${path} is missing or damaged`);
   if (saved.version !== VERSION) throw cannotResume(output, 'a newer kev-serve began it');
   if (saved.input !== now.input) throw cannotResume(output, 'the input has changed');

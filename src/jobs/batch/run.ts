@@ -12,6 +12,7 @@ export interface BatchRecord {
   readonly text: string;
   readonly status: RowStatus;
   readonly error?: KevError;
+  readonly warnings?: readonly string[];
 }
 
 /** One record for each row, in the input's order. */
@@ -38,6 +39,6 @@ export function batchRecords(
     const result = await decide(row, signal);
     const record = { line: row.line, text: format.opening(row) + format.closing(result, decider.info.served_by) };
     if (result instanceof KevError) return { ...record, status: 'failed', error: result };
-    return { ...record, status: result.cut ? 'truncated' : 'answered' };
+    return { ...record, status: result.cut ? 'truncated' : 'answered', warnings: result.warnings };
   });
 }

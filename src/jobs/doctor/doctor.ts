@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { chooseEngine } from '../../backends/index.js';
 import { KevError, systemCodeOf } from '../../core/errors.js';
 import { locateModel } from '../../runtime/locate-model.js';
-import { STARTER } from '../../store/catalogue.js';
+import { BUNDLED } from '../../store/catalogue.js';
 import { describeCache } from '../../store/derived-files.js';
 import type { ModelChoice } from '../../store/hub/named-model.js';
 import { hubCacheDir } from '../../store/hub/settings.js';
@@ -36,7 +36,7 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   // Naming one package of a model that has several would leave the others untested.
   const chosen = isOwnReference ? packagePath : undefined;
   const storedPath = join(modelDir, STORED_REFERENCE);
-  const stored = name === STARTER || existsSync(storedPath) ? await readStoredCases(storedPath) : undefined;
+  const stored = BUNDLED.has(name) || existsSync(storedPath) ? await readStoredCases(storedPath) : undefined;
 
   onStep?.('looking for Core ML');
   const coreml = await isolated('describeCoreML', undefined, { signal });

@@ -38,7 +38,7 @@ export interface EvalOptions {
   readonly set: QuestionSet | undefined;
   readonly maxError: number;
   readonly fits: boolean;
-  onRow(line: number): void;
+  onRow(line: number, warnings?: readonly string[]): void;
 }
 
 interface Tally {
@@ -82,12 +82,12 @@ export async function evaluate(
     tally.predictions.push({ keys: finding.question.keys, label, probabilities });
   }
 
-  for await (const { line, stateKey, findings, error } of observeRows(decider, rows, options.set)) {
+  for await (const { line, stateKey, findings, error, warnings } of observeRows(decider, rows, options.set)) {
     rowCount++;
     if (findings.length === 0 || findings.some(({ kind }) => kind === 'badLabel')) badRows++;
     if (error) note(line, error);
     for (const finding of findings) record(finding, line, stateKey);
-    options.onRow(line);
+    options.onRow(line, warnings);
   }
   checkScored([...tallies.values()], problems[0]);
   const order = options.set?.rendered.map(({ id }) => id) ?? [];

@@ -25,6 +25,7 @@ export interface ObservedRow {
   readonly findings: readonly Finding[];
   /** Why the row could not be read, or was refused. */
   readonly error?: KevError;
+  readonly warnings?: readonly string[];
 }
 
 /** Asks each row the questions that it has labels for. */
@@ -53,11 +54,11 @@ export function observeRows(
     const questions = new Map(labelled.map(({ question: { id } }) => [id, asked.questions.get(id) as JsonValue]));
     const json = requestJson(content.state, writeJson(questions));
     try {
-      const answers = (await decider.decide(json, { signal })).questions;
+      const { questions: answers, warnings } = await decider.decide(json, { signal });
       const scored = labelled.map(
         (entry, at): Finding => ({ ...entry, kind: 'scored', answer: answers[at] as AnsweredQuestion }),
       );
-      return { ...row, findings: [...findings, ...scored] };
+      return { ...row, findings: [...findings, ...scored], warnings };
     } catch (error) {
       const refused = labelled.map(({ question }): Finding => ({ question, kind: 'refused' }));
       return { ...row, findings: [...findings, ...refused], error: asRowFault(error) };

@@ -2,12 +2,14 @@ import { extname } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { grouped } from '../../../core/wording.js';
-import type { RunIdentity } from '../../../jobs/batch/checkpoint.js';
+import { type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
 import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
 import { openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
 import { batchRecords } from '../../../jobs/batch/run.js';
 import type { Decider } from '../../../runtime/decider.js';
+import { modelThatMade } from '../../../runtime/locate-model.js';
 import { notice } from '../../../runtime/notice.js';
+import { fileSize } from '../../../store/disk-usage.js';
 import type { Write } from '../../output.js';
 import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from './file-job.js';
 
@@ -33,7 +35,9 @@ export function batch(file: string, { out: given, format: named, resume, ...flag
       throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
     }
     const format = outputFormat(formatName, job, out !== undefined);
-    const { decider, write } = await job.load();
+    const { decider, write } = await job.load(
+      resume && out !== undefined ? await modelToResume(out, flags) : flags.model,
+    );
     const rows = input.rows[Symbol.asyncIterator]();
     const counts: Counts = { answered: 0, truncated: 0, failed: 0 };
     const kept = { line: 0, rows: 0 };
@@ -60,7 +64,7 @@ export function batch(file: string, { out: given, format: named, resume, ...flag
         counts[record.status]++;
         if (record.error && counts.failed <= ERRORS_SHOWN)
           progress.notice(`line ${record.line}: ${record.error.message}`);
-        progress.advance(record.line);
+        progress.advance(record.line, record.warnings);
       }
     } finally {
       await sink.close();
@@ -68,6 +72,12 @@ export function batch(file: string, { out: given, format: named, resume, ...flag
     progress.stop();
     summarize(counts, decider.info.max_tokens, out);
   });
+}
+
+/** An output that is empty or gone starts afresh, whatever its checkpoint says. */
+async function modelToResume(out: string, flags: FileFlags): Promise<string | undefined> {
+  const fingerprint = (await fileSize(out)) ? (await readCheckpoint(out))?.model : undefined;
+  return modelThatMade(out, fingerprint, { ...flags, notify: notice });
 }
 
 function formatNamedBy(out = ''): FormatName {

@@ -29,7 +29,7 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
     const { input, set, progress } = job;
     const { decider, write } = await job.load();
     progress.start(input.survey?.lineCount);
-    const onRow = (line: number): void => progress.advance(line);
+    const onRow = progress.advance.bind(progress);
     const report = await evaluate(decider, input.rows, { set, maxError, fits: fitPath !== undefined, onRow });
     progress.stop();
 

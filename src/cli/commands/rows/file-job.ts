@@ -30,7 +30,7 @@ export interface FileJob {
   readonly set: QuestionSet | undefined;
   readonly progress: RowProgress;
   /** Loads the model, which is closed when the job ends. */
-  load(): Promise<{ decider: Decider; write: Write }>;
+  load(model?: string): Promise<{ decider: Decider; write: Write }>;
 }
 
 export interface FileJobPlan {
@@ -57,10 +57,10 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   const input = await openInput(file, options, onNotice);
 
   let decider: Decider | undefined;
-  async function load(): ReturnType<FileJob['load']> {
+  async function load(model = modelFlags.model): ReturnType<FileJob['load']> {
     const write = await openStdout(modelFlags);
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
-    decider = await Decider.load({ overflow: 'truncate', temperature, ...loadOptionsOf(modelFlags), onNotice });
+    decider = await Decider.load({ overflow: 'truncate', temperature, ...loadOptionsOf(modelFlags), model, onNotice });
     if (set) await checkSetFits(decider, set);
     return { decider, write };
   }

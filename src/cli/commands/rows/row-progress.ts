@@ -5,11 +5,13 @@ import { notice } from '../../../runtime/notice.js';
 const WIDTH_CHARACTERS = 24;
 /** Rows finish in bursts, so the estimate looks back over many. */
 const ETA_ROWS = 1000;
+const WARNINGS_SHOWN = 5;
 
 /** A bar on stderr, if that is a terminal. It counts the input's lines, which are known before its rows are. */
 export class RowProgress {
   private bar: cliProgress.SingleBar | undefined;
   private rows = 0;
+  private readonly warned = new Set<string>();
 
   /** A pipe has no `lineCount`, and gets a count of rows without a bar. */
   start(lineCount: number | undefined, done = { line: 0, rows: 0 }): void {
@@ -30,7 +32,13 @@ export class RowProgress {
     this.bar.start(lineCount ?? Number.MAX_SAFE_INTEGER, done.line, { rows: grouped(this.rows) });
   }
 
-  advance(line: number): void {
+  /** Each warning is shown for the first row that has it. */
+  advance(line: number, warnings: readonly string[] = []): void {
+    for (const warning of warnings) {
+      if (this.warned.size >= WARNINGS_SHOWN || this.warned.has(warning)) continue;
+      this.warned.add(warning);
+      this.notice(`warning: first on line ${line}, ${warning}`);
+    }
     this.bar?.update(line, { rows: grouped(++this.rows) });
   }
 

@@ -10,7 +10,7 @@ import { probabilitiesOf } from '../../rows/answers.js';
 import { isFailure, type Outcome } from '../../rows/decide-rows.js';
 import { type Data, toJson } from '../../rows/json.js';
 import { STATE } from '../../rows/states.js';
-import type { ClarifaiJob } from './request.js';
+import type { ClarifaiCall } from './request.js';
 
 /** None of these is one of the codes that Clarifai's SDK retries for ten minutes. */
 const STATUS = {
@@ -33,7 +33,7 @@ function outputs(exchange: Exchange): Promise<WholeReply> {
   });
 }
 
-function outputsReply({ inputs, config }: ClarifaiJob, outcomes: readonly Outcome[], requestId: string): WholeReply {
+function outputsReply({ inputs, config }: ClarifaiCall, outcomes: readonly Outcome[], requestId: string): WholeReply {
   const outputs = inputs.map(({ id, hasParts }, index) => {
     const outcome = outcomes[index] as Outcome;
     const about = { id: `${requestId}-item-${index}`, model: { id: config.set }, input: { id } };

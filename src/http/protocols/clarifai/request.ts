@@ -14,7 +14,7 @@ import {
 import { base64Text, bodyObject, dig, invalidAt, listAt, objectAt, textAt, withWholeNumbers } from '../../rows/json.js';
 import { cellsOf, namedRow, valueRow } from '../../rows/states.js';
 
-export interface ClarifaiJob extends RowCall {
+export interface ClarifaiCall extends RowCall {
   /** A call for the model's signatures has no rows. */
   readonly wantsSignatures: boolean;
   /** `hasParts` marks a call with typed arguments, whose result is a part too. */
@@ -27,7 +27,7 @@ const PREDICT_NAMES = ['predict', 'PostModelOutputs'];
 const SIGNATURES = '_GET_SIGNATURES';
 const MEDIA = ['image', 'video', 'audio', 'frames', 'ndarray'];
 
-export function readClarifai({ bytes, set }: Upload): ClarifaiJob {
+export function readClarifai({ bytes, set }: Upload): ClarifaiCall {
   const body = withWholeNumbers(bodyObject(bytes));
   const given = listAt(dig(body, 'inputs'), ['inputs']);
   checkRowCount(given.length);

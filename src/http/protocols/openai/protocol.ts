@@ -9,7 +9,7 @@ import type { Protocol, WholeReply } from '../../protocol.js';
 import { adapterStatus, answerRows, dataReply, openUploadOf } from '../../rows/adapter.js';
 import { confidenceOf, headlineOf, probabilitiesOf } from '../../rows/answers.js';
 import type { Data } from '../../rows/json.js';
-import type { Echo, OpenAiJob } from './request.js';
+import type { Echo, OpenAiCall } from './request.js';
 
 function decide(exchange: Exchange): Promise<WholeReply> {
   exchange.replyHeaders['x-request-id'] = exchange.id;
@@ -20,7 +20,7 @@ function decide(exchange: Exchange): Promise<WholeReply> {
   });
 }
 
-function decisionReply({ model, echoes }: OpenAiJob, decision: Decision): WholeReply {
+function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): WholeReply {
   const { questions, inputTokens, outputTokens, cut } = decision;
   return dataReply({
     model,

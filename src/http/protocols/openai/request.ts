@@ -18,13 +18,13 @@ export interface Echo {
   readonly options: readonly (string | boolean)[];
 }
 
-export interface OpenAiJob extends RowCall {
+export interface OpenAiCall extends RowCall {
   readonly model: string;
   readonly echoes: readonly Echo[];
 }
 
 /** Any `model` is served and echoed. If it names a set, that set's questions are asked unless the request has its own. */
-export function readOpenAi({ bytes, sets }: OpenUpload): OpenAiJob {
+export function readOpenAi({ bytes, sets }: OpenUpload): OpenAiCall {
   const body = bodyObject(bytes);
   const model = textAt(body.get('model'), ['model'], DEFAULT_MODEL);
   const set = findSet(sets, model) ?? { name: model };

@@ -3,14 +3,14 @@ import { bodyObject, dig, invalidAt, objectAt, textAt } from '../../rows/json.js
 import { setNamed } from '../../rows/sets.js';
 import { valueRow } from '../../rows/states.js';
 
-export interface OpenLlmJob extends RowCall {
+export interface OpenLlmCall extends RowCall {
   /** The keys of `llm_config` that mean nothing without text generation. */
   readonly ignored: readonly string[];
 }
 
 const CONFIG = 'llm_config';
 
-export function readOpenLlm({ bytes, set: usual, sets }: OpenUpload): OpenLlmJob {
+export function readOpenLlm({ bytes, set: usual, sets }: OpenUpload): OpenLlmCall {
   const body = bodyObject(bytes);
   const given = objectAt(body.get(CONFIG), [CONFIG], new Map());
   // OpenLLM itself takes its generation settings flat or nested.

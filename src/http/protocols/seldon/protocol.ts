@@ -13,17 +13,17 @@ import { confidenceOf, cutRows, probabilitiesOf } from '../../rows/answers.js';
 import { type Data, toJson, verbatim } from '../../rows/json.js';
 import { SET_VERSION } from '../../rows/sets.js';
 import { metaData, tableData } from './message.js';
-import type { SeldonJob, Step } from './request.js';
+import type { SeldonCall, Step } from './request.js';
 
 type Fields = Record<string, Data | undefined>;
 /** A reply's payload, and the tags that it adds. */
-type Write = (job: SeldonJob, decisions: readonly Decision[]) => { payload: Fields; tags?: Fields };
+type Write = (job: SeldonCall, decisions: readonly Decision[]) => { payload: Fields; tags?: Fields };
 
 const columnNames = (questions: readonly Pick<RenderedQuestion, 'id' | 'keys'>[] = []): string[] =>
   questions.flatMap(({ id, keys }) => keys.map((key) => `${id}.${key}`));
 
 /** One for each row of a table, and otherwise the only one. */
-function answersOf({ encoding }: SeldonJob, decisions: readonly Decision[]): Data {
+function answersOf({ encoding }: SeldonCall, decisions: readonly Decision[]): Data {
   const answers = decisions.map(({ questions }) => answersJson(questions));
   return encoding ? answers : (answers[0] as JsonObject);
 }

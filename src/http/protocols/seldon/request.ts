@@ -2,7 +2,7 @@ import { KevError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
-import type { Questions, ServedSet } from '../../../core/named-sets.js';
+import type { ServedSet, SetQuestions } from '../../../core/named-sets.js';
 import { quote } from '../../../core/wording.js';
 import {
   type Config,
@@ -30,7 +30,7 @@ import {
 
 export type Step = 'predict' | 'route' | 'transform';
 
-export interface SeldonJob extends RowCall {
+export interface SeldonCall extends RowCall {
   readonly meta: Meta;
   readonly payload: Payload;
   /** The payload as it came, for a transformer to pass on. */
@@ -51,7 +51,7 @@ export function readSeldon({
   sets,
   step,
   puid,
-}: OpenUpload & { step: Step; puid: string }): SeldonJob {
+}: OpenUpload & { step: Step; puid: string }): SeldonCall {
   const message = objectAt(parseBody(bytes), []);
   const meta = readMeta(message, []);
   const given = objectAt(withWholeNumbers(dig(message, ...CONFIG) ?? null), CONFIG, new Map());
@@ -97,8 +97,8 @@ function tableRows({ names, items }: Table, set: ServedSet): StateRow[] {
 }
 
 /** A router asks only this one: the one that the set names, or else the only choice, or else the only question. */
-function routingQuestion(config: Config, { route }: ServedSet): Questions {
-  const { json, rendered } = config.questions as Questions;
+function routingQuestion(config: Config, { route }: ServedSet): SetQuestions {
+  const { json, rendered } = config.questions as SetQuestions;
   const choices = rendered.filter(({ type }) => type === 'choice');
   const candidates = [rendered.filter(({ id }) => id === route?.question), choices, rendered];
   const id = candidates.find((found) => found.length === 1)?.[0]?.id;

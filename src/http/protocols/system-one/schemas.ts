@@ -77,7 +77,8 @@ const usage = named(
 );
 const truncated = z.boolean().optional().describe('Given when the server cuts long states');
 const latency = z.number().min(0).describe('Time in the model');
-const summary = { model: z.string(), usage, truncated, latency_ms: latency };
+const warnings = z.array(z.string()).optional().describe('Reasons not to trust the answers');
+const summary = { model: z.string(), usage, truncated, warnings, latency_ms: latency };
 
 export const response = named('Response', z.object({ ...summary, answers: z.record(z.string(), answer) }));
 

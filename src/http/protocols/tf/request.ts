@@ -12,11 +12,11 @@ import {
 import { base64Text, bodyObject, dig, invalidAt, listAt, objectAt } from '../../rows/json.js';
 import { namedRows, valueRow } from '../../rows/states.js';
 
-export interface TfJob extends RowCall {
+export interface TfCall extends RowCall {
   readonly replyKey: 'predictions' | 'outputs';
 }
 
-export function readTf({ bytes, set }: Upload): TfJob {
+export function readTf({ bytes, set }: Upload): TfCall {
   const body = bodyObject(bytes);
   const [instances, inputs] = [dig(body, 'instances'), dig(body, 'inputs')];
   if ((instances === undefined) === (inputs === undefined)) {

@@ -20,7 +20,7 @@ import { type Data, toJson } from '../../rows/json.js';
 import { checkVersion, SET_VERSION } from '../../rows/sets.js';
 import { STATE } from '../../rows/states.js';
 import { binaryOf, type Output, outputsOf } from './outputs.js';
-import type { V2Job } from './request.js';
+import type { V2Call } from './request.js';
 
 const JSON_LENGTH = 'inference-header-content-length';
 const ANY_ROWS = -1;
@@ -47,7 +47,7 @@ function infer(exchange: Exchange): Promise<WholeReply> {
   });
 }
 
-function inferenceReply(exchange: Exchange, job: V2Job, decisions: readonly Decision[]): WholeReply {
+function inferenceReply(exchange: Exchange, job: V2Call, decisions: readonly Decision[]): WholeReply {
   const known = outputsOf(job.config.questions?.rendered);
   const binary: Buffer[] = [];
   const outputs = job.outputs.map(({ name, isBinary }): Data => {

@@ -1,7 +1,7 @@
 import { KevError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
-import type { Questions, ServedSet } from '../../../core/named-sets.js';
+import type { ServedSet, SetQuestions } from '../../../core/named-sets.js';
 import { grouped, listed, quote } from '../../../core/wording.js';
 import {
   checkQuestions,
@@ -17,7 +17,7 @@ import { namedRows, unnamedRow, valueRow } from '../../rows/states.js';
 import { outputsOf } from './outputs.js';
 import { fault, type InputTensor, readTensors } from './tensors.js';
 
-export interface V2Job extends RowCall {
+export interface V2Call extends RowCall {
   readonly outputs: readonly { readonly name: string; readonly isBinary: boolean }[];
 }
 
@@ -25,7 +25,7 @@ const QUESTIONS = 'questions';
 const STATE_JSON = 'state_json';
 
 /** `jsonLength` is the header that says where the JSON ends and binary tensors start. */
-export function readV2({ bytes, set, jsonLength }: Upload & { readonly jsonLength: string | undefined }): V2Job {
+export function readV2({ bytes, set, jsonLength }: Upload & { readonly jsonLength: string | undefined }): V2Call {
   const end = jsonEnd(jsonLength, bytes.length);
   const body = bodyObject(bytes.subarray(0, end));
   const tensors = readTensors(listAt(body.get('inputs'), ['inputs']), bytes.subarray(end));
@@ -79,9 +79,9 @@ function checkOneValueARow(tensor: InputTensor, rows: number): void {
 }
 
 /** One for all rows, or one for each. Equal texts give the same object. */
-function questionsOf(tensor: InputTensor, rows: number): Questions[] {
+function questionsOf(tensor: InputTensor, rows: number): SetQuestions[] {
   if (tensor.values.length !== 1) checkOneValueARow(tensor, rows);
-  const read = new Map<JsonValue, Questions>();
+  const read = new Map<JsonValue, SetQuestions>();
   return tensor.values.map((value, row) => {
     const questions =
       read.get(value) ?? parsedElement(tensor, value, row, (json) => readQuestions(parseJson(json), []));
@@ -95,7 +95,7 @@ function parsedElement<Result>(tensor: InputTensor, value: JsonValue, row: numbe
   return within(`row ${row} of input ${quote(tensor.name)}`, () => parse(value));
 }
 
-function chosenOutputs(body: JsonObject, questions: Questions | undefined): V2Job['outputs'] {
+function chosenOutputs(body: JsonObject, questions: SetQuestions | undefined): V2Call['outputs'] {
   const known = outputsOf(questions?.rendered);
   const isBinary = dig(body, 'parameters', 'binary_data_output') === true;
   const asked = listAt(body.get('outputs'), ['outputs'], []);

@@ -13,7 +13,7 @@ interface TensorHead {
 }
 
 export interface InputTensor extends TensorHead {
-  /** CallRow-major. */
+  /** Row-major. */
   readonly values: readonly JsonValue[];
 }
 

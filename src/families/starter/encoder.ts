@@ -1,0 +1,92 @@
+import type { EncodedQuestion, RenderedQuestion } from '../../core/request.js';
+import { quote } from '../../core/wording.js';
+import { serveEncoding } from '../../tokenizer/serve-encoder.js';
+import { Tokenizer } from '../../tokenizer/tokenizer.js';
+import { SPECIAL_TOKEN } from '../common/delimited.js';
+import { readModelConfig } from '../common/model-config.js';
+import { isForeign } from './language.js';
+import { MOST_OPTIONS_READ, type Sentence, type StarterPrompt, type StarterState, WINDOW } from './tokens.js';
+
+/** A claim keeps the end of a long instruction, where the question itself usually stands. */
+const CLAIM_TOKENS = { all: 64, instruction: 40 };
+const NOT_ENGLISH = 'is mostly not in English, which is all that the starter reads; use --model kev-0.8b';
+
+serveEncoding(
+  async ({ modelDir, tokenizers }: { modelDir: string; tokenizers: Record<'topics' | 'reader', string> }) => {
+    const facts = await readModelConfig(modelDir);
+    const [topics, reader] = [
+      await Tokenizer.load(tokenizers.topics, 'bare'),
+      await Tokenizer.load(tokenizers.reader, 'bare'),
+    ];
+    const [open, close] = topics.encode('<|option|><|option_end|>') as [number, number];
+    const topicTokens = (text: string, signal: AbortSignal) =>
+      topics.tokenize(text.replace(SPECIAL_TOKEN, '<¦$1¦>'), signal);
+
+    async function encodeState(text: string, signal: AbortSignal): Promise<StarterState> {
+      const ids = await topicTokens(text, signal);
+      const sentences: Sentence[] = [];
+      let start = 0;
+      for (const sentence of sentencesOf(text)) {
+        if (start >= WINDOW.tokens) break;
+        const all = sentence === text ? ids.length : (await topicTokens(sentence, signal)).length;
+        const tokens = Math.min(all, WINDOW.tokens);
+        const kept = sentence.slice(0, Math.ceil((sentence.length * tokens) / all));
+        if (tokens > 0) sentences.push({ start, tokens, ids: await reader.tokenize(kept, signal) });
+        start += tokens;
+      }
+      const warning = (await isForeign(text, topics)) ? `the state ${NOT_ENGLISH}` : undefined;
+      return { tokens: ids.length + 1, ids: [open, ...ids.slice(0, WINDOW.tokens), close], sentences, warning };
+    }
+
+    async function encodeQuestion(question: RenderedQuestion, signal: AbortSignal): Promise<StarterPrompt> {
+      const texts: number[][] = [];
+      for (const text of [question.instructions, ...question.options])
+        texts.push([open, ...(await topicTokens(text, signal)), close]);
+      const [instruction = 0, ...options] = texts.map((ids) => ids.length);
+      const rowTokens = instruction + Math.max(...options);
+      return {
+        tokens: options.reduce((sum, length) => sum + length, instruction),
+        rowTokens,
+        texts,
+        claims: rowTokens < WINDOW.tokens ? await claimsOf(question, signal) : [],
+        warning: (await isForeign(question.instructions, topics))
+          ? `question ${quote(question.id)} ${NOT_ENGLISH}`
+          : undefined,
+      };
+    }
+
+    async function claimsOf({ type, instructions, options }: RenderedQuestion, signal: AbortSignal) {
+      if (options.length < 2 || options.length > MOST_OPTIONS_READ) return [];
+      const asked = instructions ? await reader.tokenize(instructions, signal) : [];
+      const claims: number[][] = [];
+      if (type === 'noul' && options[1] === 'yes') claims.push(asked.slice(-CLAIM_TOKENS.all));
+      else {
+        for (const option of options.slice(type === 'noul' ? 1 : 0)) {
+          const claim = [...asked.slice(-CLAIM_TOKENS.instruction), ...(await reader.tokenize(option, signal))];
+          claims.push(claim.slice(0, CLAIM_TOKENS.all));
+        }
+      }
+      return claims.every((claim) => claim.length > 0) ? claims : [];
+    }
+
+    return {
+      facts,
+      tokenizer: topics,
+      async encode({ model, state, questions }, signal) {
+        const encoded: EncodedQuestion[] = [];
+        for (const question of questions) encoded.push({ ...question, prompt: await encodeQuestion(question, signal) });
+        return { model, state: await encodeState(state, signal), questions: encoded };
+      },
+    };
+  },
+);
+
+/** Lazily, since only the start of a long state is read. A line keeps the break before it, which the reader sees. */
+function* sentencesOf(text: string): Generator<string> {
+  let start = 0;
+  for (const { 0: gap, index } of text.matchAll(/(?<=[.?!]) |(?<=[^\n])(?=\n)/g)) {
+    yield text.slice(start, index);
+    start = index + gap.length;
+  }
+  yield text.slice(start);
+}

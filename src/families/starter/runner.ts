@@ -1,0 +1,71 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Backend, BackendOptions } from '../../backends/backend.js';
+import { EnginePool } from '../../backends/engine-pool.js';
+import { type ProgramPath, readPackage } from '../../mlpackage/package.js';
+import { fitRequest } from '../common/fit.js';
+import type { Runner, Step } from '../family.js';
+import { Answering } from './answering.js';
+import { readHostWeights } from './host-weights.js';
+import { runSegments, type Segment } from './passes.js';
+import { QuestionCache } from './questions.js';
+import { PASS_TOKENS, type StarterRequest, WINDOW } from './tokens.js';
+
+interface StarterStep extends Step {
+  readonly answering: Answering;
+  /** All of its request's, which grow as the work is found. */
+  readonly steps: StarterStep[];
+}
+
+/** Loads the topic network. The reader is loaded by the first question that needs it. */
+export async function openRunner(
+  files: Record<Segment['network'], ProgramPath> & { hostWeights: string },
+  backend: Backend,
+  options: BackendOptions,
+): Promise<Runner<StarterRequest, StarterStep>> {
+  const cache = new QuestionCache(await readHostWeights(files.hostWeights));
+  // A server should learn of a damaged file when it starts, and not from some later request.
+  if (!options.isOneShot) await readPackage(files.reader);
+  const open = (program: ProgramPath) => backend.open({ ...program, canBeUnpadded: true });
+  const topics = await open(files.topics);
+  const readers = new EnginePool(1, () => open(files.reader).finally(() => options.onPhase('ready')));
+
+  return {
+    window: WINDOW,
+    servedBy: { ...backend.servedBy, ...(topics.isUnpadded && { graph: 'unpadded' }) },
+    batchTokens: PASS_TOKENS,
+    plan(request, fit) {
+      const fitted = fitRequest(request, fit, WINDOW.options);
+      // The state is encoded once, so every question reads what the longest one leaves room for.
+      const tokensRead = fitted.stateTokensRead.reduce(
+        (a, b) => Math.min(a, b),
+        Math.min(request.state.tokens, fit.maxTokens),
+      );
+      const answering = new Answering(request, tokensRead, cache);
+      const steps: StarterStep[] = [];
+      steps.push({ answering, steps, tokens: Math.min(tokensRead + 1, PASS_TOKENS) });
+      return {
+        steps,
+        stateTokensRead: request.questions.map(() => tokensRead),
+        inputTokens: request.questions.reduce((sum, { prompt }) => sum + prompt.tokens, tokensRead),
+        embedding: () => answering.state?.meaning,
+      };
+    },
+    async run(steps) {
+      const segments = steps.flatMap(({ answering }) => answering.nextSegments());
+      const of = (network: Segment['network']): Segment[] => segments.filter((segment) => segment.network === network);
+      await runSegments(topics, of('topics'), backend.hardware);
+      if (of('reader').length > 0) await runSegments(await readers.get('reader'), of('reader'), backend.hardware);
+      if (segments.length === 0) await nextTurn();
+      return steps.map(({ answering, steps: own }) => {
+        const finished = answering.finish();
+        if (answering.isDone) return finished;
+        const tokens = answering.nextSegments().reduce((sum, { ids }) => sum + ids.length, 0);
+        own.push({ answering, steps: own, tokens: tokens || PASS_TOKENS });
+        return finished;
+      });
+    },
+    async close() {
+      await Promise.all([topics.close(), readers.close()]);
+    },
+  };
+}

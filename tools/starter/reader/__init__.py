@@ -1,0 +1,1 @@
+"""The reader, a cross-encoder that sees a passage and a question together."""
