@@ -33,26 +33,18 @@ const plainLoad = `
   import { Kev } from 'kev-serve';
   const kev = await Kev.load({ modelDir: process.argv[1], engine: 'portable' });
   await kev.decide(readFileSync('examples/ticket.json', 'utf8'));`;
-const librariesAlone = `
-  import { PreTrainedTokenizer } from '@huggingface/transformers';
-  import '@bufbuild/protobuf/wire'; import '@humanwhocodes/momoa'; import 'commander'; import 'zod';
-  const read = (name) => JSON.parse(readFileSync('models/starter/tokenizer/' + name, 'utf8'));
-  new PreTrainedTokenizer(read('tokenizer.json'), read('tokenizer_config.json'));`;
 
 const ms = await interleave(
   {
     'the command': command('--model-dir', modelDir),
     'a plain load and one answer': script(plainLoad, modelDir),
-    'the command, on the starter': command(),
-    "the libraries and the starter's tokenizer": script(librariesAlone),
   },
   7,
 );
-const [quick, plain, starter, libraries] = Object.values(ms);
+const [quick, plain] = Object.values(ms);
 printMachine();
 printTable(
   ['Case', 'Median ms'],
   Object.entries(ms).map(([name, value]) => [name, value.toFixed(0)]),
 );
 console.log(`The command is ${times(plain / quick)} faster than a plain load.`);
-console.log(`The starter takes ${times(starter / libraries)} the time of its libraries and tokenizer.`);

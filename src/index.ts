@@ -6,6 +6,7 @@ export type {
   DecisionOutcome,
   DecisionRequest,
   DecisionResult,
+  Example,
   GeneratedAnswer,
   NoulAnswer,
   NoulQuestion,
@@ -13,6 +14,16 @@ export type {
   Questions,
   ScoreAnswer,
   ScoreQuestion,
+  Taught,
 } from './api/types.js';
 export { type ErrorCode, KevError } from './core/errors.js';
-export type { DecideOptions, LoadOptions, LoadProgress, ModelInfo, ServedBy, TokenCount } from './core/options.js';
+export type {
+  DecideOptions,
+  LoadOptions,
+  LoadProgress,
+  ModelInfo,
+  ServedBy,
+  TaughtQuestion,
+  TeachOptions,
+  TokenCount,
+} from './core/options.js';

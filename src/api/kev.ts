@@ -1,14 +1,23 @@
-import { answersJson } from '../core/answers.js';
+import { answerJson } from '../core/answers.js';
 import { asKevError, KevError } from '../core/errors.js';
 import { stringifyRequest } from '../core/json/stringify.js';
-import { type JsonValue, toPlain } from '../core/json/value.js';
-import type { DecideOptions, LoadOptions, ModelInfo, TokenCount } from '../core/options.js';
+import { toPlain } from '../core/json/value.js';
+import type { DecideOptions, LoadOptions, ModelInfo, TeachOptions, TokenCount } from '../core/options.js';
 import { resultJson } from '../core/response.js';
 import { Decider } from '../runtime/decider.js';
 import { IN_FLIGHT, inOrder } from '../runtime/in-order.js';
-import { checkDecideOptions } from '../runtime/options.js';
+import { checkDecideOptions, checkTeachOptions } from '../runtime/options.js';
 import { readyAnswers } from '../runtime/ready-answers.js';
-import type { Content, DecisionOutcome, DecisionRequest, DecisionResult, GeneratedAnswer, Questions } from './types.js';
+import type {
+  Content,
+  DecisionOutcome,
+  DecisionRequest,
+  DecisionResult,
+  Example,
+  GeneratedAnswer,
+  Questions,
+  Taught,
+} from './types.js';
 
 /** A model that is loaded once and decides many times. Calls may overlap. */
 export class Kev implements AsyncDisposable {
@@ -54,8 +63,14 @@ export class Kev implements AsyncDisposable {
     options?: DecideOptions,
   ): AsyncGenerator<GeneratedAnswer<Asked>, void, undefined> {
     for await (const question of readyAnswers(this.#decider, jsonOf(request), options)) {
-      const answer = toPlain(answersJson([question]).get(question.id) as JsonValue);
-      yield { id: question.id, answer, ...(question.isCut && { truncated: true }) } as GeneratedAnswer<Asked>;
+      const answer = toPlain(answerJson(question));
+      const { id, isCut, warnings } = question;
+      yield {
+        id,
+        answer,
+        ...(isCut && { truncated: true }),
+        ...(warnings.length > 0 && { warnings }),
+      } as GeneratedAnswer<Asked>;
     }
   }
 
@@ -68,6 +83,19 @@ export class Kev implements AsyncDisposable {
     // Bad questions fail once, rather than for every state.
     await this.countTokens({ state: '', questions }, options);
     yield* this.#outcomes<Content, Asked>(states, (state) => jsonOf({ state, questions }), options);
+  }
+
+  /** Learns the questions from labelled examples. This model's own answers do not change: load the result as `taught`. */
+  async teach<const Asked extends Questions = Questions>(
+    questions: Asked,
+    examples: Iterable<Example<NoInfer<Asked>>> | AsyncIterable<Example<NoInfer<Asked>>>,
+    options: TeachOptions = {},
+  ): Promise<Taught<Asked>> {
+    checkTeachOptions(options);
+    checkIterable(examples, 'give an array of examples');
+    const work = async () =>
+      (await import('./teach.js')).teachExamples(this.#decider, questions, examples as Iterable<Example>, options);
+    return this.#decider.admit(work, options.signal);
   }
 
   /** Measures a request against the model's window without running the model. */
@@ -90,12 +118,7 @@ export class Kev implements AsyncDisposable {
     options: DecideOptions = {},
   ): AsyncGenerator<DecisionOutcome<Asked>, void, undefined> {
     checkDecideOptions(options);
-    if (typeof items !== 'object' || items === null || !(Symbol.iterator in items || Symbol.asyncIterator in items)) {
-      throw new KevError(
-        'invalid_request',
-        'the items are not iterable; give an array of them, or call decide for one',
-      );
-    }
+    checkIterable(items, 'give an array of them, or call decide for one');
     const outcomeOf = async (item: Item, signal: AbortSignal): Promise<DecisionOutcome<Asked>> => {
       try {
         return await resultOf<Asked>(this.#decider, toJson(item), { ...options, signal });
@@ -122,6 +145,12 @@ export async function predict<const Asked extends Questions = Questions>(
   } finally {
     await decider.close();
   }
+}
+
+function checkIterable(items: unknown, remedy: string): void {
+  if (typeof items === 'object' && items !== null && (Symbol.iterator in items || Symbol.asyncIterator in items))
+    return;
+  throw new KevError('invalid_request', `the items are not iterable; ${remedy}`);
 }
 
 function jsonOf(request: DecisionRequest | string): string {

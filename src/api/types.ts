@@ -1,5 +1,5 @@
 import type { KevError } from '../core/errors.js';
-import type { ServedBy } from '../core/options.js';
+import type { ServedBy, TaughtQuestion } from '../core/options.js';
 // The public types of requests and results. docs/library.md and docs/streaming.md are their manual.
 
 /** Any JSON. A `Map` keeps the order of keys like "10", which an object does not. */
@@ -35,20 +35,27 @@ export interface DecisionRequest<Asked extends Questions = Questions> {
   readonly model?: string;
 }
 
-export interface NoulAnswer {
+interface AnswerMarks {
+  /** Only when the answer comes from a taught file. */
+  taught?: true;
+  /** Only when it is under the question's saved threshold, or the text is unlike any that was taught. */
+  review?: true;
+}
+
+export interface NoulAnswer extends AnswerMarks {
   type: 'noul';
   /** The probability of yes. */
   noul: number;
 }
 
-export interface ChoiceAnswer<Key extends string = string> {
+export interface ChoiceAnswer<Key extends string = string> extends AnswerMarks {
   type: 'choice';
   choice: Key;
   confidence: number;
   probabilities: Record<Key, number>;
 }
 
-export interface ScoreAnswer {
+export interface ScoreAnswer extends AnswerMarks {
   type: 'score';
   /** The expected level, counted from 0. */
   score: number;
@@ -101,5 +108,29 @@ export type GeneratedAnswer<Asked extends Questions = Questions> = {
     answer: Answer<Asked[Id]>;
     /** Only when this question read just the start of the state. */
     truncated?: true;
+    /** Only when there is a reason not to trust this answer. */
+    warnings?: string[];
   };
 }[keyof Asked & (string | number)];
+
+/** Yes or no, an option's name, or a level's name or its index from 0. */
+export type Label<Asked extends Question = Question> = Asked extends { type: 'noul' }
+  ? boolean
+  : Asked extends { type: 'choice'; criteria: infer Criteria }
+    ? KeyOf<Criteria>
+    : number | string;
+
+export interface Example<Asked extends Questions = Questions> {
+  readonly state: Content;
+  /** It need not have one for every question. */
+  readonly labels: { readonly [Id in keyof Asked]?: Label<Asked[Id]> | null | undefined };
+}
+
+/** What `teach` learned. Give it to `Kev.load` as `taught`, or save it. */
+export interface Taught<Asked extends Questions = Questions> {
+  readonly questions: { readonly [Id in keyof Asked]: TaughtQuestion };
+  /** The taught file's text. */
+  readonly json: string;
+  /** An earlier file there stays whole until the new one is complete. */
+  save(path: string): Promise<void>;
+}

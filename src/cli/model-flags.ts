@@ -21,7 +21,7 @@ export type ModelFlags = Pick<
   | 'temperature'
   | 'overflow'
   | 'dateFacts'
->;
+> & { readonly taught?: readonly string[] };
 
 /** A command downloads a named model that is missing, and reports on stderr. */
 export function loadOptionsOf(flags: ModelFlags): LoadOptions {
@@ -49,6 +49,12 @@ export function addModelFlags(command: Command): Command {
     .addOption(choiceFlag('units', "the compute units that Core ML may use (default: the model's own)"))
     .addOption(choiceFlag('precision', 'portable engine: int8 saves memory and costs accuracy').default('fp32'))
     .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'));
+}
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function addTaughtFlag(command: Command): Command {
+  return command.option('--taught <file>', 'answer the questions in this taught file from it; repeatable', repeatable);
 }
 
 /** The flags that change answers. `overflow` names the command's default. */

@@ -19,6 +19,7 @@ const CALLERS_FAULTS: readonly ErrorCode[] = [
   'invalid_label',
   'invalid_question_set',
   'invalid_calibration',
+  'invalid_taught_file',
   'resume_mismatch',
   'limit_exceeded',
   'state_too_long',

@@ -43,6 +43,6 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
 
 /** As `Promise.all`, but even a failure waits for the rest, so that nothing is left running. */
 export async function allFinished<Result>(work: readonly Promise<Result>[]): Promise<Result[]> {
-  await Promise.allSettled(work);
+  if (work.length > 1) await Promise.allSettled(work);
   return Promise.all(work);
 }

@@ -6,6 +6,10 @@ import type { RenderedQuestion } from './request.js';
 /** All that an answer is worded from. */
 export interface Distribution extends Pick<RenderedQuestion, 'id' | 'type' | 'keys' | 'options'> {
   readonly probabilities: readonly number[];
+  /** It comes from the user's labels. */
+  readonly isTaught?: boolean;
+  /** Only for a question with a saved threshold: whether a person should check the answer. */
+  readonly needsReview?: boolean | undefined;
 }
 
 export interface AnsweredQuestion extends Distribution {
@@ -13,11 +17,18 @@ export interface AnsweredQuestion extends Distribution {
   readonly logits: readonly number[];
   /** Whether this question read only the start of the state. */
   readonly isCut: boolean;
+  readonly warnings: readonly string[];
 }
 
 /** Question id to answer, with Kev's fields in Kev's order. */
 export function answersJson(questions: readonly Distribution[]): JsonObject {
-  return new Map(questions.map((question) => [question.id, new Map(Object.entries(answerFields(question)))]));
+  return new Map(questions.map((question) => [question.id, answerJson(question)]));
+}
+
+export function answerJson(question: Distribution): JsonObject {
+  const answer = new Map(Object.entries(answerFields(question)));
+  if (question.isTaught) answer.set('taught', true);
+  return question.needsReview ? answer.set('review', true) : answer;
 }
 
 function answerFields({ type, keys, options, probabilities }: Distribution): Record<string, JsonValue> {

@@ -14,6 +14,7 @@ export const ERROR_CODES = [
   'invalid_label',
   'invalid_question_set',
   'invalid_calibration',
+  'invalid_taught_file',
   'resume_mismatch',
   'model_not_found',
   'model_ambiguous',
@@ -105,4 +106,31 @@ export function unwritable(path: string, cause: unknown): KevError {
   const code = systemCodeOf(cause) ?? '';
   const message = `cannot write ${path}: ${WRITE_PROBLEMS[code] ?? `${messageOf(cause)}; choose another place`}`;
   return new KevError(code === 'ENOSPC' ? 'disk_full' : 'file_unwritable', message, { details: { path }, cause });
+}
+
+/** Faults of one row. Any other would fail the rows after it too, and stops the run. */
+const ROW_FAULTS: readonly ErrorCode[] = [
+  'invalid_json',
+  'invalid_request',
+  'invalid_table',
+  'invalid_label',
+  'limit_exceeded',
+  'state_too_long',
+  'branch_too_long',
+  'too_many_options',
+  'invalid_output',
+];
+
+/** Returns a row's own fault, and throws any other. */
+export function asRowFault(error: unknown): KevError {
+  if (error instanceof KevError && ROW_FAULTS.includes(error.code)) return error;
+  throw error;
+}
+
+export function attempt<Result>(read: () => Result): Result | KevError {
+  try {
+    return read();
+  } catch (error) {
+    return asRowFault(error);
+  }
 }

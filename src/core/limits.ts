@@ -38,3 +38,6 @@ export function tooManyValues(): KevError {
   const message = `the JSON holds over ${grouped(LIMITS.jsonValues)} values; send only the fields that matter`;
   return limitExceeded('jsonValues', LIMITS.jsonValues, message);
 }
+
+/** A question set's limit is a request's. A taught file also holds weights. */
+export const TAUGHT_FILE_BYTES = 256 * 1024 * 1024;

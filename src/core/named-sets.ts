@@ -25,10 +25,12 @@ export interface Sets {
 
 export function serveSets(given: ReadonlyMap<string, QuestionSet> = new Map(), defaultName?: string): Sets {
   const bare: ServedSet = { name: DEFAULT_MODEL };
-  const named = Array.from(given, ([name, { questions, rendered, ...settings }]) => ({
+  const named = Array.from(given, ([name, { questions, rendered, columns, temperature, route }]) => ({
     name,
     questions: { json: writeJson(questions), rendered },
-    ...settings,
+    columns,
+    temperature,
+    route,
   }));
   const usual = named.find(({ name }) => (defaultName === undefined ? named.length === 1 : name === defaultName));
   return { all: [...named, bare], usual: usual ?? bare };

@@ -63,6 +63,38 @@ export interface LoadProgress {
   readonly totalBytes?: number;
 }
 
+/** A taught file's path, or its text. With the text, `path` only names it in messages. */
+export type TaughtSource = string | { readonly json: string; readonly path?: string };
+
+export interface TeachOptions {
+  /** Saves a threshold for each question, such that answers without `review` are wrong at most this often. */
+  readonly maxError?: number | undefined;
+  /** Hears how far each question's learning is, from 0 to 1. It begins after the model has read the examples. */
+  readonly onLearning?: ((question: string, share: number) => void) | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** What teaching did for one question. Accuracies are on rows that the answers were not fitted on. */
+export interface TaughtQuestion {
+  readonly taught: boolean;
+  /** Why it stays untaught. */
+  readonly reason?: string;
+  /** Those with a label for it. */
+  readonly rows: number;
+  /** Those of which the model read only the start. */
+  readonly truncated: number;
+  readonly before?: number;
+  readonly after?: number;
+  /** False if the model adds nothing, and is not run for this question. */
+  readonly uses_model?: boolean;
+  /** With `maxError`. A threshold of null means that none is safe, so every answer is marked for review. */
+  readonly automation?: {
+    readonly threshold: number | null;
+    readonly share: number;
+    readonly error_bound: number | null;
+  };
+}
+
 /** Decide options given here are every call's defaults, except `signal`, which aborts only the load. */
 export interface LoadOptions extends DecideOptions {
   /** `starter`, a catalogue name, or a Hub id with an optional `@revision`. The default is `KEV_MODEL`. */
@@ -71,6 +103,8 @@ export interface LoadOptions extends DecideOptions {
   readonly download?: boolean | undefined;
   /** A file from `kev-serve eval --fit`. Its temperature replaces the model's own. */
   readonly calibration?: string | undefined;
+  /** Taught files, or what `teach` returned. A question that equals one of theirs gets the taught answer. */
+  readonly taught?: TaughtSource | readonly TaughtSource[] | undefined;
   /** Holds `tokenizer/` and a `.mlpackage`. The default is the bundled starter model. */
   readonly modelDir?: string | undefined;
   readonly package?: string | undefined;

@@ -42,9 +42,10 @@ export const setSettings = z.strictObject({
     .optional()
     .describe('Replaces the model’s own. 1 gives the raw logits’ probabilities.'),
   route: route.optional(),
+  taught: z.unknown().optional().describe('What "kev-serve teach" learned. Do not edit it.'),
 });
 
-export interface QuestionSet extends Pick<z.output<typeof setSettings>, 'columns' | 'temperature' | 'route'> {
+export interface QuestionSet extends Omit<z.output<typeof setSettings>, '$schema' | 'version'> {
   /** As written, for a request's `questions`. */
   readonly questions: JsonObject;
   /** The same questions, with their option keys. */
@@ -81,7 +82,8 @@ function readSet(document: JsonValue): QuestionSet {
 
   const checked = setSettings.safeParse(toPlain(fields));
   if (!checked.success) throw settingsError(checked.error.issues[0] as z.core.$ZodIssue);
-  const { columns, temperature, route } = checked.data;
+  const { $schema: _, version: __, ...settings } = checked.data;
+  const { route } = settings;
   const rendered = renderQuestions(questions);
   if (route && !rendered.some(({ id }) => id === route.question)) {
     throw invalid(
@@ -89,7 +91,7 @@ function readSet(document: JsonValue): QuestionSet {
       `is ${quote(route.question)}, which the set does not ask; name one that it does`,
     );
   }
-  return { questions: questions as JsonObject, rendered, columns, temperature, route };
+  return { questions: questions as JsonObject, rendered, ...settings };
 }
 
 /** A bare object may itself have a question named "questions" or "version". */

@@ -16,8 +16,6 @@ export interface Decision {
   readonly passes?: readonly string[] | undefined;
   readonly modelMs: number;
   readonly warnings: readonly string[];
-  /** The state's unit sentence embedding, from a model that has one. */
-  readonly embedding?: Float32Array | undefined;
 }
 
 export const integer = (value: number): JsonNumber => new JsonNumber(String(value));

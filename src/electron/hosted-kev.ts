@@ -69,7 +69,11 @@ export class HostedKev implements AsyncDisposable {
 
 function withRealPaths(options: HostOptions): HostOptions {
   const real = (path: string | undefined): string | undefined => path && outsideAsar(path, existsSync);
-  return { ...options, modelDir: real(options.modelDir), package: real(options.package) };
+  // What `teach` returned has a method, which cannot cross to another process.
+  const taught = [options.taught ?? []]
+    .flat()
+    .map((each) => (typeof each === 'string' ? outsideAsar(each, existsSync) : { json: each.json, path: each.path }));
+  return { ...options, taught, modelDir: real(options.modelDir), package: real(options.package) };
 }
 
 function logNotice(message: string): void {

@@ -63,7 +63,7 @@ export interface Plan<Work extends Step = Step> {
   readonly inputTokens: number;
   /** The program of each step, for a model that loads its programs as they are needed. */
   readonly passes?: readonly string[];
-  /** The state's unit sentence embedding, once the steps have run, from a model that has one. */
+  /** The state's unit sentence embedding: all-MiniLM-L6-v2's, which taught files depend on. It is there before any logits. */
   embedding?(): Float32Array | undefined;
 }
 
@@ -74,6 +74,8 @@ export type Logits = readonly number[];
 export interface Runner<Request extends EncodedRequest = EncodedRequest, Work extends Step = Step> {
   readonly window: Window;
   readonly servedBy: Omit<ServedBy, 'model'>;
+  /** Whether its plans give an `embedding`. */
+  readonly embedsStates?: boolean;
   /** Steps of different requests share a pass while their tokens fit this. */
   readonly batchTokens: number;
   /** Throws if the request does not fit. It runs nothing. */

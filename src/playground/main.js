@@ -66,12 +66,13 @@ async function decide() {
   const body = requestText();
   const start = performance.now();
   byId('answers').ariaBusy = 'true';
-  const { answers, usage, truncated, latency_ms: modelMs } = await call('v1/systemone', body);
+  const { answers, usage, truncated, warnings = [], latency_ms: modelMs } = await call('v1/systemone', body);
   const permute = (id) =>
     call('v1/systemone/permute', `{"request": ${body}, "question": ${JSON.stringify(id)}}`, `permute ${id}`);
   const cards = Object.entries(answers).map(([id, answer]) => answerCard(id, answer, () => permute(id)));
   const cut = truncated ? ` · state cut from ${usage.state_tokens} to ${usage.state_tokens_used} tokens` : '';
-  showResults(cards, `${modelMs} ms in the model · ${Math.round(performance.now() - start)} ms in all${cut}`);
+  const warned = warnings.map((warning) => ` · warning: ${warning}`).join('');
+  showResults(cards, `${modelMs} ms in the model · ${Math.round(performance.now() - start)} ms in all${cut}${warned}`);
   void showEngine();
 }
 

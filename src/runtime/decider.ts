@@ -1,17 +1,20 @@
 import { type AnsweredQuestion, answersJson } from '../core/answers.js';
-import { KevError } from '../core/errors.js';
+import { asRowFault, KevError } from '../core/errors.js';
 import { writeJson } from '../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
 import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
 import type { Decision } from '../core/response.js';
-import type { Logits, Plan, Step } from '../families/family.js';
+import type { FitOptions, Logits } from '../families/family.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import { AnswerCounter } from '../tokenizer/answer-counter.js';
+import type { StateWithWords } from '../tokenizer/serve-encoder.js';
+import { Embedder } from './embedder.js';
+import type { Lessons, Match } from './lessons.js';
 import { type LoadedModel, loadModel } from './load-model.js';
+import { ModelQueue } from './model-queue.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
-import { Scheduler } from './scheduler.js';
 
 const DEFAULT_MAX_QUEUE = 10_000;
 const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
@@ -19,10 +22,18 @@ const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'sco
 /** Hears each question's answer as soon as it is ready, in the request's order. It must not throw. */
 export type OnAnswer = (question: AnsweredQuestion) => void;
 
+export interface Observation extends Pick<StateWithWords, 'words' | 'text' | 'isText'> {
+  readonly isCut: boolean;
+  readonly embedding: Float32Array;
+  readonly logits: readonly Logits[];
+}
+
 /** A loaded model with its tokenizer and queue. The library, the commands and the server are thin layers over it. */
 export class Decider {
   readonly info: ModelInfo;
-  private readonly scheduler: Scheduler<Step, Logits[]>;
+  private readonly queue: ModelQueue;
+  /** Undefined where the model gives embeddings itself. */
+  private readonly embedder: Embedder | undefined;
   private readonly answerCounter: AnswerCounter;
   private closing: Promise<void> | undefined;
 
@@ -32,14 +43,22 @@ export class Decider {
     checkSize(onlyRequest ?? '');
     const request =
       onlyRequest === undefined ? undefined : { json: onlyRequest, dateFacts: options.dateFacts ?? false };
-    return new Decider(await loadModel(options, request), { ...options });
+    const decider = new Decider(await loadModel(options, request), { ...options });
+    if (decider.lessons) {
+      await decider.embedder?.load(options.signal, request).catch(async (error) => {
+        await decider.close();
+        throw error;
+      });
+    }
+    return decider;
   }
 
   private constructor(
     private readonly model: LoadedModel,
     private readonly defaults: LoadOptions,
   ) {
-    this.scheduler = new Scheduler(model.runner, defaults.maxQueue ?? DEFAULT_MAX_QUEUE);
+    this.queue = new ModelQueue(model, defaults.maxQueue ?? DEFAULT_MAX_QUEUE);
+    this.embedder = model.runner.embedsStates ? undefined : new Embedder(defaults);
     this.answerCounter = new AnswerCounter(
       (texts, signal) => model.encoder.call('countEach', texts, signal),
       model.encoder.loaded.splitsWordsAndDigits,
@@ -54,7 +73,15 @@ export class Decider {
 
   /** Requests admitted and not yet answered. */
   get queued(): number {
-    return this.scheduler.size;
+    return this.queue.size;
+  }
+
+  get embedsStates(): boolean {
+    return !this.embedder;
+  }
+
+  get lessons(): Lessons | undefined {
+    return this.model.lessons;
   }
 
   /** What users' files know the model by. */
@@ -85,10 +112,13 @@ export class Decider {
 
   /** Refuses new calls, finishes admitted ones, then frees the model. Repeatable. */
   close(): Promise<void> {
-    this.closing ??= this.scheduler.close().then(async () => {
-      await Promise.all([this.model.runner.close(), this.model.encoder.close()]);
-    });
+    this.closing ??= this.queue.close().then(() => this.embedder?.close());
     return this.closing;
+  }
+
+  /** Holds one place in the queue for the whole of `work`, which `close` waits for. */
+  admit<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.queue.admit(work, signal);
   }
 
   /** Takes one place in the queue, checks and tokenizes the request, and keeps the place until `use` has finished. */
@@ -99,12 +129,16 @@ export class Decider {
   ): Promise<Result> {
     checkDecideOptions(options);
     checkSize(json);
-    return this.scheduler.admit(async () => use(await this.encode(json, options)), options.signal);
+    return this.admit(async () => use(await this.encode(json, options)), options.signal);
   }
 
   /** Checks and tokenizes a further request in the same place in the queue. Call it only inside `withEncoded`. */
-  encode(json: string, { dateFacts = this.defaults.dateFacts, signal }: DecideOptions): Promise<EncodedRequest> {
-    return this.model.encoder.call('encode', { json, dateFacts: dateFacts ?? false }, signal);
+  encode(
+    json: string,
+    { dateFacts = this.defaults.dateFacts, signal }: DecideOptions,
+    withWords = this.lessons !== undefined,
+  ): Promise<EncodedRequest> {
+    return this.model.encoder.call('encode', { json, dateFacts: dateFacts ?? false, withWords }, signal);
   }
 
   /** Throws what `answer` would, without running the model. */
@@ -112,32 +146,86 @@ export class Decider {
     this.plan(request, { overflow });
   }
 
-  /** Runs the model. Call it only inside `withEncoded`. */
+  /** Runs the model, and any lessons. Call it only inside `withEncoded`. */
   async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
-    const { graphTemperature } = this.model.encoder.loaded;
-    const temperature = options.temperature ?? this.info.temperature;
-    const { steps, stateTokensRead, inputTokens, passes, embedding } = this.plan(request, options);
-    const stateTokens = request.state.tokens;
+    const { signal, temperature = this.info.temperature } = options;
+    const state = request.state as StateWithWords;
+    const matches = request.questions.map((question) => this.lessons?.match(question));
+    const [besideModel] = this.embedder && matches.some(Boolean) ? await this.embedder.embed([state.text], signal) : [];
     const questions: AnsweredQuestion[] = [];
-    const modelMs = await this.scheduler.run(steps, options.signal, (finished) => {
-      for (const divided of finished) {
-        const question = request.questions[questions.length] as EncodedQuestion;
-        const isCut = (stateTokensRead[questions.length] as number) < stateTokens;
-        // Temperature is absolute, so the one that the graph has divided by is undone first.
-        const logits = divided.map((logit) => logit * graphTemperature);
-        const answered = { ...question, logits, probabilities: softmax(logits, temperature), isCut };
-        questions.push(answered);
-        onAnswer?.(answered);
-      }
-    });
-    const outputTokens = await this.outputTokens(questions, options.signal);
-    const stateTokensUsed = stateTokensRead.reduce((a, b) => Math.min(a, b));
-    const cut = stateTokensUsed < stateTokens ? { stateTokensUsed } : undefined;
-    const warnings = [request.state, ...request.questions.map(({ prompt }) => prompt)].flatMap(
-      ({ warning }) => warning ?? [],
+    const answerNext = (embedding = besideModel, logits?: Logits, isCut = false): void => {
+      const [question, match] = [request.questions[questions.length] as EncodedQuestion, matches[questions.length]];
+      const own = match?.answer({ words: state.words, embedding: embedding as Float32Array }, logits) ?? {
+        logits: logits as Logits,
+        probabilities: softmax(logits as Logits, temperature),
+      };
+      // A taught answer reads the words of any language, so the model's own warnings are only for the others.
+      const ofModel = match?.isTaught ? [] : [state.warning, question.prompt.warning];
+      const ofLessons = match ? match.warningFor(state) : this.lessons?.warningFor(question);
+      const warnings = [...ofModel, ofLessons].filter((each) => each !== undefined);
+      const { id, type, keys, options: texts } = question;
+      const answered = { id, type, keys, options: texts, isCut, warnings, ...own };
+      questions.push(answered);
+      onAnswer?.(answered);
+    };
+    const answerWithoutModel = (embedding: Float32Array | undefined): void => {
+      while (matches[questions.length]?.usesModel === false) answerNext(embedding);
+    };
+    const run = await this.queue.ask(
+      this.forModel(request, matches),
+      this.fitOf(options),
+      signal,
+      (logits, tokensRead, embedding) => {
+        answerWithoutModel(embedding);
+        answerNext(embedding, logits, tokensRead < state.tokens);
+      },
     );
-    const counts = { inputTokens, outputTokens, stateTokens };
-    return { model: request.model, questions, ...counts, cut, passes, modelMs, warnings, embedding: embedding?.() };
+    answerWithoutModel(run.embedding);
+
+    const stateTokensUsed = run.stateTokensRead.reduce((a, b) => Math.min(a, b), state.tokens);
+    return {
+      model: request.model,
+      questions,
+      inputTokens: run.inputTokens,
+      outputTokens: await this.outputTokens(questions, signal),
+      stateTokens: state.tokens,
+      cut: stateTokensUsed < state.tokens ? { stateTokensUsed } : undefined,
+      passes: run.passes,
+      modelMs: run.modelMs,
+      warnings: [...new Set(questions.flatMap(({ warnings }) => warnings))],
+    };
+  }
+
+  /**
+   * What teaching learns from: each request's words, embedding and raw logits, or its fault. The requests start
+   * together, so that the same ones always share the same passes and get the same last digits.
+   */
+  async observe(jsons: readonly string[], signal?: AbortSignal): Promise<(Observation | KevError)[]> {
+    const unlessFaulty = <Item, Result>(items: readonly (Item | KevError)[], work: (item: Item) => Promise<Result>) =>
+      Promise.all(items.map((item) => (item instanceof KevError ? item : work(item).catch(asRowFault))));
+    const fit = this.fitOf({ overflow: this.defaults.overflow ?? 'truncate' });
+    const requests = await unlessFaulty(jsons, async (json) => {
+      checkSize(json);
+      return this.encode(json, { signal }, true);
+    });
+    const states = requests.flatMap((request) =>
+      request instanceof KevError ? [] : (request.state as StateWithWords),
+    );
+    const besideModel =
+      (await this.embedder?.embed(
+        states.map(({ text }) => text),
+        signal,
+      )) ?? [];
+    return unlessFaulty(requests, async (request): Promise<Observation> => {
+      const { words, text, isText } = request.state as StateWithWords;
+      const {
+        logits,
+        stateTokensRead,
+        embedding = besideModel[states.indexOf(request.state as StateWithWords)],
+      } = await this.queue.ask(request, fit, signal);
+      const isCut = stateTokensRead.some((read) => read < request.state.tokens);
+      return { words, text, isText, isCut, logits, embedding: embedding as Float32Array };
+    });
   }
 
   /** The first pass is the slow one. It takes the whole window, as the user's cap on tokens might leave it no room. */
@@ -155,9 +243,21 @@ export class Decider {
     return this.answerCounter.count(writeJson(answersJson(questions)), signal);
   }
 
-  private plan(request: EncodedRequest, options: DecideOptions): Plan {
-    const overflow = options.overflow ?? this.defaults.overflow ?? 'refuse';
-    return this.model.runner.plan(request, { maxTokens: this.maxTokens(options), overflow });
+  private plan(request: EncodedRequest, options: DecideOptions): void {
+    const asked = this.forModel(
+      request,
+      request.questions.map((question) => this.lessons?.match(question)),
+    );
+    if (asked.questions.length > 0) this.model.runner.plan(asked, this.fitOf(options));
+  }
+
+  private fitOf(options: DecideOptions): FitOptions {
+    return { maxTokens: this.maxTokens(options), overflow: options.overflow ?? this.defaults.overflow ?? 'refuse' };
+  }
+
+  private forModel(request: EncodedRequest, matches: readonly (Match | undefined)[]): EncodedRequest {
+    if (!this.lessons) return request;
+    return { ...request, questions: request.questions.filter((_, at) => matches[at]?.usesModel !== false) };
   }
 
   private fits(request: EncodedRequest, options: DecideOptions): boolean {

@@ -9,6 +9,7 @@ import { cacheDir } from '../store/cache-dir.js';
 import { readCalibration, temperatureFor } from '../store/calibration.js';
 import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
+import type { Lessons } from './lessons.js';
 import { locateModel, modelThatMade } from './locate-model.js';
 import { notice } from './notice.js';
 
@@ -20,6 +21,7 @@ export interface LoadedModel {
   readonly temperature: number;
   /** A hash of all that decides the logits. */
   fingerprint(): Promise<string>;
+  readonly lessons: Lessons | undefined;
 }
 
 /** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
@@ -31,7 +33,10 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     onProgress?.({ phase: 'downloading', bytes, totalBytes });
   const calibration = options.calibration === undefined ? undefined : await readCalibration(options.calibration);
   const choice = { ...options, onDownload, notify };
-  const model = calibration ? modelThatMade(calibration.path, calibration.model.fingerprint, choice) : options.model;
+  const taught = [options.taught ?? []].flat();
+  const lessons = taught.length > 0 ? await (await import('./lessons.js')).Lessons.read(taught) : undefined;
+  const made = calibration ?? lessons?.files[0];
+  const model = made ? modelThatMade(made.path, made.model.fingerprint, choice) : options.model;
   const folder = await locateModel({ ...choice, model });
   const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);
@@ -68,13 +73,17 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     const temperature = calibration
       ? temperatureFor(calibration, { name, fingerprint: await fingerprint() })
       : (options.temperature ?? encoder.loaded.temperature);
+    lessons?.checkModel({ name, fingerprint: await fingerprint() });
+    if (lessons?.files.some((file) => file.temperature !== temperature) && (calibration || options.temperature)) {
+      notify("the temperature does not apply to a taught file's answers, which are calibrated already");
+    }
     if ((options.maxTokens ?? 0) > runner.window.tokens) {
       notify(
         `this model reads at most ${grouped(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
       );
     }
     onProgress?.({ phase: 'ready' });
-    return { name, encoder, runner, temperature, fingerprint };
+    return { name, encoder, runner, temperature, fingerprint, lessons };
   } catch (error) {
     failure.abort();
     for (const opening of [openingEncoder, openingRunner]) opening.then((part) => part.close()).catch(() => undefined);

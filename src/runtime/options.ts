@@ -1,5 +1,5 @@
 import { KevError } from '../core/errors.js';
-import { COMPUTE_UNITS, type DecideOptions, type LoadOptions } from '../core/options.js';
+import { COMPUTE_UNITS, type DecideOptions, type LoadOptions, type TeachOptions } from '../core/options.js';
 import { quote } from '../core/wording.js';
 import { STARTER } from '../store/catalogue.js';
 
@@ -24,6 +24,11 @@ const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
 export const COUNT: Rule = ['a whole number above 0', (value) => Number.isSafeInteger(value) && (value as number) > 0];
 export const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(value) && (value as number) > 0];
 
+export const SHARE: Rule = ['a number from 0 to 1', (value) => (value as number) >= 0 && (value as number) <= 1];
+const RATE: Rule = ['from 0 to below 1', (value) => typeof value === 'number' && value >= 0 && value < 1];
+const isTaughtSource = (value: unknown): boolean =>
+  PATH[1](value) || typeof (value as { json?: unknown })?.json === 'string';
+
 const DECIDE_RULES: Record<keyof DecideOptions, Rule> = {
   temperature: POSITIVE,
   overflow: oneOf(CHOICES.overflow),
@@ -37,6 +42,7 @@ const LOAD_RULES: Record<keyof LoadOptions, Rule> = {
   model: ['a model name', PATH[1]],
   download: oneOf([true, false]),
   calibration: PATH,
+  taught: ['a path or what teach returned, or a list of those', (value) => [value].flat().every(isTaughtSource)],
   modelDir: PATH,
   package: PATH,
   engine: oneOf(CHOICES.engine),
@@ -51,6 +57,10 @@ const LOAD_RULES: Record<keyof LoadOptions, Rule> = {
 
 export function checkDecideOptions(options: DecideOptions): void {
   check(options, DECIDE_RULES);
+}
+
+export function checkTeachOptions(options: TeachOptions): void {
+  check(options, { maxError: RATE, onLearning: FUNCTION, signal: DECIDE_RULES.signal });
 }
 
 export function checkLoadOptions(options: LoadOptions): void {

@@ -12,7 +12,9 @@ export interface Executor<Work extends Step, Result> {
 
 interface Waiting<Work, Result> {
   readonly steps: readonly Work[];
+  readonly stepsPlanned: number;
   stepsDone: number;
+  tokensDone: number;
   tokensLeft: number;
   modelMs: number;
   onResult(result: Result): void;
@@ -77,7 +79,8 @@ export class Scheduler<Work extends Step, Result> {
     let stopListening: () => void;
     return new Promise<number>((resolve, reject) => {
       const tokensLeft = steps.reduce((total, step) => total + step.tokens, 0);
-      const job: Waiting<Work, Result> = { steps, stepsDone: 0, tokensLeft, modelMs: 0, onResult, resolve, reject };
+      const counts = { stepsPlanned: steps.length, stepsDone: 0, tokensDone: 0, tokensLeft };
+      const job: Waiting<Work, Result> = { steps, ...counts, modelMs: 0, onResult, resolve, reject };
       this.jobs.add(job);
       stopListening = onAbort(signal, () => this.fail(job, aborted(signal as AbortSignal)));
       if (this.jobs.size > 0) this.working ??= this.work();
@@ -95,6 +98,8 @@ export class Scheduler<Work extends Step, Result> {
     do await this.runPass(this.nextPass());
     while (this.jobs.size > 0);
     this.working = undefined;
+    // The same work then gets the same passes, whatever came before it.
+    this.favoursOldest = false;
   }
 
   private nextPass(): Waiting<Work, Result>[] {
@@ -126,9 +131,15 @@ export class Scheduler<Work extends Step, Result> {
   private advance(job: Waiting<Work, Result>, result: Result, elapsed: number): void {
     if (!this.jobs.has(job)) return;
     job.onResult(result);
-    job.tokensLeft -= nextStep(job).tokens;
+    const done = nextStep(job).tokens;
+    job.tokensLeft -= done;
     job.modelMs += elapsed;
-    if (++job.stepsDone < job.steps.length) return;
+    if (++job.stepsDone < job.steps.length) {
+      // A request that has added a step may add more. The longer it has run, the more it is expected to have left.
+      job.tokensDone += done;
+      if (job.stepsDone >= job.stepsPlanned) job.tokensLeft = job.tokensDone + nextStep(job).tokens;
+      return;
+    }
     this.jobs.delete(job);
     job.resolve(job.modelMs);
   }

@@ -11,6 +11,7 @@ interface Pending {
 
 /** One worker and the calls in flight to it. While idle it does not keep the process alive. */
 export class WorkerClient<Api extends Methods> {
+  onProgress: ((share: number) => void) | undefined;
   private readonly worker: Transport;
   private readonly pending = new Map<number, Pending>();
   private nextId = 0;
@@ -27,7 +28,10 @@ export class WorkerClient<Api extends Methods> {
       this.pending.clear();
       this.worker.setBusy(false);
     };
-    this.worker = start(script, name, { onReply: (reply) => this.settle(reply), onEnd: die });
+    this.worker = start(script, name, {
+      onReply: (reply) => ('share' in reply ? this.onProgress?.(reply.share) : this.settle(reply)),
+      onEnd: die,
+    });
     this.worker.setBusy(false);
   }
 

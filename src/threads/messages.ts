@@ -11,6 +11,11 @@ export type Reply =
   | { readonly id: number; readonly result: unknown; readonly error?: undefined }
   | { readonly id: number; readonly error: { code: ErrorCode; message: string; details: ErrorDetails } };
 
+/** How far a long call is, from 0 to 1. */
+export interface Progress {
+  readonly share: number;
+}
+
 /** The caller's end of a worker, be it a thread or a process. */
 export interface Transport {
   send(call: Call): void;
@@ -20,7 +25,7 @@ export interface Transport {
 }
 
 export interface TransportListener {
-  onReply(reply: Reply): void;
+  onReply(reply: Reply | Progress): void;
   /** May be called more than once. */
   onEnd(reason: string): void;
 }

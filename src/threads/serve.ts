@@ -29,3 +29,8 @@ export function answerWith(methods: Methods): Answer {
   return async (call) =>
     call.method === undefined ? void running.get(call.id)?.abort() : run(call.id, call.method, call.argument);
 }
+
+export function reportProgress(share: number): void {
+  if (parentPort) parentPort.postMessage({ share });
+  else process.send?.({ share });
+}

@@ -1,13 +1,33 @@
 import { parseJson } from '../core/json/parse.js';
-import { type EncodedRequest, type RenderedRequest, readRequest, renderRequest } from '../core/request.js';
+import {
+  type Encoded,
+  type EncodedRequest,
+  type RenderedRequest,
+  readRequest,
+  renderRequest,
+} from '../core/request.js';
 import { type CheckedRequest, checkRequest } from '../core/request-schema.js';
+import type { Words } from '../teaching/words.js';
 import { serve } from '../threads/serve.js';
 import type { Tokenizer } from './tokenizer.js';
 
 export interface RequestText {
   readonly json: string;
   readonly dateFacts: boolean;
+  /** Adds to the state what taught questions read of it. */
+  readonly withWords?: boolean;
 }
+
+export interface StateWithWords extends Encoded {
+  /** Of the whole state. */
+  readonly words: Words;
+  /** More of the rendered state's start than its embedding reads. */
+  readonly text: string;
+  /** It came as a string, and not as fields. */
+  readonly isText: boolean;
+}
+
+const EMBEDDED_CHARACTERS = 16_384;
 
 /** What a model's files say about it. */
 export interface ModelFacts {
@@ -36,9 +56,15 @@ function methodsWith(loadEncoding: (options: never) => Promise<Encoding>) {
       encoding = await loadEncoding(options as never);
       return { ...encoding.facts, splitsWordsAndDigits: encoding.tokenizer.splitsWordsAndDigits };
     },
-    encode(request: RequestText, signal: AbortSignal): Promise<EncodedRequest> {
+    async encode(request: RequestText, signal: AbortSignal): Promise<EncodedRequest> {
       const source = checkRequest(parseJson(request.json));
-      return encoding.encode(renderRequest(source, request), signal, source);
+      const rendered = renderRequest(source, request);
+      const encoded = await encoding.encode(rendered, signal, source);
+      if (!request.withWords) return encoded;
+      const words = (await import('../teaching/words.js')).wordsOf(rendered.state);
+      const text = rendered.state.slice(0, EMBEDDED_CHARACTERS).replace(/\p{Surrogate}$/u, '');
+      const state: StateWithWords = { ...encoded.state, words, text, isText: typeof source.state === 'string' };
+      return { ...encoded, state };
     },
     async countEach(texts: readonly string[], signal: AbortSignal): Promise<number[]> {
       const counts: number[] = [];

@@ -37,3 +37,14 @@ const fromText = (await kev.decide('{}')).answers.any;
 if (fromText.type === 'choice') fromText.choice satisfies string;
 // @ts-expect-error: text could ask any type of question
 fromText.noul;
+
+const asked = {
+  team: { type: 'choice', criteria: { billing: null, technical: null } },
+  refund: { type: 'noul' },
+} as const;
+const taught = await kev.teach(asked, [{ state: 'Charged twice', labels: { team: 'billing', refund: true } }]);
+taught.questions.team.after satisfies number | undefined;
+await Kev.load({ taught: [taught, 'other.taught.json'] });
+answers.team.review satisfies true | undefined;
+// @ts-expect-error: no such option
+await kev.teach(asked, [{ state: 'Charged twice', labels: { team: 'sales' } }]);

@@ -25,7 +25,7 @@ describe('a bad command or request', () => {
       /questions\.a\.criteria/,
     ],
     [STDIN, ' '.repeat(9 * 2 ** 20), 'limit_exceeded', /4 MiB/],
-    [[...STDIN, '--max-tokens', '5'], REQUEST, 'branch_too_long', /"q" is 8 tokens/],
+    [[...STDIN, '--max-tokens', '5'], REQUEST, 'branch_too_long', /"q" is 5 tokens/],
   ])('exits with 2, case %#', async (flags, input, code, words) => {
     const result = await runCli(flags, { input });
     expectFailure(result, code, words);

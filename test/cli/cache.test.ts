@@ -39,7 +39,7 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   expect((await runCli([...flags, '--model-dir', twinModelDir('qwen2-e8')], { input, env })).status).toBe(0);
   expect((await runCli([...flags, '--model-dir', KEV_08B_DIR], { input, env })).status).toBe(0);
   write(large, ['weight.bin'], Buffer.alloc(2 ** 20));
-  await packageFingerprint(large, root);
+  await packageFingerprint({ packagePath: large }, root);
   const killed = newProcessTag().replace(`-${process.pid}-`, `-${spawnSync(process.execPath, ['-v']).pid}-`);
   write(root, [`coreml/v1/.work-${killed}/scratch/model.mlpackage/Manifest.json`, 'addon/v1/failed-build.log']);
   const ours = Object.entries(filesOf(root)).filter(([path]) => !(path in others));
@@ -47,6 +47,7 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   const shown = JSON.parse((await runCli(['cache', '--json'], { env })).stdout);
   expect(shown).toMatchObject({ path: root, bytes: Buffer.concat(ours.map(([, bytes]) => bytes)).length });
   expect(Object.fromEntries(shown.kinds.map(({ kind, count }) => [kind, count]))).toEqual({
+    translations: 0,
     ...{ compiled: 0, addon: 1, int8: 2, verdicts: 1, fingerprints: 3, unfinished: 1 },
   });
   expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +2 +[\d.]+ kB$/m);

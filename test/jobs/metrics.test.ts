@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { softmax } from '../../dist/core/probabilities.js';
 import { crossValidatedFit, fitTemperature } from '../../dist/jobs/eval/fit.js';
+import { classReports } from '../../dist/jobs/eval/metrics.js';
 import { questionReport } from '../../dist/jobs/eval/question-report.js';
 import { FIXTURES } from '../support/fixtures.js';
 
@@ -28,6 +29,27 @@ describe.each(cases)('against scikit-learn: $name', (expected) => {
       expect(report[metric], metric).toBeCloseTo(expected[metric], 10);
     }
     expect(report.baseline.accuracy).toBeCloseTo(expected.baseline, 10);
+  });
+
+  test('precision and recall', () => {
+    const matrix = expected.confusion_matrix;
+    const total = (counts) => counts.reduce((a, b) => a + b);
+    const predictions = samplesOf(expected).map(({ logits, label }) => ({
+      label,
+      probabilities: logits,
+      keys: Object.keys(logits),
+    }));
+    const classes = matrix.map((counts, at) => {
+      const [rows, answers] = [total(counts), total(matrix.map((row) => row[at]))];
+      return {
+        key: `${at}`,
+        label: `${at}`,
+        rows,
+        precision: answers ? counts[at] / answers : null,
+        recall: rows ? counts[at] / rows : null,
+      };
+    });
+    expect(classReports(predictions, String)).toEqual(classes);
   });
 
   test('the confusions', () => {

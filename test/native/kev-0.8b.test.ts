@@ -35,11 +35,14 @@ describeNative('Kev 0.8B on Core ML, replayed by the double', () => {
   beforeAll(async () => {
     enterMachine(await buildAddon());
     const packages = [FUSED_PACKAGE, SHORT_ROWS, LONG_ROWS].map((path) => join(KEV_08B_DIR, path));
-    await recordAllWhile(packages, async () => {
-      onMacOS('15.0');
-      for (const name of EVERY_BUCKET) await decide(name);
-      await decide('state-1', { package: 'L512_K16' });
-    });
+    await recordAllWhile(
+      packages.map((packagePath) => ({ packagePath })),
+      async () => {
+        onMacOS('15.0');
+        for (const name of EVERY_BUCKET) await decide(name);
+        await decide('state-1', { package: 'L512_K16' });
+      },
+    );
   });
 
   beforeEach(async () => {

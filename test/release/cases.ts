@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { FIXTURES, tinyModelDir, twinModelDir } from '../support/fixtures.js';
 
 /** The load options that choose the starter as it was released. Its flags follow from them. */
-export const RELEASED_STARTER = {};
+export const RELEASED_STARTER = { model: 'starter-1' };
 
 /** Each gives a model's load options. */
 export const MODELS = {
@@ -15,7 +15,11 @@ export const MODELS = {
 };
 
 /** What release 4d03309 gave on the portable engine. Never record these again from later code. */
-export const recorded = (name) => JSON.parse(readFileSync(join(FIXTURES, 'release', `${name}.json`), 'utf8'));
+export const recorded = (name) =>
+  JSON.parse(readFileSync(join(FIXTURES, 'release', `${name}.json`), 'utf8'), (key, value) =>
+    // That model has since been given a name of its own.
+    key === 'model' && value === 'starter' ? RELEASED_STARTER.model : value,
+  );
 
 /** `{ name, request, options, result, reply }`: `result` is the library's and the command's, `reply` the server's. */
 export function casesOf(model) {

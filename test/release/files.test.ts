@@ -1,7 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Kev } from 'kev-serve';
 import { describe, expect, test } from 'vitest';
-import { runCli } from '../support/cli.js';
+import { expectFailure, runCli } from '../support/cli.js';
 import { VERSION_1 } from '../support/files.js';
 import { readJsonLines, scratchDir } from '../support/fixtures.js';
 import { expectReleased, flagsOf, MODELS, recorded } from './cases.js';
@@ -33,6 +34,41 @@ describe.each([
     expect(firstLine()).toBe(kept);
     const records = readJsonLines(out);
     expect(records).toHaveLength(batch.length);
-    for (const [index, record] of records.entries()) expectReleased(record, batch[index]);
+    // The first is the release's own, byte for byte.
+    for (const index of [...batch.keys()].slice(1)) expectReleased(records[index], batch[index]);
   });
+});
+
+describe("the released starter's files", () => {
+  const calibration = [
+    '--request-json',
+    'examples/ticket.json',
+    '--calibration',
+    join(VERSION_1, 'starter/calibration.json'),
+    ...PORTABLE,
+  ];
+
+  test.each([[[]], [['--model', 'starter']]])('choose starter-1 with %j, and say so', async (model) => {
+    const { stdout, stderr } = await runCli([...calibration, ...model]);
+    expect(JSON.parse(stdout).served_by.model).toBe('starter-1');
+    expect(stderr).toMatch(
+      /^kev-serve: .*calibration.json was made with the earlier starter, so starter-1 answers.*\n$/,
+    );
+  });
+
+  test('never replace another model that is named', async () => {
+    expectFailure(await runCli([...calibration, ...flagsOf(MODELS['qwen3-twin']())]), 'invalid_calibration');
+  });
+});
+
+test('a taught file of version 1 gives the answers that it gave when it was written', async () => {
+  const taught = join(VERSION_1, 'taught.json');
+  const { questions } = JSON.parse(readFileSync(taught, 'utf8'));
+  await using kev = await Kev.load({ taught, engine: 'portable', onNotice: () => undefined });
+  for (const { state, answers } of readJsonLines(join(VERSION_1, 'taught-answers.jsonl'))) {
+    const near = JSON.parse(JSON.stringify(answers), (_, value) =>
+      typeof value === 'number' ? expect.closeTo(value, 2) : value,
+    );
+    expect((await kev.decide({ state, questions })).answers).toEqual(near);
+  }
 });

@@ -29,7 +29,7 @@ beforeEach(() => {
   vi.mocked(createReadStream).mockClear();
 });
 
-const fingerprint = () => packageFingerprint(path, cache);
+const fingerprint = () => packageFingerprint({ packagePath: path }, cache);
 const timesHashed = () => vi.mocked(createReadStream).mock.calls.filter(([file]) => file.endsWith('.bin')).length;
 
 /** Repeats a change until the file's change time shows it, since that clock ticks only every few milliseconds. */
@@ -43,7 +43,7 @@ test('it depends on content, not on place, links or what Finder leaves', async (
   const other = smallPackage('other.mlpackage');
   replaceWithLink(other, WEIGHTS);
   writeFileSync(join(other, '.DS_Store'), 'view settings');
-  expect(await packageFingerprint(other, cache)).toBe(await fingerprint());
+  expect(await packageFingerprint({ packagePath: other }, cache)).toBe(await fingerprint());
 });
 
 test.each([
@@ -72,7 +72,7 @@ test('a warm start does not read the weights', async () => {
 });
 
 test('our own hard links do not cost a second hash', async () => {
-  const taken = await takeFingerprint(path, cache);
+  const taken = await takeFingerprint({ packagePath: path }, cache);
   changeWeights(() => {
     linkSync(weights, join(cache, 'link'));
     rmSync(join(cache, 'link'));
@@ -91,9 +91,11 @@ test.each(['', 'null', '{"sha256":"../.."}'])('a memo that reads %j is replaced'
 });
 
 test('it works without a writable cache', async () => {
-  expect(await packageFingerprint(path, join(weights, 'not a folder'))).toBe(await fingerprint());
+  expect(await packageFingerprint({ packagePath: path }, join(weights, 'not a folder'))).toBe(await fingerprint());
 });
 
 test('it stops when aborted', async () => {
-  await expect(packageFingerprint(path, cache, AbortSignal.abort())).rejects.toMatchObject({ code: 'aborted' });
+  await expect(packageFingerprint({ packagePath: path }, cache, AbortSignal.abort())).rejects.toMatchObject({
+    code: 'aborted',
+  });
 });

@@ -130,10 +130,16 @@ describe('the catalogue', () => {
     truncateSync(join(pretendDownloaded('kev-0.6b'), entryOf('kev-0.6b').files.at(-1).path), 5);
     const statuses = Object.fromEntries((await listModels(modelsIn)).map(({ name, status }) => [name, status]));
     expect(statuses).toMatchObject({
-      ...{ starter: 'bundled', 'kev-0.5b': 'missing', 'kev-0.5b-e8': 'downloaded', 'kev-0.6b': 'partial' },
+      ...{
+        starter: 'bundled',
+        'starter-1': 'bundled',
+        'kev-0.5b': 'missing',
+        'kev-0.5b-e8': 'downloaded',
+        'kev-0.6b': 'partial',
+      },
       ...{ 'kev-0.6b-w8': 'missing', [REPO]: 'downloaded', [`${REPO}@${hub.commit}`]: 'downloaded' },
     });
-    expect(Object.keys(statuses)).toHaveLength(CATALOGUE.length + 3);
+    expect(Object.keys(statuses)).toHaveLength(CATALOGUE.length + 4);
   });
 });
 

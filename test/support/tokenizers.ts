@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PreTrainedTokenizer } from '@huggingface/transformers';
 import { ROOT } from './fixtures.js';
 
-export const STARTER_TOKENIZER = join(ROOT, 'models/starter/tokenizer');
+export const STARTER_TOKENIZER = join(ROOT, 'models/starter-1/tokenizer');
 
 /** transformers' own tokenizer, which takes each text whole and remembers nothing of ours. */
 export function plainTokenizer(folder) {

@@ -6,13 +6,13 @@ import { grouped } from '../../core/wording.js';
 import { Decider } from '../../runtime/decider.js';
 import { notice } from '../../runtime/notice.js';
 import { checkLoadOptions } from '../../runtime/options.js';
-import { addAnswerFlags, addModelFlags, loadOptionsOf, type ModelFlags } from '../model-flags.js';
+import { addAnswerFlags, addModelFlags, addTaughtFlag, loadOptionsOf, type ModelFlags } from '../model-flags.js';
 import { openStdout } from '../output.js';
 import { readRequestFile } from '../read-input.js';
 
 export function defineDecide(program: Command): void {
   program.option('--request-json <file>', 'answer the request in this file, or on standard input for -');
-  addAnswerFlags(addModelFlags(program), 'truncate').action(decide);
+  addTaughtFlag(addAnswerFlags(addModelFlags(program), 'truncate')).action(decide);
 }
 
 async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: string }): Promise<void> {

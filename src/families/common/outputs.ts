@@ -7,7 +7,9 @@ import type { Row } from './delimited.js';
 export function logitsIn(outputs: Tensors, shape: Shape, rows: readonly Row[], hardware: string): Logits[] {
   const width = shape.at(-1) as number;
   const values = floatsIn(outputs, 'logits', shape, rows.length * width, hardware);
-  return rows.map(({ branch }, index) => [...values.subarray(index * width, index * width + branch.optionEnds.length)]);
+  return rows.map(({ branch }, index) =>
+    Array.from(values.subarray(index * width, index * width + branch.optionEnds.length)),
+  );
 }
 
 /** The first `count` values of an output, which must have this `shape`. */

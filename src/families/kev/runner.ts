@@ -42,7 +42,7 @@ function rowRunner(
         const tokens = isUnpadded ? row.stateTokens + row.branch.ids.length : window.tokens;
         return { state: request.state, row, tokens };
       });
-      return { ...fitted, steps };
+      return { steps, ...fitted };
     },
     run: (steps) =>
       allFinished(
@@ -88,7 +88,7 @@ function decoderRunner(
         tokens += row.branch.ids.length;
       }
       add(state.length, waiting, tokens);
-      return { ...fitted, steps };
+      return { steps, ...fitted };
     },
     run: async (steps) => (await decoder.run(steps)).map((rows) => rows.map((each) => finite(each, backend.hardware))),
     unseenState(state, count) {

@@ -16,13 +16,15 @@ interface OpenQuestion {
   readonly prepare: () => PreparedQuestion | Segment[];
   /** For each claim, each passage's. */
   readonly verdicts: (Verdict | undefined)[][];
+  topicLogits?: number[];
 }
 
 /** One request's progress. What it needs next depends on the caches and on the gate, so it is found step by step. */
 export class Answering {
   /** Set once the topic network has encoded the state. */
-  state: ReadState | undefined;
-  private readonly text: TextInPieces;
+  embedding: Float32Array | undefined;
+  private text: TextInPieces | undefined;
+  private state: ReadState | undefined;
   private readonly passages: number[][];
   private readonly open: OpenQuestion[] = [];
   private opened = 0;
@@ -39,7 +41,7 @@ export class Answering {
   }
 
   get isDone(): boolean {
-    return this.state !== undefined && this.open.length === 0 && this.opened === this.request.questions.length;
+    return this.embedding !== undefined && this.open.length === 0 && this.opened === this.request.questions.length;
   }
 
   /** About one pass of what is missing. */
@@ -56,18 +58,32 @@ export class Answering {
 
   /** The logits of the next questions, as far as all that they need is there. */
   finish(): Logits[] {
-    const tokens = this.state ? undefined : this.text.tokens;
-    if (tokens) this.state = this.cache.head.readState(tokens);
+    this.applyHead();
     const finished: Logits[] = [];
-    for (let pairs = 0; this.state && this.open[0] && pairs < PAIRS_AT_ONCE; this.open.shift()) {
-      const { prompt, prepare, verdicts } = this.open[0];
-      const prepared = prepare();
-      if (Array.isArray(prepared) || (prepared.mix && verdicts.flat().includes(undefined))) break;
-      const logits = prepared.topicLogits(this.state);
-      finished.push(prepared.mix?.(logits, (verdicts as Verdict[][]).map(scoreOf)) ?? logits);
-      pairs += prompt.texts.length * this.state.tokens.length;
+    for (; this.open[0]?.topicLogits; this.open.shift()) {
+      const { prepare, verdicts, topicLogits } = this.open[0];
+      const { mix } = prepare() as PreparedQuestion;
+      if (mix && verdicts.flat().includes(undefined)) break;
+      finished.push(mix?.(topicLogits, (verdicts as Verdict[][]).map(scoreOf)) ?? topicLogits);
     }
     return finished;
+  }
+
+  private applyHead(): void {
+    const tokens = this.text?.tokens;
+    if (tokens) {
+      this.state = this.cache.head.readState(tokens);
+      [this.embedding, this.text] = [this.state.meaning, undefined];
+    }
+    let pairs = 0;
+    for (const question of this.open.filter(({ topicLogits }) => !topicLogits)) {
+      const prepared = question.prepare();
+      if (!this.state || Array.isArray(prepared) || pairs >= PAIRS_AT_ONCE) return;
+      question.topicLogits = prepared.topicLogits(this.state);
+      pairs += question.prompt.texts.length * this.state.tokens.length;
+    }
+    // A long state's vectors take 4 MB, and hundreds of requests may be waiting for the reader.
+    if (this.opened === this.request.questions.length) this.state = undefined;
   }
 
   private *missing(): Generator<Segment> {
@@ -76,7 +92,7 @@ export class Answering {
       const verdicts = question.prompt.claims.map(() => this.passages.map(() => undefined));
       this.open.push({ prompt: question.prompt, prepare: this.cache.begin(question), verdicts });
     }
-    yield* this.text.missing();
+    yield* this.text?.missing() ?? [];
     for (const question of this.open) {
       const prepared = question.prepare();
       if (Array.isArray(prepared)) yield* prepared;

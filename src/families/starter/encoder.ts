@@ -9,6 +9,10 @@ import { MOST_OPTIONS_READ, type Sentence, type StarterPrompt, type StarterState
 
 /** A claim keeps the end of a long instruction, where the question itself usually stands. */
 const CLAIM_TOKENS = { all: 64, instruction: 40 };
+/** The reader's token for what its vocabulary lacks. */
+const UNKNOWN = 3;
+/** Far above real text. They keep the reader's work in step with the window. */
+const [MOST_CHARACTERS_A_TOKEN, MOST_READER_TOKENS_A_TOKEN] = [128, 4];
 const NOT_ENGLISH = 'is mostly not in English, which is all that the starter reads; use --model kev-0.8b';
 
 serveEncoding(
@@ -31,7 +35,17 @@ serveEncoding(
         const all = sentence === text ? ids.length : (await topicTokens(sentence, signal)).length;
         const tokens = Math.min(all, WINDOW.tokens);
         const kept = sentence.slice(0, Math.ceil((sentence.length * tokens) / all));
-        if (tokens > 0) sentences.push({ start, tokens, ids: await reader.tokenize(kept, signal) });
+        if (tokens > 0) {
+          // A run of letters that neither knows is one token to the topic network, and must not be thousands to the reader.
+          const read = await reader.tokenize(kept.slice(0, MOST_CHARACTERS_A_TOKEN * tokens), signal);
+          sentences.push({
+            start,
+            tokens,
+            ids: read
+              .filter((id, at) => id !== UNKNOWN || read[at - 1] !== id)
+              .slice(0, MOST_READER_TOKENS_A_TOKEN * tokens),
+          });
+        }
         start += tokens;
       }
       const warning = (await isForeign(text, topics)) ? `the state ${NOT_ENGLISH}` : undefined;

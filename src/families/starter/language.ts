@@ -3,7 +3,7 @@ import type { Tokenizer } from '../../tokenizer/tokenizer.js';
 /** Enough to tell, and quick for any text. */
 const SAMPLE_CHARACTERS = 2000;
 /** Common in English, and rare in other languages. */
-const ENGLISH_WORDS = /\b(?:the|and|you|your|my|what|how|this|that|with|have|about|please|it|of|at|from)\b/gi;
+const ENGLISH_WORDS = /\b(?:the|and|you|your|my|what|how|this|that|with|have|about|please|it|from)\b/gi;
 /** English seldom has so many words that the vocabulary lacks. */
 const UNKNOWN_SHARE = 0.35;
 /** franc scores the best language 1. */
@@ -19,7 +19,8 @@ export async function isForeign(text: string, english: Tokenizer): Promise<boole
   if (count(/\p{L}/gu) - latin + 2 * count(DENSE_SCRIPTS) > latin) return true;
 
   // Names, codes and identifiers belong to no language, so only plain lower-case words count.
-  const words = sample.match(/(?<![^\s'’¿¡("])\p{Ll}{3,}(?=[.,;:!?)"]*(?:\s|$))/gu) ?? [];
+  const plain = /\p{Ll}/u.test(sample) ? sample : sample.toLowerCase();
+  const words = plain.match(/(?<![^\s'’¿¡("])\p{Ll}{3,}(?=[.,;:!?)"]*(?:\s|$))/gu) ?? [];
   if (count(ENGLISH_WORDS) > 0.1 * words.length) return false;
   let unknown = 0;
   for (const word of words) if ((await english.tokenize(word)).length > 1) unknown++;

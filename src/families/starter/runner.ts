@@ -32,6 +32,7 @@ export async function openRunner(
   return {
     window: WINDOW,
     servedBy: { ...backend.servedBy, ...(topics.isUnpadded && { graph: 'unpadded' }) },
+    embedsStates: true,
     batchTokens: PASS_TOKENS,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, WINDOW.options);
@@ -42,12 +43,15 @@ export async function openRunner(
       );
       const answering = new Answering(request, tokensRead, cache);
       const steps: StarterStep[] = [];
-      steps.push({ answering, steps, tokens: Math.min(tokensRead + 1, PASS_TOKENS) });
+      // One for each piece of the state, so that the scheduler knows a long request from the start.
+      for (let left = tokensRead - 1; left > 0 || steps.length === 0; left -= PASS_TOKENS - 2) {
+        steps.push({ answering, steps, tokens: Math.min(left + 2, PASS_TOKENS) });
+      }
       return {
         steps,
         stateTokensRead: request.questions.map(() => tokensRead),
         inputTokens: request.questions.reduce((sum, { prompt }) => sum + prompt.tokens, tokensRead),
-        embedding: () => answering.state?.meaning,
+        embedding: () => answering.embedding,
       };
     },
     async run(steps) {
@@ -56,9 +60,10 @@ export async function openRunner(
       await runSegments(topics, of('topics'), backend.hardware);
       if (of('reader').length > 0) await runSegments(await readers.get('reader'), of('reader'), backend.hardware);
       if (segments.length === 0) await nextTurn();
-      return steps.map(({ answering, steps: own }) => {
+      return steps.map((step) => {
+        const { answering, steps: own } = step;
         const finished = answering.finish();
-        if (answering.isDone) return finished;
+        if (answering.isDone || step !== own.at(-1)) return finished;
         const tokens = answering.nextSegments().reduce((sum, { ids }) => sum + ids.length, 0);
         own.push({ answering, steps: own, tokens: tokens || PASS_TOKENS });
         return finished;

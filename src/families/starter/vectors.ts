@@ -7,7 +7,11 @@ export type Linear = (input: ArrayLike<number>) => Vector;
 
 /** Four sums at a time, since each waits for the one before it. */
 export function dot(a: Vector, b: Vector): number {
-  let [s0, s1, s2, s3, at] = [0, 0, 0, 0, 0];
+  let s0 = 0;
+  let s1 = 0;
+  let s2 = 0;
+  let s3 = 0;
+  let at = 0;
   for (; at + 3 < a.length; at += 4) {
     s0 += (a[at] as number) * (b[at] as number);
     s1 += (a[at + 1] as number) * (b[at + 1] as number);
@@ -25,7 +29,8 @@ export function rowsIn(values: Vector, width: number): Vector[] {
 /** The sum of the rows, each times its weight. With no weights, their mean. */
 export function blend(rows: readonly Vector[], weights?: ArrayLike<number>): Vector {
   const total = new Float32Array((rows[0] as Vector).length);
-  for (const [index, row] of rows.entries()) {
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index] as Vector;
     const weight = weights?.[index] ?? 1 / rows.length;
     for (let at = 0; at < row.length; at++) total[at] = (total[at] as number) + weight * (row[at] as number);
   }

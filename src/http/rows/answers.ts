@@ -1,22 +1,19 @@
-import { answersJson, type Distribution } from '../../core/answers.js';
-import type { JsonNumber, JsonObject, JsonValue } from '../../core/json/value.js';
+import { answerJson, type Distribution } from '../../core/answers.js';
+import type { JsonNumber, JsonValue } from '../../core/json/value.js';
+import { writeJson } from '../../core/json/write.js';
 import { round4 } from '../../core/python-numbers.js';
 import type { Decision } from '../../core/response.js';
 
 // The parts of an answer that protocols lay out in their own ways. Each is rounded as System One rounds it.
 
-export function answerOf(question: Distribution): JsonObject {
-  return answersJson([question]).get(question.id) as JsonObject;
-}
-
 /** The chosen option, the probability of yes, or the expected score. */
 export function headlineOf(question: Distribution): JsonValue {
-  return answerOf(question).get(question.type) as JsonValue;
+  return answerJson(question).get(question.type) as JsonValue;
 }
 
 /** A yes/no answer has none of its own, so it gets that of a choice between its two options. */
 export function confidenceOf(question: Distribution): number {
-  const answer = answerOf(question.type === 'noul' ? { ...question, type: 'choice' } : question);
+  const answer = answerJson(question.type === 'noul' ? { ...question, type: 'choice' } : question);
   return Number((answer.get('confidence') as JsonNumber).text);
 }
 
@@ -28,4 +25,33 @@ export function probabilitiesOf({ probabilities }: Distribution): number[] {
 export function cutRows(outcomes: readonly object[]): number[] | undefined {
   const rows = outcomes.flatMap((outcome, index) => ((outcome as Partial<Decision>).cut ? [index] : []));
   return rows.length > 0 ? rows : undefined;
+}
+
+const HEADER_CHARACTERS = 2000;
+
+/** What most protocols' bodies have no place for. */
+export function markHeaders(outcomes: readonly object[]): Record<string, string> {
+  const decisions = outcomes as readonly Partial<Decision>[];
+  const reviewed = decisions.flatMap(({ questions }, index) =>
+    questions?.some((each) => each.needsReview) ? [index] : [],
+  );
+  const taught = decisions.flatMap(({ questions = [] }) =>
+    questions.flatMap(({ id, isTaught }) => (isTaught ? [id] : [])),
+  );
+  const warnings = decisions.flatMap((decision) => decision.warnings ?? []);
+  return {
+    ...(reviewed.length > 0 && { 'x-kev-review-rows': reviewed.join(',') }),
+    ...(taught.length > 0 && { 'x-kev-taught': headerList(taught) }),
+    ...(warnings.length > 0 && { 'x-kev-warnings': headerList(warnings) }),
+  };
+}
+
+/** JSON in printable ASCII. Where it would grow too long for a header, it ends with "…". */
+function headerList(texts: readonly string[]): string {
+  const kept: string[] = [];
+  for (const text of new Set(texts)) {
+    if (writeJson([...kept, text]).length > HEADER_CHARACTERS) return writeJson([...kept, '…']);
+    kept.push(text);
+  }
+  return writeJson(kept);
 }

@@ -7,7 +7,7 @@ import type { ServedSet, SetQuestions, Sets } from '../../core/named-sets.js';
 import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
 import { type FieldPath, fieldName, grouped, quote } from '../../core/wording.js';
-import { POSITIVE, type Rule } from '../../runtime/options.js';
+import { POSITIVE, type Rule, SHARE } from '../../runtime/options.js';
 import type { Failure } from '../failure.js';
 import { HTTP_LIMITS, mebibytes } from '../limits.js';
 import { checkQuestionCount } from '../question-limit.js';
@@ -55,8 +55,6 @@ export interface OpenUpload extends Upload {
 }
 
 export const CONFIG_KEYS = ['questions', 'temperature', 'min_confidence'];
-
-const SHARE: Rule = ['a number from 0 to 1', (value) => (value as number) >= 0 && (value as number) <= 1];
 
 export function readConfig(set: ServedSet, given: JsonObject, path: FieldPath): Config {
   const number = (name: string, [wanted, accepts]: Rule): number | undefined => {

@@ -1,5 +1,4 @@
-import { stringify } from 'csv-stringify/sync';
-import { type AnsweredQuestion, answersJson } from '../../core/answers.js';
+import { type AnsweredQuestion, answerJson } from '../../core/answers.js';
 import { KevError } from '../../core/errors.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
@@ -9,6 +8,7 @@ import type { QuestionType, RenderedQuestion } from '../../core/request.js';
 import { type Decision, resultJson } from '../../core/response.js';
 import { quote } from '../../core/wording.js';
 import type { InputRow } from '../input/row.js';
+import { tableLine } from '../table-line.js';
 
 export type RowStatus = 'answered' | 'truncated' | 'failed';
 
@@ -53,22 +53,24 @@ const ANSWER_FIELDS: Record<QuestionType, readonly string[]> = {
 export interface TableOptions {
   readonly header: readonly string[];
   readonly questions: readonly RenderedQuestion[];
+  /** The questions with a saved threshold, which get a `review` column. */
+  readonly reviewed: readonly RenderedQuestion[];
   readonly delimiter: string;
   /** Excel reads a file as UTF-8 only with a byte order mark. */
   readonly hasMark: boolean;
 }
 
 /** The input's columns, then each question's, then `kev.truncated` and `kev.error`. */
-export function tableFormat({ header, questions, delimiter, hasMark }: TableOptions): OutputFormat {
-  const answerColumns = questions.flatMap(({ id, type }) =>
-    ['answer', 'probability', ...ANSWER_FIELDS[type]].map((field) => `${id}.${field}`),
+export function tableFormat({ header, questions, reviewed, delimiter, hasMark }: TableOptions): OutputFormat {
+  const answerColumns = questions.flatMap((question) =>
+    ['answer', 'probability', ...ANSWER_FIELDS[question.type], ...(reviewed.includes(question) ? ['review'] : [])].map(
+      (field) => `${question.id}.${field}`,
+    ),
   );
   const added = [...answerColumns, 'kev.truncated', 'kev.error'];
   const taken = added.find((name) => header.includes(name));
   if (taken) throw new KevError('invalid_table', `the input already has a column ${quote(taken)}; remove or rename it`);
-  // Some spreadsheets also split at semicolons and tabs, which would start a new cell inside the text.
-  const join = (cells: readonly string[]): string =>
-    stringify([cells.map(asText)], { delimiter, eof: false, quoted_match: /[,;\t\r\n]/ });
+  const join = (cells: readonly string[]): string => tableLine(cells, delimiter);
   return {
     preamble: `${hasMark ? '\ufeff' : ''}${join([...header, ...added])}\n`,
     isTable: true,
@@ -76,7 +78,11 @@ export function tableFormat({ header, questions, delimiter, hasMark }: TableOpti
     closing(result) {
       const cells =
         result instanceof KevError
-          ? [...answerColumns.map(() => ''), '', `${result.code}: ${result.message}`]
+          ? [
+              ...answerColumns.map((name) => (name.endsWith('.review') ? 'true' : '')),
+              '',
+              `${result.code}: ${result.message}`,
+            ]
           : [...result.questions.flatMap(answerCells), result.cut ? 'true' : '', ''];
       return `${join(cells)}\n`;
     },
@@ -88,16 +94,15 @@ export function tableFormat({ header, questions, delimiter, hasMark }: TableOpti
 }
 
 function answerCells(question: AnsweredQuestion): string[] {
-  const { id, type, keys, probabilities } = question;
-  const answer = answersJson([question]).get(id) as JsonObject;
+  const { type, keys, probabilities, needsReview } = question;
+  const answer = answerJson(question);
   const top = argmax(probabilities);
   const textOf = (value: JsonValue | undefined): string => (value instanceof JsonNumber ? value.text : '');
   const fields = ANSWER_FIELDS[type].map((field) => textOf(answer.get(field)));
-  return [keys[top] as string, floatText(round4(probabilities[top] as number)), ...fields];
-}
-
-/** An apostrophe keeps a spreadsheet from running the cell. A signed number is no formula, and stays a number. */
-function asText(cell: string): string {
-  const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(cell) && !/^[-+]\d+([.,]\d+)*(e[-+]?\d+)?$/i.test(cell);
-  return isFormula ? `'${cell}` : cell;
+  return [
+    keys[top] as string,
+    floatText(round4(probabilities[top] as number)),
+    ...fields,
+    ...(needsReview === undefined ? [] : [needsReview ? 'true' : '']),
+  ];
 }

@@ -1,18 +1,17 @@
-import { KevError } from '../../core/errors.js';
+import { asRowFault, KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { type QuestionSet, requestJson } from '../../core/question-set.js';
 import type { Decision } from '../../core/response.js';
 import type { Decider } from '../../runtime/decider.js';
 import { inOrder } from '../../runtime/in-order.js';
-import { asRowFault, type InputRow } from '../input/row.js';
+import type { InputRow } from '../input/row.js';
 import type { OutputFormat, RowStatus } from './formats.js';
 
 export interface BatchRecord {
-  readonly line: number;
+  readonly row: InputRow;
   readonly text: string;
   readonly status: RowStatus;
-  readonly error?: KevError;
-  readonly warnings?: readonly string[];
+  readonly result: Decision | KevError;
 }
 
 /** One record for each row, in the input's order. */
@@ -37,8 +36,8 @@ export function batchRecords(
 
   return inOrder(rows, async (row, signal) => {
     const result = await decide(row, signal);
-    const record = { line: row.line, text: format.opening(row) + format.closing(result, decider.info.served_by) };
-    if (result instanceof KevError) return { ...record, status: 'failed', error: result };
-    return { ...record, status: result.cut ? 'truncated' : 'answered', warnings: result.warnings };
+    const record = { row, result, text: format.opening(row) + format.closing(result, decider.info.served_by) };
+    if (result instanceof KevError) return { ...record, status: 'failed' };
+    return { ...record, status: result.cut ? 'truncated' : 'answered' };
   });
 }

@@ -1,12 +1,13 @@
 import { type ErrorCode, KevError } from '../../core/errors.js';
 import type { ServedBy } from '../../core/options.js';
-import type { QuestionSet } from '../../core/question-set.js';
+import { argmax } from '../../core/probabilities.js';
+import { round4 } from '../../core/python-numbers.js';
 import type { RenderedQuestion } from '../../core/request.js';
-import { quote } from '../../core/wording.js';
 import type { Decider } from '../../runtime/decider.js';
 import type { InputRow } from '../input/row.js';
+import { type LabelReading, ScaleCheck } from '../input/row-labels.js';
 import { crossValidatedFit, type Fit, type Sample } from './fit.js';
-import type { NamedPrediction } from './metrics.js';
+import { classReports, type NamedPrediction } from './metrics.js';
 import { type Finding, observeRows } from './observe.js';
 import { type QuestionReport, questionReport, type RowCounts } from './question-report.js';
 
@@ -34,10 +35,20 @@ export interface EvalReport {
   readonly fit?: Fit;
 }
 
-export interface EvalOptions {
-  readonly set: QuestionSet | undefined;
+export interface Mistake {
+  readonly row: InputRow;
+  readonly question: string;
+  readonly label: string;
+  readonly answer: string;
+  readonly probability: number;
+}
+
+export interface EvalOptions extends LabelReading {
   readonly maxError: number;
   readonly fits: boolean;
+  /** For questions that have no saved one. */
+  readonly threshold?: number | undefined;
+  readonly keepsMistakes: boolean;
   onRow(line: number, warnings?: readonly string[]): void;
 }
 
@@ -45,32 +56,36 @@ interface Tally {
   readonly question: RenderedQuestion;
   readonly counts: RowCounts;
   readonly predictions: NamedPrediction[];
-  /** A line whose label is one past the last level. */
-  pastLastLevel?: number;
+  /** By option key, the labels that were mapped to it. */
+  readonly names: Map<string, Set<string>>;
+  isTaught?: boolean | undefined;
 }
 
 export async function evaluate(
   decider: Decider,
   rows: AsyncIterable<InputRow>,
   options: EvalOptions,
-): Promise<EvalReport> {
+): Promise<{ report: EvalReport; mistakes: Mistake[] }> {
   const { temperature, served_by } = decider.info;
   const tallies = new Map<string, Tally>();
   const samples: Sample[] = [];
   const problems: Problem[] = [];
+  const scales = new ScaleCheck();
+  const wrong: (() => Mistake)[] = [];
   let [rowCount, badRows, problemCount] = [0, 0, 0];
   const note = (line: number, { code, message }: KevError): void => {
     if (++problemCount <= PROBLEMS_KEPT) problems.push({ line, code, message });
   };
 
-  function record(finding: Finding, line: number, stateKey: string): void {
+  function record(finding: Finding, row: InputRow, stateKey: string): void {
+    const { line } = row;
+    scales.add(line, finding);
     const tally = tallyFor(finding.question, tallies);
-    const { counts, question } = tally;
+    const { counts, names } = tally;
+    const { question } = finding;
     if (finding.kind === 'badLabel') {
       counts.bad_labels++;
       note(line, finding.error);
-      if (question.type === 'score' && finding.error.details.index === question.keys.length)
-        tally.pastLastLevel ??= line;
       return;
     }
     counts[finding.kind]++;
@@ -78,26 +93,55 @@ export async function evaluate(
     const { label, answer } = finding;
     const { logits, probabilities, isCut } = answer;
     if (isCut) counts.truncated++;
-    if (options.fits && logits.length > 1) samples.push({ logits, label, stateKey });
-    tally.predictions.push({ keys: finding.question.keys, label, probabilities });
+    // Temperature plays no part in an answer from a taught file.
+    if (options.fits && logits.length > 1 && !answer.isTaught && answer.needsReview === undefined)
+      samples.push({ logits, label, stateKey });
+    const key = question.keys[label] as string;
+    if (finding.name !== undefined) names.set(key, (names.get(key) ?? new Set<string>()).add(finding.name));
+    const [top, probability] = [argmax(probabilities), round4(Math.max(...probabilities))];
+    const needsReview =
+      answer.needsReview ?? (options.threshold === undefined ? undefined : probability < options.threshold);
+    tally.isTaught = answer.isTaught;
+    tally.predictions.push({ keys: question.keys, label, probabilities, needsReview });
+    if (top === label || !options.keepsMistakes) return;
+    // The answer's own name in the file may not have been met yet.
+    wrong.push(() => ({
+      row,
+      question: question.id,
+      label: finding.name ?? className({ question, names }, key),
+      answer: className({ question, names }, question.keys[top] as string),
+      probability,
+    }));
   }
 
-  for await (const { line, stateKey, findings, error, warnings } of observeRows(decider, rows, options.set)) {
+  for await (const { row, stateKey, findings, error, warnings } of observeRows(decider, rows, options)) {
+    const { line } = row;
     rowCount++;
     if (findings.length === 0 || findings.some(({ kind }) => kind === 'badLabel')) badRows++;
     if (error) note(line, error);
-    for (const finding of findings) record(finding, line, stateKey);
+    for (const finding of findings) record(finding, row, stateKey);
     options.onRow(line, warnings);
   }
+  scales.finish();
   checkScored([...tallies.values()], problems[0]);
+  if (options.fits && samples.length === 0 && decider.lessons) {
+    throw new KevError(
+      'invalid_option',
+      'taught answers are calibrated already, so --fit has nothing to fit; leave it out',
+    );
+  }
   const order = options.set?.rendered.map(({ id }) => id) ?? [];
   const questions = [...tallies]
     .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b))
-    .map(([name, { question, counts, predictions }]) => [
+    .map(([name, tally]) => [
       name,
-      questionReport(question.type, counts, predictions, options.maxError),
+      {
+        ...questionReport(tally.question.type, tally.counts, tally.predictions, options.maxError),
+        ...(tally.isTaught && { taught: true }),
+        classes: classReports(tally.predictions, (key) => className(tally, key)),
+      },
     ]);
-  return {
+  const report: EvalReport = {
     version: 1,
     served_by,
     temperature,
@@ -109,6 +153,12 @@ export async function evaluate(
     problems,
     ...(options.fits && { fit: crossValidatedFit(samples, temperature) }),
   };
+  return { report, mistakes: wrong.map((mistake) => mistake()).sort((a, b) => b.probability - a.probability) };
+}
+
+/** The user's own name for an option: what `--label-map` calls it, else its name or its level's text. */
+function className({ question: { type, options }, names }: Pick<Tally, 'question' | 'names'>, key: string): string {
+  return [...(names.get(key) ?? [])].sort().join(', ') || (type === 'score' && options[Number(key)]) || key;
 }
 
 /** Rows may use one name for questions of different types, whose figures must not mix. */
@@ -116,17 +166,12 @@ function tallyFor(question: RenderedQuestion, tallies: Map<string, Tally>): Tall
   const { id, type } = question;
   const name = (tallies.get(id)?.question.type ?? type) === type ? id : `${id} (${type})`;
   const counts = { scored: 0, truncated: 0, refused: 0, unlabelled: 0, bad_labels: 0 };
-  const tally = tallies.get(name) ?? { question, counts, predictions: [] };
+  const tally = tallies.get(name) ?? { question, counts, predictions: [], names: new Map() };
   tallies.set(name, tally);
   return tally;
 }
 
 function checkScored(tallies: readonly Tally[], first: Problem | undefined): void {
-  for (const { question, predictions, pastLastLevel } of tallies) {
-    if (pastLastLevel === undefined || predictions.some(({ label }) => label === 0)) continue;
-    const message = `the labels of ${quote(question.id)} seem to count from 1, as line ${pastLastLevel} has ${question.keys.length} and none is 0; count levels from 0, or use their names`;
-    throw new KevError('invalid_label', message);
-  }
   if (tallies.some(({ counts }) => counts.scored > 0)) return;
   if (first) throw new KevError(first.code, `no row could be scored, and on line ${first.line} ${first.message}`);
   throw new KevError(

@@ -1,17 +1,27 @@
+import { type CoveragePoint, isRight, type Prediction, topProbability } from '../../core/coverage.js';
 import { argmax, sum } from '../../core/probabilities.js';
-import { round4 } from '../../core/python-numbers.js';
 
 // docs/eval.md defines these. Each function needs at least one prediction.
 
-export interface Prediction {
-  readonly probabilities: readonly number[];
-  /** The index of the right option. */
-  readonly label: number;
-}
+export type { Prediction };
 
 export interface NamedPrediction extends Prediction {
   /** Rows of one question may have different options, so they are compared by name. */
   readonly keys: readonly string[];
+  /** Undefined where no threshold applies. */
+  readonly needsReview?: boolean | undefined;
+}
+
+export interface ClassReport {
+  /** As answers and confusions call it. */
+  readonly key: string;
+  /** As the user calls it. */
+  readonly label: string;
+  readonly rows: number;
+  /** Null for a class that was never the answer. */
+  readonly precision: number | null;
+  /** Null for a class that no row has. */
+  readonly recall: number | null;
 }
 
 export interface ReliabilityBin {
@@ -21,13 +31,6 @@ export interface ReliabilityBin {
   readonly accuracy: number;
 }
 
-/** The rows whose top option has at least the threshold's probability. */
-export interface CoveragePoint {
-  readonly threshold: number;
-  readonly rows: number;
-  readonly errors: number;
-}
-
 export interface Confusion {
   readonly label: string;
   readonly answer: string;
@@ -35,12 +38,8 @@ export interface Confusion {
 }
 
 const BINS = 10;
-/** The normal quantile of a one-sided 95% bound. */
-const Z = 1.6448536269514722;
 
 export const mean = (values: readonly number[]): number => sum(values) / values.length;
-const isRight = ({ probabilities, label }: Prediction): boolean => argmax(probabilities) === label;
-const topProbability = ({ probabilities }: Prediction): number => Math.max(...probabilities);
 
 export function accuracy(predictions: readonly Prediction[]): number {
   return predictions.filter(isRight).length / predictions.length;
@@ -82,6 +81,26 @@ export function calibrationError(predictions: readonly Prediction[]): number {
   return sum(gaps) / predictions.length;
 }
 
+/** Each class that is a label or an answer, in the options' order. */
+export function classReports(predictions: readonly NamedPrediction[], nameOf: (key: string) => string): ClassReport[] {
+  const counts = (some: readonly NamedPrediction[], place: (prediction: Prediction) => number): Map<string, number> =>
+    new Map(tally(some.map((prediction) => prediction.keys[place(prediction)] as string)));
+  const labels = counts(predictions, ({ label }) => label);
+  const answers = counts(predictions, ({ probabilities }) => argmax(probabilities));
+  const right = counts(predictions.filter(isRight), ({ label }) => label);
+  const share = (key: string, of: Map<string, number>): number | null =>
+    of.has(key) ? (right.get(key) ?? 0) / (of.get(key) as number) : null;
+  return [...new Set(predictions.flatMap(({ keys }) => keys))]
+    .filter((key) => labels.has(key) || answers.has(key))
+    .map((key) => ({
+      key,
+      label: nameOf(key),
+      rows: labels.get(key) ?? 0,
+      precision: share(key, answers),
+      recall: share(key, labels),
+    }));
+}
+
 /** The wrong answers, commonest first. */
 export function confusions(predictions: readonly NamedPrediction[]): Confusion[] {
   const pairs = predictions
@@ -93,28 +112,9 @@ export function confusions(predictions: readonly NamedPrediction[]): Confusion[]
   });
 }
 
-/** From the highest threshold down. It uses probabilities as answers print them, since users compare those. */
-export function coverageCurve(predictions: readonly Prediction[]): CoveragePoint[] {
-  const ranked = predictions
-    .map((prediction) => ({ threshold: round4(topProbability(prediction)), isRight: isRight(prediction) }))
-    .sort((a, b) => b.threshold - a.threshold);
-  let errors = 0;
-  return ranked.flatMap(({ threshold, isRight }, index) => {
-    if (!isRight) errors++;
-    // No threshold can part rows of equal probability.
-    return ranked[index + 1]?.threshold === threshold ? [] : [{ threshold, rows: index + 1, errors }];
-  });
-}
-
 /** The point with the most rows whose error rate is within `maxError`. */
 export function widestCoverage(curve: readonly CoveragePoint[], maxError: number): CoveragePoint | undefined {
   return curve.findLast(({ rows, errors }) => errors / rows <= maxError);
-}
-
-/** Wilson's one-sided 95% bound on the true error rate. */
-export function errorBound({ rows, errors }: CoveragePoint): number {
-  const spread = Z * Math.sqrt((errors * (rows - errors)) / rows + Z ** 2 / 4);
-  return Math.min(1, (errors + Z ** 2 / 2 + spread) / (rows + Z ** 2));
 }
 
 /** Commonest first, then by name, so that the order of rows does not matter. */

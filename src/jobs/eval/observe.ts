@@ -1,25 +1,22 @@
 import { createHash } from 'node:crypto';
 import type { AnsweredQuestion } from '../../core/answers.js';
-import { KevError } from '../../core/errors.js';
-import type { JsonObject, JsonValue } from '../../core/json/value.js';
+import { asRowFault, KevError } from '../../core/errors.js';
+import type { JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
-import { type QuestionSet, renderQuestions, requestJson } from '../../core/question-set.js';
-import type { RenderedQuestion } from '../../core/request.js';
+import { requestJson } from '../../core/question-set.js';
 import type { Decider } from '../../runtime/decider.js';
 import { inOrder } from '../../runtime/in-order.js';
-import { asRowFault, attempt, type InputRow, type RowContent } from '../input/row.js';
-import { readLabel } from './labels.js';
+import type { InputRow } from '../input/row.js';
+import { type Labelled, type LabelReading, readLabels, type Unusable } from '../input/row-labels.js';
 
 /** What became of one question of one row. */
-export type Finding = { readonly question: RenderedQuestion } & (
-  | { readonly kind: 'unlabelled' }
-  | { readonly kind: 'badLabel'; readonly error: KevError }
-  | { readonly kind: 'refused' }
-  | { readonly kind: 'scored'; readonly label: number; readonly answer: AnsweredQuestion }
-);
+export type Finding =
+  | Unusable
+  | (Labelled & { readonly kind: 'refused' })
+  | (Labelled & { readonly kind: 'scored'; readonly answer: AnsweredQuestion });
 
 export interface ObservedRow {
-  readonly line: number;
+  readonly row: InputRow;
   /** Equal for rows with the same state. */
   readonly stateKey: string;
   readonly findings: readonly Finding[];
@@ -32,46 +29,27 @@ export interface ObservedRow {
 export function observeRows(
   decider: Decider,
   rows: AsyncIterable<InputRow>,
-  set: QuestionSet | undefined,
+  reading: LabelReading,
 ): AsyncGenerator<ObservedRow, void, undefined> {
-  return inOrder(rows, async ({ line, content }, signal): Promise<ObservedRow> => {
-    const unreadable = (error: KevError): ObservedRow => ({ line, stateKey: '', findings: [], error });
-    if (content instanceof KevError) return unreadable(content);
-    const asked = attempt(() => questionsOf(content, set));
-    if (asked instanceof KevError) return unreadable(asked);
+  return inOrder(rows, async (row, signal): Promise<ObservedRow> => {
+    const read = readLabels(row, reading);
+    if (read instanceof KevError) return { row, stateKey: '', findings: [], error: read };
+    const { state, labelled, unusable } = read;
+    const observed = { row, stateKey: createHash('sha256').update(writeJson(state)).digest('base64') };
+    if (labelled.length === 0) return { ...observed, findings: unusable };
 
-    const findings: Finding[] = [];
-    const labelled: { question: RenderedQuestion; label: number }[] = [];
-    for (const question of asked.rendered) {
-      const label = attempt(() => readLabel(labelOf(question.id, content), question));
-      if (label instanceof KevError) findings.push({ question, kind: 'badLabel', error: label });
-      else if (label === undefined) findings.push({ question, kind: 'unlabelled' });
-      else labelled.push({ question, label });
-    }
-    const row = { line, stateKey: createHash('sha256').update(writeJson(content.state)).digest('base64') };
-    if (labelled.length === 0) return { ...row, findings };
-
-    const questions = new Map(labelled.map(({ question: { id } }) => [id, asked.questions.get(id) as JsonValue]));
-    const json = requestJson(content.state, writeJson(questions));
+    const questions = new Map(labelled.map(({ question: { id } }) => [id, read.questions.get(id) as JsonValue]));
     try {
-      const { questions: answers, warnings } = await decider.decide(json, { signal });
+      const { questions: answers, warnings } = await decider.decide(requestJson(state, writeJson(questions)), {
+        signal,
+      });
       const scored = labelled.map(
         (entry, at): Finding => ({ ...entry, kind: 'scored', answer: answers[at] as AnsweredQuestion }),
       );
-      return { ...row, findings: [...findings, ...scored], warnings };
+      return { ...observed, findings: [...unusable, ...scored], warnings };
     } catch (error) {
-      const refused = labelled.map(({ question }): Finding => ({ question, kind: 'refused' }));
-      return { ...row, findings: [...findings, ...refused], error: asRowFault(error) };
+      const refused = labelled.map((entry): Finding => ({ ...entry, kind: 'refused' }));
+      return { ...observed, findings: [...unusable, ...refused], error: asRowFault(error) };
     }
   });
-}
-
-function questionsOf({ request }: RowContent, set?: QuestionSet): Pick<QuestionSet, 'questions' | 'rendered'> {
-  // The input refuses a row that has neither.
-  if (!request) return set as QuestionSet;
-  return { rendered: renderQuestions(request.questions), questions: request.questions as JsonObject };
-}
-
-function labelOf(id: string, { request, labels }: RowContent): JsonValue | undefined {
-  return request ? ((request.questions as JsonObject).get(id) as JsonObject).get('label') : labels?.get(id);
 }

@@ -1,14 +1,13 @@
-import { sum } from '../../core/probabilities.js';
+import { type CoveragePoint, coverageCurve, errorBound } from '../../core/coverage.js';
+import { argmax, sum } from '../../core/probabilities.js';
 import type { QuestionType } from '../../core/request.js';
 import {
   accuracy,
   brierScore,
+  type ClassReport,
   type Confusion,
-  type CoveragePoint,
   calibrationError,
   confusions,
-  coverageCurve,
-  errorBound,
   logLoss,
   majorityBaseline,
   mean,
@@ -50,6 +49,10 @@ export interface QuestionMetrics {
   /** Scores only: how far the expected level is from the label. */
   readonly mean_absolute_error?: number;
   readonly automation: Automation;
+  /** What a saved threshold, or `--threshold`, really gave: the rows that were not marked for review. */
+  readonly unreviewed?: Omit<Automation, 'threshold' | 'min_confidence'>;
+  readonly taught?: true;
+  readonly classes?: readonly ClassReport[];
   readonly confusions: readonly Confusion[];
   readonly reliability: readonly ReliabilityBin[];
   readonly coverage: readonly CoveragePoint[];
@@ -86,9 +89,29 @@ export function questionReport(
       errors: chosen?.errors ?? 0,
       error_bound: chosen ? errorBound(chosen) : null,
     },
+    ...(predictions.some(({ needsReview }) => needsReview !== undefined) && {
+      unreviewed: unreviewedOf(predictions, counts),
+    }),
     confusions: confusions(predictions),
     reliability: reliability(predictions),
     coverage: curve.filter((point, index) => (curve.length - 1 - index) % stride === 0 || point === chosen),
+  };
+}
+
+function unreviewedOf(
+  predictions: readonly NamedPrediction[],
+  { scored, refused }: RowCounts,
+): QuestionMetrics['unreviewed'] {
+  const passed = predictions.filter(({ needsReview }) => needsReview === false);
+  const [rows, errors] = [
+    passed.length,
+    passed.filter(({ probabilities, label }) => argmax(probabilities) !== label).length,
+  ];
+  return {
+    share: rows / (scored + refused),
+    rows,
+    errors,
+    error_bound: rows > 0 ? errorBound({ threshold: 0, rows, errors }) : null,
   };
 }
 

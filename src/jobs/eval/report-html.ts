@@ -2,7 +2,7 @@ import { grouped, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { coveragePlot, reliabilityPlot } from './plots.js';
 import type { ScoredQuestion } from './question-report.js';
-import { confusionTable, headline, scoredQuestions, summaryTables, type Table } from './report-tables.js';
+import { classTable, confusionTable, headline, scoredQuestions, summaryTables, type Table } from './report-tables.js';
 
 const CONFUSIONS_SHOWN = 15;
 
@@ -63,6 +63,7 @@ function questionHtml(entry: [string, ScoredQuestion], maxError: number): string
 <figure>${coveragePlot(question, maxError)}
 <figcaption>Coverage, surest rows first. The dashed line is the error rate allowed, and a dot marks the threshold.</figcaption></figure>
 </div>
+${tableHtml(classTable([entry]))}
 ${tableHtml(confusionTable([entry], CONFUSIONS_SHOWN))}
 </section>`;
 }

@@ -1,7 +1,6 @@
 import { grouped, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { type Fit, TEMPERATURE_RANGE } from './fit.js';
-import type { Confusion } from './metrics.js';
 import type { ScoredQuestion } from './question-report.js';
 
 // The report's tables and sentences, which the terminal and the HTML page both show.
@@ -33,6 +32,7 @@ export function summaryTables(report: EvalReport): Table[] {
   return [
     qualityTable(report),
     automationTable(report),
+    unreviewedTable(report),
     ...(report.fit ? [fitTable(report.fit, report.temperature)] : []),
   ];
 }
@@ -56,6 +56,9 @@ function qualityTable(report: EvalReport): Table {
   const notes = scoredQuestions(report)
     .filter(([, { accuracy, baseline }]) => accuracy <= baseline.accuracy)
     .map(([id, { baseline }]) => `${id} does no better than always answering "${baseline.label}".`);
+  const taught = scoredQuestions(report).flatMap(([id, question]) => (question.taught ? [id] : []));
+  if (taught.length > 0)
+    notes.push(`Taught: ${taught.join(', ')}. Rows that they were taught from would flatter them.`);
   const head = ['question', 'scored', 'accuracy', 'baseline', 'Brier', 'ECE', 'cut', 'refused', 'no label'];
   if (hasBadLabels) head.push('bad label');
   return { title: 'Quality', head, rows, wordColumns: 1, notes };
@@ -76,6 +79,30 @@ function automationTable(report: EvalReport): Table {
       "Act on an answer when its top option's probability is at least the threshold.",
       'The bound is how high the true error rate could be, at 95% confidence. More rows lower it.',
     ],
+  };
+}
+
+function unreviewedTable(report: EvalReport): Table {
+  const rows = scoredQuestions(report).flatMap(([id, { unreviewed }]) => {
+    if (!unreviewed) return [];
+    const { share, rows, errors, error_bound } = unreviewed;
+    const rates = error_bound === null ? ['-', '-'] : [percent(errors / rows), percent(error_bound)];
+    return [[id, percent(share), grouped(rows), grouped(errors), ...rates]];
+  });
+  const head = ['question', 'automated', 'rows', 'errors', 'error rate', 'error bound'];
+  return { title: 'What the thresholds in use gave', head, rows, wordColumns: 1, notes: [] };
+}
+
+export function classTable(questions: readonly [string, ScoredQuestion][]): Table {
+  const share = (value: number | null): string => (value === null ? '-' : percent(value));
+  return {
+    title: 'Classes',
+    head: ['question', 'label', 'rows', 'precision', 'recall'],
+    rows: questions.flatMap(([id, { classes = [] }]) =>
+      classes.map(({ label, rows, precision, recall }) => [id, label, grouped(rows), share(precision), share(recall)]),
+    ),
+    wordColumns: 2,
+    notes: [],
   };
 }
 
@@ -102,11 +129,16 @@ function fitTable({ temperature, rows, held_out: { folds, before, after } }: Fit
 }
 
 export function confusionTable(questions: readonly [string, ScoredQuestion][], most: number): Table {
-  const rowOf = (id: string, { label, answer, rows }: Confusion): string[] => [id, label, answer, grouped(rows)];
+  const rowsOf = ([id, { confusions, classes }]: [string, ScoredQuestion]): string[][] => {
+    const nameOf = (key: string): string => classes?.find((each) => each.key === key)?.label ?? key;
+    return confusions
+      .slice(0, most)
+      .map(({ label, answer, rows }) => [id, nameOf(label), nameOf(answer), grouped(rows)]);
+  };
   return {
     title: 'Commonest confusions',
     head: ['question', 'label', 'answer', 'rows'],
-    rows: questions.flatMap(([id, { confusions }]) => confusions.slice(0, most).map((each) => rowOf(id, each))),
+    rows: questions.flatMap(rowsOf),
     wordColumns: 3,
     notes: [],
   };
@@ -115,12 +147,18 @@ export function confusionTable(questions: readonly [string, ScoredQuestion][], m
 const CONFUSIONS_SHOWN = 3;
 
 export function reportText(report: EvalReport): string {
-  const tables = summaryTables(report).toSpliced(2, 0, confusionTable(scoredQuestions(report), CONFUSIONS_SHOWN));
+  const questions = scoredQuestions(report);
+  const tables = summaryTables(report).toSpliced(
+    3,
+    0,
+    classTable(questions),
+    confusionTable(questions, CONFUSIONS_SHOWN),
+  );
   const blocks = tables.filter(({ rows }) => rows.length > 0).map(tableText);
   return `${[printable(headline(report)), ...blocks].join('\n\n')}\n`;
 }
 
-function tableText({ title, head, rows, wordColumns, notes }: Table): string {
+export function tableText({ title, head, rows, wordColumns, notes }: Table): string {
   const grid = [head, ...rows].map((cells) => cells.map(printable));
   const widths = head.map((_, column) => grid.reduce((most, cells) => Math.max(most, cells[column]?.length ?? 0), 0));
   const pad = (cell: string, column: number): string =>

@@ -1,7 +1,7 @@
 import { KevError } from '../../core/errors.js';
 import type { JsonValue } from '../../core/json/value.js';
+import { placesOf } from '../../core/names.js';
 import { listed, quote } from '../../core/wording.js';
-import { placesOf } from './names.js';
 import type { InputOptions, RowContent } from './row.js';
 
 /** Which of a row's values make its state, and which are labels. Each maps a name to a value's place. */

@@ -1,7 +1,7 @@
 import { KevError } from '../../core/errors.js';
+import { folded } from '../../core/names.js';
 import { quote } from '../../core/wording.js';
 import type { Line } from './lines.js';
-import { folded } from './names.js';
 import { NO_DELIMITER, RecordSplitter, type TableRecord } from './records.js';
 
 // Finds a table's delimiter and header from its first lines.

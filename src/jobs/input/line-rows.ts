@@ -1,9 +1,9 @@
-import { KevError } from '../../core/errors.js';
+import { attempt, KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { contentOf, planColumns } from './columns.js';
 import { isBlank, isFence, type Line, rowTooLarge, tidied } from './lines.js';
-import { attempt, type InputOptions, type InputRow, type RowContent, type Rows } from './row.js';
+import type { InputOptions, InputRow, RowContent, Rows } from './row.js';
 
 // The formats with one row a line: plain text and JSON Lines.
 
@@ -33,7 +33,7 @@ function rowsOf(lines: AsyncIterable<Line>, read: (line: Line) => Pick<InputRow,
       yield { line: line.number, cells, ...(line.isTooLong ? { content: rowTooLarge() } : read(line)) };
     }
   }
-  return { header: ['line', 'input'], rows: rows() };
+  return { header: ['line', 'input'], isTable: false, rows: rows() };
 }
 
 function jsonContent(value: JsonValue, json: string, options: InputOptions): RowContent {

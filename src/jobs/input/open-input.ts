@@ -1,10 +1,10 @@
 import { extname } from 'node:path';
-import { KevError } from '../../core/errors.js';
+import { attempt, KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
 import { couldBeHeader, looksLikeTable, SAMPLE_LINES } from './layout.js';
 import { jsonRows, plainRows } from './line-rows.js';
 import type { Line } from './lines.js';
-import { attempt, type InputFormat, type InputOptions, type Rows } from './row.js';
+import type { InputFormat, InputOptions, Rows } from './row.js';
 import { type Notify, openSource, type Source } from './source.js';
 import { tableRows } from './table-rows.js';
 

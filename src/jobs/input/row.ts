@@ -1,4 +1,4 @@
-import { type ErrorCode, KevError } from '../../core/errors.js';
+import type { KevError } from '../../core/errors.js';
 import type { JsonValue } from '../../core/json/value.js';
 import type { QuestionSet } from '../../core/question-set.js';
 
@@ -34,32 +34,7 @@ export interface InputRow {
 
 export interface Rows {
   readonly header: readonly string[];
+  /** Otherwise the columns are ours: a line's number, and its text. */
+  readonly isTable: boolean;
   readonly rows: AsyncIterable<InputRow>;
-}
-
-/** Faults of one row. Any other would fail the rows after it too, and stops the run. */
-const ROW_FAULTS: readonly ErrorCode[] = [
-  'invalid_json',
-  'invalid_request',
-  'invalid_table',
-  'invalid_label',
-  'limit_exceeded',
-  'state_too_long',
-  'branch_too_long',
-  'too_many_options',
-  'invalid_output',
-];
-
-/** Returns a row's own fault, and throws any other. */
-export function asRowFault(error: unknown): KevError {
-  if (error instanceof KevError && ROW_FAULTS.includes(error.code)) return error;
-  throw error;
-}
-
-export function attempt<Result>(read: () => Result): Result | KevError {
-  try {
-    return read();
-  } catch (error) {
-    return asRowFault(error);
-  }
 }

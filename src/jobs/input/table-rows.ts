@@ -1,11 +1,11 @@
-import { KevError } from '../../core/errors.js';
+import { attempt, KevError } from '../../core/errors.js';
+import { folded, placesOf } from '../../core/names.js';
 import { listed, quote } from '../../core/wording.js';
 import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, SAMPLE_LINES, titlesOf, usedWidth } from './layout.js';
 import { tidied } from './lines.js';
-import { folded, placesOf } from './names.js';
 import { readRecords, type TableRecord } from './records.js';
-import { attempt, type InputOptions, type InputRow, type Rows } from './row.js';
+import type { InputOptions, InputRow, Rows } from './row.js';
 import type { Notify, Source } from './source.js';
 
 /** Headers give the same state in any case. */
@@ -54,7 +54,7 @@ export async function tableRows({ lines }: Source, options: InputOptions, notify
       else yield rowOf(record);
     }
   }
-  return { header: names, rows: rows() };
+  return { header: names, isTable: true, rows: rows() };
 }
 
 function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Notify) {

@@ -132,13 +132,13 @@ test('the w8 twin of Kev 0.6B stays near the weights that it was quantised from'
 test.each([
   ['auto', 'unpadded'],
   ['faithful', 'faithful'],
-])('the starter matches with graph %s', (graph, served) =>
-  using({ model: 'starter', graph, overflow: 'truncate' }, async (kev) => {
-    const cases = readJsonLines(join(ROOT, 'models/starter/reference.jsonl'));
+])('starter-1 matches with graph %s', (graph, served) =>
+  using({ model: 'starter-1', graph, overflow: 'truncate' }, async (kev) => {
+    const cases = readJsonLines(join(ROOT, 'models/starter-1/reference.jsonl'));
     expect(kev.info).toMatchObject({
       max_tokens: 256,
       max_options: 32,
-      served_by: { model: 'starter', graph: served },
+      served_by: { model: 'starter-1', graph: served },
     });
     expect(await errorAlone(kev, cases, ({ probabilities }) => probabilities)).toBeLessThan(0.002);
   }),

@@ -20,7 +20,7 @@ export const toy = {
       packages: [packagePath],
       units: 'cpu',
       encoder: { script: new URL('./encoder.mjs', import.meta.url), options: join(modelDir, ALPHABET) },
-      fingerprint: (cacheRoot) => packageFingerprint(packagePath, cacheRoot),
+      fingerprint: (cacheRoot) => packageFingerprint({ packagePath }, cacheRoot),
       programs: async () => [{ packagePath }],
       open: async (backend) => runnerOn(await backend.open({ packagePath }), backend),
     };

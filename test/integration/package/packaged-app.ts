@@ -69,7 +69,7 @@ export async function askPackagedApp(resources, request) {
   extractAll(join(resources, 'app.asar'), join(folder, 'app.asar'));
   renameSync(join(resources, 'app.asar.unpacked'), join(folder, 'app.asar.unpacked'));
   for (const file of filesIn(join(folder, 'app.asar'))) {
-    if (/(\/worker\.js|\/host\.js|\.node|models\/starter)$/.test(file)) {
+    if (/(\/(worker|encoder|host)\.js|\.node|models\/starter(-1)?)$/.test(file)) {
       rmSync(join(folder, 'app.asar', file), { recursive: true, force: true });
     }
   }

@@ -31,22 +31,14 @@ export function recordTinyModel() {
   );
 }
 
-/** For a model without reference rows: records whatever `action` asks of the Core ML engine in this process. */
-export function recordWhile(packagePath, action) {
-  return withRecorder(packagePath, async (runAndRecord) => {
-    const spy = vi.spyOn(CoreMLEngine.prototype, 'run').mockImplementation(runAndRecord);
-    await action().finally(() => spy.mockRestore());
-  });
-}
-
-/** The same for a model of several packages, whose functions all differ in their inputs. */
-export async function recordAllWhile(packagePaths, action) {
+/** Records whatever `action` asks of the Core ML engine in this process. The programs must all differ in their inputs. */
+export async function recordAllWhile(packages, action) {
   const programs = new Map();
-  for (const packagePath of packagePaths) {
+  for (const { packagePath, weightsPath } of packages) {
     for (const [name, description] of await readFunctions(packagePath)) {
       const functionName = name === 'main' ? undefined : name;
-      const record = recordModel(packagePath, description, functionName);
-      programs.set(JSON.stringify(description.inputs), { path: { packagePath, functionName }, record });
+      const record = recordModel(packagePath, description, functionName, weightsPath);
+      programs.set(JSON.stringify(description.inputs), { path: { packagePath, functionName, weightsPath }, record });
     }
   }
   const spy = vi.spyOn(CoreMLEngine.prototype, 'run').mockImplementation(async function (inputs) {

@@ -13,9 +13,9 @@ function bytesOf({ data }) {
   return Buffer.from(data.buffer, data.byteOffset, data.byteLength);
 }
 
-function modelKey(packagePath) {
-  const digest = (name) => md5(readFileSync(join(packagePath, 'Data/com.apple.CoreML', name)));
-  return `${digest('model.mlmodel')}-${digest('weights/weight.bin')}`;
+function modelKey(packagePath, weightsPath = join(packagePath, 'Data/com.apple.CoreML/weights/weight.bin')) {
+  const paths = [join(packagePath, 'Data/com.apple.CoreML/model.mlmodel'), weightsPath];
+  return paths.map((path) => md5(readFileSync(path))).join('-');
 }
 
 function inputKey(inputs) {
@@ -30,8 +30,8 @@ function writeWhole(path, value) {
 }
 
 /** Teaches the double a package, or one function of it. Returns a function that teaches it the outputs for one exact input. */
-export function recordModel(packagePath, description, functionName = '') {
-  const folder = join(RECORDINGS, modelKey(packagePath), functionName);
+export function recordModel(packagePath, description, functionName = '', weightsPath = undefined) {
+  const folder = join(RECORDINGS, modelKey(packagePath, weightsPath), functionName);
   mkdirSync(folder, { recursive: true });
   writeWhole(join(folder, 'description.json'), description);
   return (inputs, outputs) => {

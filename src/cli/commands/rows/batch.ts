@@ -1,17 +1,21 @@
 import { extname } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
+import type { QuestionSet } from '../../../core/question-set.js';
 import { grouped } from '../../../core/wording.js';
 import { type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
 import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
 import { openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
 import { batchRecords } from '../../../jobs/batch/run.js';
+import { RowsToLabel } from '../../../jobs/batch/to-label.js';
+import { tableFile } from '../../../jobs/table-line.js';
 import type { Decider } from '../../../runtime/decider.js';
 import { modelThatMade } from '../../../runtime/locate-model.js';
 import { notice } from '../../../runtime/notice.js';
 import { fileSize } from '../../../store/disk-usage.js';
 import type { Write } from '../../output.js';
 import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from './file-job.js';
+import { checkTableName, save } from './output-paths.js';
 
 const ERRORS_SHOWN = 5;
 
@@ -22,22 +26,35 @@ interface BatchFlags extends FileFlags {
   readonly out?: string;
   readonly format?: FormatName;
   readonly resume?: true;
+  readonly toLabel?: string;
+  readonly toLabelRows: number;
 }
 
-export function batch(file: string, { out: given, format: named, resume, ...flags }: BatchFlags): Promise<void> {
+export function batch(file: string, all: BatchFlags): Promise<void> {
+  const { out: given, format: named, resume, toLabel, toLabelRows, ...flags } = all;
   const out = given === '-' ? undefined : given;
   const formatName = named ?? formatNamedBy(out);
   if (resume && out === undefined) throw new KevError('invalid_option', '--resume continues a file; give --out FILE');
+  checkTableName('--to-label', toLabel);
+  if (toLabel !== undefined && (resume || flags.questions === undefined)) {
+    throw new KevError(
+      'invalid_option',
+      '--to-label ranks all the rows by one question set; give --questions SET, and leave out --resume',
+    );
+  }
 
-  return withFileJob({ file, flags, outputs: { '--out': out } }, async (job) => {
+  return withFileJob({ file, flags, outputs: { '--out': out, '--to-label': toLabel } }, async (job) => {
     const { input, set, progress } = job;
     if (resume && !input.survey) {
       throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
     }
-    const format = outputFormat(formatName, job, out !== undefined);
+    // A table that cannot be written is refused before the model loads.
+    outputFormat(formatName, job, false);
     const { decider, write } = await job.load(
       resume && out !== undefined ? await modelToResume(out, flags) : flags.model,
     );
+    const format = outputFormat(formatName, job, out !== undefined, decider);
+    const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
     const rows = input.rows[Symbol.asyncIterator]();
     const counts: Counts = { answered: 0, truncated: 0, failed: 0 };
     const kept = { line: 0, rows: 0 };
@@ -62,14 +79,20 @@ export function batch(file: string, { out: given, format: named, resume, ...flag
       for await (const record of batchRecords(decider, { [Symbol.asyncIterator]: () => rows }, set, format)) {
         if (!(await sink.write(record.text))) return;
         counts[record.status]++;
-        if (record.error && counts.failed <= ERRORS_SHOWN)
-          progress.notice(`line ${record.line}: ${record.error.message}`);
-        progress.advance(record.line, record.warnings);
+        const { row, result } = record;
+        if (!(result instanceof KevError)) worthLabelling?.add(row, result);
+        else if (counts.failed <= ERRORS_SHOWN) progress.notice(`line ${row.line}: ${result.message}`);
+        progress.advance(row.line, result instanceof KevError ? [] : result.warnings);
       }
     } finally {
       await sink.close();
     }
     progress.stop();
+    if (toLabel !== undefined && worthLabelling)
+      await save(
+        toLabel,
+        tableFile(toLabel, worthLabelling.sheet(input, set as QuestionSet), input.survey?.isMarkedOrLegacy === true),
+      );
     summarize(counts, decider.info.max_tokens, out);
   });
 }
@@ -88,7 +111,7 @@ function formatNamedBy(out = ''): FormatName {
   return extension === 'csv' || extension === 'tsv' ? extension : 'jsonl';
 }
 
-function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean): OutputFormat {
+function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean, decider?: Decider): OutputFormat {
   if (name === 'jsonl') return JSON_LINES;
   if (!set) {
     throw new KevError('invalid_option', "a table's answer columns come from a question set; give --questions SET");
@@ -97,6 +120,7 @@ function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean
   return tableFormat({
     header: input.header,
     questions: set.rendered,
+    reviewed: set.rendered.filter((question) => decider?.lessons?.hasThreshold(question)),
     delimiter: name === 'csv' ? ',' : '\t',
     hasMark,
   });
@@ -132,6 +156,7 @@ async function identityOf(
       '--max-tokens': info.max_tokens,
       '--overflow': flags.overflow ?? 'truncate',
       '--date-facts': flags.dateFacts,
+      '--taught': decider.lessons?.files.map(({ checksum }) => checksum.slice(0, 16)),
     },
   };
 }

@@ -1,23 +1,43 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { COUNT } from '../../../runtime/options.js';
-import { addAnswerFlags, addModelFlags, numberFlag } from '../../model-flags.js';
+import { COUNT, SHARE } from '../../../runtime/options.js';
+import { addAnswerFlags, addModelFlags, addTaughtFlag, numberFlag, repeatable } from '../../model-flags.js';
 
 export function defineFileCommands(program: Command): void {
   const batch = fileCommand(program, 'batch', 'answer every row of a JSON Lines, CSV, TSV or text file')
     .option('--out <file>', 'write here instead of standard output; .csv and .tsv choose the format')
     .addOption(new Option('--format <format>', 'of the results (default: jsonl)').choices(['jsonl', 'csv', 'tsv']))
-    .option('--resume', 'continue the run that was writing --out');
-  addSharedFlags(batch).action(async (file, flags) => (await import('./batch.js')).batch(file, flags));
+    .option('--resume', 'continue the run that was writing --out')
+    .option('--to-label <file>', 'also write the rows most worth labelling next, as a table')
+    .option('--to-label-rows <n>', 'how many of them', numberFlag(COUNT), 50);
+  addTaughtFlag(addSharedFlags(batch)).action(async (file, flags) => (await import('./batch.js')).batch(file, flags));
 
-  const evaluate = fileCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
-    .option('--label <question=column>', "a question's label column, if not named after it (repeatable)", labelFlag)
+  const evaluate = labelCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
     .option('--max-error <rate>', 'the error rate allowed among automated rows, as 0.05 or 5%', rateFlag, 0.05)
-    .option('--json', 'print the report as JSON')
+    .option('--threshold <p>', 'report what this threshold gives, for questions with no saved one', numberFlag(SHARE))
     .option('--report <file>', 'also write the report as an HTML page with plots')
+    .option('--mistakes <file>', 'also write the wrong rows as a table, the most confident first')
     .addOption(
       new Option('--fit [file]', 'fit a temperature and save it for --calibration').preset('calibration.json'),
     );
-  addSharedFlags(evaluate).action(async (file, flags) => (await import('./eval.js')).evaluateFile(file, flags));
+  addTaughtFlag(addSharedFlags(evaluate)).action(async (file, flags) =>
+    (await import('./eval.js')).evaluateFile(file, flags),
+  );
+
+  const teach = labelCommand(program, 'teach', 'learn the questions from labelled rows, and write a taught file')
+    .requiredOption('--out <file>', 'the taught file to write, such as triage.taught.json')
+    .option(
+      '--max-error <rate>',
+      'mark answers for review so that the others are wrong at most this often, as 5%',
+      rateFlag,
+    );
+  addSharedFlags(teach).action(async (file, flags) => (await import('./teach.js')).teachFile(file, flags));
+}
+
+function labelCommand(program: Command, name: string, description: string): Command {
+  return fileCommand(program, name, description)
+    .option('--label <question=column>', "a question's label column, if not named after it (repeatable)", labelFlag)
+    .option('--label-map <list>', "the file's labels and what they mean, as spam=true,ham=false", labelMapFlag)
+    .option('--json', 'print the report as JSON');
 }
 
 function fileCommand(program: Command, name: string, description: string): Command {
@@ -29,7 +49,7 @@ function fileCommand(program: Command, name: string, description: string): Comma
     .option(
       '--column <name>',
       'the column that holds the text; repeat it to read several (default: the whole row)',
-      (name: string, earlier: string[] = []) => [...earlier, name],
+      repeatable,
     );
 }
 
@@ -39,7 +59,7 @@ function addSharedFlags(command: Command): Command {
     .addOption(new Option('--input-format <format>', 'default: by extension, then by content').choices(formats))
     .option('--delimiter <character>', "a table's delimiter, or tab (default: detected)", delimiterFlag)
     .option('--header-line <n>', "the line of a table's header (default: detected)", numberFlag(COUNT));
-  // As in --request-json. Both commands count the rows that were cut, so eval measures what batch would do.
+  // As in --request-json. Batch and eval count the rows that were cut, so eval measures what batch would do.
   return addAnswerFlags(addModelFlags(command), 'truncate');
 }
 
@@ -53,6 +73,15 @@ function labelFlag(text: string, earlier: ReadonlyMap<string, string> = new Map(
   const [, question, column] = /^([^=]+)=(.+)$/.exec(text) ?? [];
   if (question && column) return new Map(earlier).set(question, column);
   throw new InvalidArgumentError('It must be QUESTION=COLUMN.');
+}
+
+function labelMapFlag(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  // Only a comma before another pair ends one, so that an option's name may hold commas.
+  const pairs = text
+    .split(/,(?=[^,=]*=)/)
+    .map((pair) => /^\s*([^=]*\S)\s*=\s*(.*\S)\s*$/.exec(pair)?.slice(1) as [string, string]);
+  if (pairs.every(Boolean)) return new Map([...earlier, ...pairs]);
+  throw new InvalidArgumentError('It must be LABEL=OPTION, or several with commas between.');
 }
 
 function rateFlag(text: string): number {

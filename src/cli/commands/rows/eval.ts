@@ -1,40 +1,75 @@
-import { writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { KevError, unwritable } from '../../../core/errors.js';
+import { KevError } from '../../../core/errors.js';
 import { grouped } from '../../../core/wording.js';
 import { evaluate } from '../../../jobs/eval/evaluate.js';
 import { reportHtml } from '../../../jobs/eval/report-html.js';
 import { reportText } from '../../../jobs/eval/report-tables.js';
+import { tableFile } from '../../../jobs/table-line.js';
 import { notice } from '../../../runtime/notice.js';
 import { calibrationJson } from '../../../store/calibration.js';
-import { EXIT_BAD_ROWS, type FileFlags, withFileJob } from './file-job.js';
+import { EXIT_BAD_ROWS, type LabelFlags, PROBLEMS_SHOWN, withFileJob } from './file-job.js';
+import { checkTableName, save } from './output-paths.js';
 
-const PROBLEMS_SHOWN = 10;
-
-interface EvalFlags extends FileFlags {
-  readonly label?: ReadonlyMap<string, string>;
+interface EvalFlags extends LabelFlags {
   readonly maxError: number;
   readonly json?: true;
   readonly report?: string;
   readonly fit?: string;
+  readonly threshold?: number;
+  readonly mistakes?: string;
 }
 
 export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
-  const { label: labels = new Map(), maxError, json, report: pagePath, fit: fitPath, ...flags } = all;
+  const {
+    label: labels = new Map(),
+    labelMap,
+    maxError,
+    threshold,
+    json,
+    report: pagePath,
+    fit: fitPath,
+    mistakes: mistakesPath,
+    ...flags
+  } = all;
   // In "eval --fit rows.csv", the flag takes the rows' name for its own.
   if (fitPath !== undefined && !/\.json$/i.test(fitPath)) {
     throw new KevError('invalid_option', `--fit would write to ${fitPath}; give it a .json file, or put it last`);
   }
-  return withFileJob({ file, flags, labels, outputs: { '--report': pagePath, '--fit': fitPath } }, async (job) => {
+  checkTableName('--mistakes', mistakesPath);
+  const outputs = { '--report': pagePath, '--fit': fitPath, '--mistakes': mistakesPath };
+  return withFileJob({ file, flags, labels, labelMap, outputs }, async (job) => {
     const { input, set, progress } = job;
     const { decider, write } = await job.load();
     progress.start(input.survey?.lineCount);
     const onRow = progress.advance.bind(progress);
-    const report = await evaluate(decider, input.rows, { set, maxError, fits: fitPath !== undefined, onRow });
+    const wanted = { fits: fitPath !== undefined, keepsMistakes: mistakesPath !== undefined };
+    const { report, mistakes } = await evaluate(decider, input.rows, {
+      set,
+      labelMap,
+      maxError,
+      threshold,
+      ...wanted,
+      onRow,
+    });
     progress.stop();
 
     await write(json ? `${JSON.stringify(report, null, 2)}\n` : reportText(report));
     if (pagePath !== undefined) await save(pagePath, reportHtml(report, basename(input.name)));
+    if (mistakesPath !== undefined) {
+      const head = [
+        ...input.header,
+        ...['question', 'label', 'answer', 'probability', 'line'].map((name) => `kev.${name}`),
+      ];
+      const rows = mistakes.map(({ row, question, label, answer, probability }) => [
+        ...row.cells,
+        question,
+        label,
+        answer,
+        String(probability),
+        String(row.line),
+      ]);
+      await save(mistakesPath, tableFile(mistakesPath, [head, ...rows], input.survey?.isMarkedOrLegacy === true));
+    }
     if (fitPath !== undefined && report.fit) {
       await save(fitPath, calibrationJson(report.fit.temperature, await decider.identity(), report.fit.rows));
       notice(`saved the temperature; use it with --calibration ${fitPath}`);
@@ -44,11 +79,5 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
     if (unshown > 0) notice(`${grouped(unshown)} more rows or labels could not be scored; --json lists up to 100`);
     // A refusal is a finding about the model, not a fault in the file.
     if (report.bad_rows > 0) process.exitCode = EXIT_BAD_ROWS;
-  });
-}
-
-function save(path: string, text: string): Promise<void> {
-  return writeFile(path, text).catch((error) => {
-    throw unwritable(path, error);
   });
 }

@@ -1,5 +1,6 @@
-import { KevError } from '../../../core/errors.js';
+import { attempt, KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
+import { readLabel } from '../../../core/labels.js';
 import { type QuestionSet, requestJson } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
 import { type Input, openInput } from '../../../jobs/input/open-input.js';
@@ -12,10 +13,11 @@ import { readQuestionSet } from '../../read-input.js';
 import { checkOutputs } from './output-paths.js';
 import { RowProgress } from './row-progress.js';
 
-// What batch and eval both do before their first row, cheapest checks first.
+// What batch, eval and teach all do before their first row, cheapest checks first.
 
 /** The run finished, but some rows were bad. */
 export const EXIT_BAD_ROWS = 3;
+export const PROBLEMS_SHOWN = 10;
 
 export interface FileFlags extends ModelFlags {
   readonly questions?: string;
@@ -23,6 +25,11 @@ export interface FileFlags extends ModelFlags {
   readonly inputFormat?: InputFormat;
   readonly delimiter?: string;
   readonly headerLine?: number;
+}
+
+export interface LabelFlags extends FileFlags {
+  readonly label?: ReadonlyMap<string, string>;
+  readonly labelMap?: ReadonlyMap<string, string>;
 }
 
 export interface FileJob {
@@ -39,6 +46,9 @@ export interface FileJobPlan {
   /** The files that the job will write, by flag. */
   readonly outputs: Readonly<Record<string, string | undefined>>;
   readonly labels?: ReadonlyMap<string, string>;
+  readonly labelMap?: ReadonlyMap<string, string> | undefined;
+  /** Takes only the questions of a taught file. */
+  readonly ignoresLessons?: boolean;
 }
 
 export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Promise<void>): Promise<void> {
@@ -48,11 +58,14 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   if (file === '-' && (process.stdin.isTTY || questions === '-')) {
     throw new KevError('invalid_option', 'there are no rows to read; give a file, or pipe them in');
   }
-  await checkOutputs(plan.outputs, [file, questions, modelFlags.calibration]);
+  await checkOutputs(plan.outputs, [file, modelFlags.calibration, ...(modelFlags.taught ?? [])]);
   const progress = new RowProgress();
   const onNotice = (message: string): void => progress.notice(message);
   const set = questions === undefined ? undefined : await readQuestionSet(questions, onNotice);
   checkLabelFlags(labels, set);
+  if (set) checkLabelMap(plan.labelMap, set);
+  // Teaching again may replace the taught file that gave the questions.
+  if (!(plan.ignoresLessons && set?.taughtSource)) await checkOutputs(plan.outputs, [questions]);
   const options = { set, columns: column, labels, format: inputFormat, delimiter, headerLine };
   const input = await openInput(file, options, onNotice);
 
@@ -60,7 +73,18 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   async function load(model = modelFlags.model): ReturnType<FileJob['load']> {
     const write = await openStdout(modelFlags);
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
-    decider = await Decider.load({ overflow: 'truncate', temperature, ...loadOptionsOf(modelFlags), model, onNotice });
+    const taught = [
+      ...(modelFlags.taught ?? []),
+      ...(set?.taughtSource && !plan.ignoresLessons ? [set.taughtSource] : []),
+    ];
+    decider = await Decider.load({
+      overflow: 'truncate',
+      temperature,
+      ...loadOptionsOf(modelFlags),
+      model,
+      taught,
+      onNotice,
+    });
     if (set) await checkSetFits(decider, set);
     return { decider, write };
   }
@@ -78,6 +102,16 @@ function checkLabelFlags(labels: FileJobPlan['labels'], set: QuestionSet | undef
   if (unknown === undefined) return;
   const remedy = set ? `use ${listed([...set.questions.keys()])}` : 'give --questions SET';
   throw new KevError('invalid_option', `--label names the unknown question ${quote(unknown)}; ${remedy}`);
+}
+
+function checkLabelMap(labelMap: FileJobPlan['labelMap'], { rendered }: QuestionSet): void {
+  for (const [name, option] of labelMap ?? []) {
+    if (rendered.some((question) => typeof attempt(() => readLabel(option, question)) === 'number')) continue;
+    throw new KevError(
+      'invalid_option',
+      `--label-map gives ${quote(name)} the label ${quote(option)}, which no question has; check its spelling`,
+    );
+  }
 }
 
 /** A question that is too large for the model fails once, rather than on every row. */

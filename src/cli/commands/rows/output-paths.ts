@@ -1,5 +1,5 @@
 import { type BigIntStats, constants, fstatSync } from 'node:fs';
-import { access, stat } from 'node:fs/promises';
+import { access, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { KevError, unwritable } from '../../../core/errors.js';
 
@@ -35,4 +35,15 @@ export async function checkOutputs(
 
 async function statOf(path: string | undefined): Promise<BigIntStats | undefined> {
   return path === undefined ? undefined : stat(path, { bigint: true }).catch(() => undefined);
+}
+
+export function checkTableName(flag: string, path: string | undefined): void {
+  if (path === undefined || /\.[ct]sv$/i.test(path)) return;
+  throw new KevError('invalid_option', `${flag} writes a table; give it a .csv or .tsv file`);
+}
+
+export function save(path: string, text: string): Promise<void> {
+  return writeFile(path, text).catch((error) => {
+    throw unwritable(path, error);
+  });
 }

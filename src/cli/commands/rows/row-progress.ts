@@ -1,5 +1,5 @@
 import cliProgress from 'cli-progress';
-import { grouped } from '../../../core/wording.js';
+import { grouped, quote } from '../../../core/wording.js';
 import { notice } from '../../../runtime/notice.js';
 
 const WIDTH_CHARACTERS = 24;
@@ -40,6 +40,16 @@ export class RowProgress {
       this.notice(`warning: first on line ${line}, ${warning}`);
     }
     this.bar?.update(line, { rows: grouped(++this.rows) });
+  }
+
+  /** Follows the rows, for `teach`. */
+  learning(question: string, share: number): void {
+    if (share > 0 || !process.stderr.isTTY) return void this.bar?.update(share);
+    this.stop();
+    const format = (_: unknown, { progress }: { progress: number }): string =>
+      `learning ${quote(question)}: ${Math.floor(100 * progress)}%`;
+    this.bar = new cliProgress.SingleBar({ format, clearOnComplete: true, linewrap: true });
+    this.bar.start(1, 0);
   }
 
   /** Takes the bar's line. The bar comes back below. */

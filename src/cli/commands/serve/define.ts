@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { LOG_LEVELS } from '../../../http/log.js';
 import { PROTOCOL_NAMES } from '../../../http/protocols/names.js';
 import { COUNT, type Rule } from '../../../runtime/options.js';
-import { addAnswerFlags, addModelFlags, numberFlag } from '../../model-flags.js';
+import { addAnswerFlags, addModelFlags, addTaughtFlag, numberFlag } from '../../model-flags.js';
 
 const PORT: Rule = [
   'a whole number from 0 to 65535',
@@ -39,5 +39,7 @@ export function defineServerCommands(program: Command): void {
     .option('--default-set <name>', 'the set for routes that name none (default: the only one)')
     .option('--request-log <file>', "append a JSON line for each row, with users' text, to this file")
     .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'));
-  addAnswerFlags(addModelFlags(serve), 'refuse').action(async (flags) => (await import('./run.js')).serve(flags));
+  addTaughtFlag(addAnswerFlags(addModelFlags(serve), 'refuse')).action(async (flags) =>
+    (await import('./run.js')).serve(flags),
+  );
 }

@@ -32,7 +32,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const access = { apiKey: apiKeyOf(process.env), allowOrigins: allowOrigin, allowHosts: allowHost, allowNoKey };
   const protocols = adaptersNamed(names);
   if (folder !== undefined && protocols.length === 0) onNotice('--sets has no effect without --protocols; add it');
-  const sets = await readSets({ sets: folder, defaultSet }, model, onNotice);
+  const { sets, taught } = await readSets({ sets: folder, defaultSet }, model, onNotice);
+  if (protocols.length > 0) model.taught = [...(flags.taught ?? []), ...taught];
   const write = await openStdout(model);
   const stopSignal = firstStopSignal();
   const server = await startServer({ model, host, port, log, protocols, sets, requestLog, ...access });

@@ -2,11 +2,10 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { KevError, systemCodeOf, unreadable } from '../../../core/errors.js';
 import { type Sets, serveSets } from '../../../core/named-sets.js';
-import type { QuestionSet } from '../../../core/question-set.js';
+import type { LoadOptions, TaughtSource } from '../../../core/options.js';
 import { DEFAULT_MODEL } from '../../../core/request-schema.js';
 import { listed, quote } from '../../../core/wording.js';
-import type { ModelFlags } from '../../model-flags.js';
-import { readQuestionSet } from '../../read-input.js';
+import { readQuestionSet, type SetFile } from '../../read-input.js';
 
 export interface SetFlags {
   readonly sets?: string;
@@ -16,8 +15,12 @@ export interface SetFlags {
 /** Hidden files are editors' and macOS's, or the insides of a mounted ConfigMap. */
 const SET_FILE = /^([^.].*)\.json$/i;
 
-export async function readSets(flags: SetFlags, model: ModelFlags, notify: (message: string) => void): Promise<Sets> {
-  const sets = new Map<string, QuestionSet>();
+export async function readSets(
+  flags: SetFlags,
+  model: LoadOptions,
+  notify: (message: string) => void,
+): Promise<{ sets: Sets; taught: TaughtSource[] }> {
+  const sets = new Map<string, SetFile>();
   // As in batch, the command's own temperature beats a set's.
   const overrides =
     model.temperature === undefined && model.calibration === undefined ? {} : { temperature: undefined };
@@ -29,7 +32,7 @@ export async function readSets(flags: SetFlags, model: ModelFlags, notify: (mess
     const remedy = sets.size > 0 ? `choose from ${listed(sets.keys())}` : 'add --sets with the folder that holds it';
     throw new KevError('invalid_option', `--default-set ${quote(defaultName)} names no question set; ${remedy}`);
   }
-  return serveSets(sets, defaultName);
+  return { sets: serveSets(sets, defaultName), taught: [...sets.values()].flatMap((set) => set.taughtSource ?? []) };
 }
 
 /** Each set's name, with its file. */
@@ -52,7 +55,7 @@ async function setFiles(folder: string): Promise<Map<string, string>> {
 }
 
 /** Faults of encoding and size do not say which file they are in. */
-async function readSetFile(path: string, notify: (message: string) => void): Promise<QuestionSet> {
+async function readSetFile(path: string, notify: (message: string) => void): Promise<SetFile> {
   try {
     return await readQuestionSet(path, (message) => notify(`${path}: ${message}`));
   } catch (error) {

@@ -24,7 +24,7 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
   const { questions, inputTokens, outputTokens, cut } = decision;
   return dataReply({
     model,
-    answers: questions.map((question, index) => answerOf(question, echoes[index] as Echo)),
+    answers: questions.map((question, index) => answerJson(question, echoes[index] as Echo)),
     usage: {
       input_tokens: inputTokens,
       input_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
@@ -36,7 +36,7 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
   });
 }
 
-function answerOf(question: AnsweredQuestion, { name, options }: Echo): Data {
+function answerJson(question: AnsweredQuestion, { name, options }: Echo): Data {
   const { type } = question;
   if (type === 'noul') return { type: 'predicate', name, probability: headlineOf(question) };
   const probabilities = probabilitiesOf(question).map((probability, place) =>

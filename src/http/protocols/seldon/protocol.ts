@@ -37,7 +37,7 @@ const WRITERS: Record<Step, Write> = {
   route({ config: { minConfidence = 0 }, fallback }, decisions) {
     const routes = decisions.map(({ questions }) => {
       const question = questions[0] as AnsweredQuestion;
-      return confidenceOf(question) < minConfidence ? fallback : argmax(question.probabilities);
+      return question.needsReview || confidenceOf(question) < minConfidence ? fallback : argmax(question.probabilities);
     });
     const other = routes.findIndex((route) => route !== routes[0]);
     if (other < 0) return { payload: { data: { ndarray: [routes.slice(0, 1)] } } };

@@ -29,7 +29,8 @@ export function permute(
       const total = decisionBody(merged(passes), model);
       for (const name of ['usage', 'truncated']) body.set(name, total.get(name) as JsonValue);
     }
-    return body;
+    const { warnings } = passes[0] as Decision;
+    return warnings.length > 0 ? body.set('warnings', [...warnings]) : body;
   });
 }
 

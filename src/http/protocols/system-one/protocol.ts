@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { answerJson } from '../../../core/answers.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import type { EncodedRequest } from '../../../core/request.js';
@@ -9,7 +10,6 @@ import type { OnAnswer } from '../../../runtime/decider.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
-import { answerOf } from '../../rows/answers.js';
 import type { ServedModel } from '../../served-model.js';
 import { decisionBody, fields, passesHeader } from './bodies.js';
 import { errorFields } from './errors.js';
@@ -82,7 +82,7 @@ function generate(exchange: Exchange): Reply {
     async stream(send) {
       const sendLine = (line: JsonValue): Promise<void> => send(`${writeJson(line)}\n`);
       // The model waits for no reader: one request's answers are bounded.
-      const onAnswer: OnAnswer = (question) => void sendLine(fields({ id: question.id, answer: answerOf(question) }));
+      const onAnswer: OnAnswer = (question) => void sendLine(fields({ id: question.id, answer: answerJson(question) }));
       const decision = await logged(exchange, (json) => model.decide(json, { signal }, onAnswer));
       const closing = decisionBody({ ...decision, questions: [] }, model);
       closing.delete('answers');

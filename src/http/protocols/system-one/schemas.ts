@@ -51,17 +51,23 @@ const example = {
 
 export const request = named('Request', z.object({ state: content, ...asked }).meta({ examples: [example] }));
 
+const marks = {
+  taught: z.literal(true).optional().describe('The answer comes from a taught file'),
+  review: z.literal(true).optional().describe('A person should check it'),
+};
+
 const answer = named(
   'Answer',
   z.discriminatedUnion('type', [
-    z.strictObject({ type: z.literal('noul'), noul: share }),
-    z.strictObject({ type: z.literal('choice'), choice: z.string(), confidence: share, probabilities }),
+    z.strictObject({ type: z.literal('noul'), noul: share, ...marks }),
+    z.strictObject({ type: z.literal('choice'), choice: z.string(), confidence: share, probabilities, ...marks }),
     z.strictObject({
       type: z.literal('score'),
       score: z.number().min(0),
       legend: z.record(z.string(), z.string()),
       probabilities,
       confidence: share,
+      ...marks,
     }),
   ]),
 );
@@ -102,6 +108,7 @@ export const permuteResponse = named(
     spread: probabilities,
     usage: usage.optional(),
     truncated,
+    warnings,
   }),
 );
 

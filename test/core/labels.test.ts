@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseJson } from '../../dist/core/json/parse.js';
+import { readLabel } from '../../dist/core/labels.js';
 import { parseQuestionSet } from '../../dist/core/question-set.js';
-import { readLabel } from '../../dist/jobs/eval/labels.js';
 
 const { rendered } = parseQuestionSet(
   JSON.stringify({

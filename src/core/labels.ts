@@ -1,9 +1,9 @@
-import { KevError } from '../../core/errors.js';
-import { JsonNumber, type JsonValue } from '../../core/json/value.js';
-import { writeJson } from '../../core/json/write.js';
-import type { RenderedQuestion } from '../../core/request.js';
-import { listed, quote } from '../../core/wording.js';
-import { folded, placesOf } from '../input/names.js';
+import { KevError } from './errors.js';
+import { JsonNumber, type JsonValue } from './json/value.js';
+import { writeJson } from './json/write.js';
+import { folded, placesOf } from './names.js';
+import type { RenderedQuestion } from './request.js';
+import { listed, quote } from './wording.js';
 
 /** With the words that Excel writes for a boolean in German, French, Spanish, Italian, Portuguese and Dutch. */
 const NO = ['false', 'no', 'n', 'f', '0', 'falsch', 'faux', 'falso', 'onwaar'];

@@ -1,0 +1,41 @@
+import { KevError } from '../../../core/errors.js';
+import { grouped } from '../../../core/wording.js';
+import { saveWhole } from '../../../files/user-files.js';
+import { tableText } from '../../../jobs/eval/report-tables.js';
+import { teachingTable, teachRows } from '../../../jobs/teach.js';
+import { notice } from '../../../runtime/notice.js';
+import { EXIT_BAD_ROWS, type LabelFlags, PROBLEMS_SHOWN, withFileJob } from './file-job.js';
+
+interface TeachFlags extends LabelFlags {
+  readonly out: string;
+  readonly maxError?: number;
+  readonly json?: true;
+}
+
+export function teachFile(file: string, all: TeachFlags): Promise<void> {
+  const { label: labels = new Map(), labelMap, maxError, json, out, ...flags } = all;
+  if (!/\.json$/i.test(out)) throw new KevError('invalid_option', `--out would write to ${out}; give it a .json file`);
+  return withFileJob(
+    { file, flags, labels, labelMap, outputs: { '--out': out }, ignoresLessons: true },
+    async ({ input, set, progress, load }) => {
+      const { decider, write } = await load();
+      let problems = 0;
+      progress.start(input.survey?.lineCount);
+      const taught = await teachRows(decider, input.rows, {
+        ...{ set, labelMap, maxError },
+        onRow: (line) => progress.advance(line),
+        onProblem: (line, error) =>
+          void (++problems <= PROBLEMS_SHOWN && progress.notice(`line ${line}: ${error.message}`)),
+        onLearning: (question, share) => progress.learning(question, share),
+      });
+      progress.stop();
+      await saveWhole(out, taught.json);
+      const report = { version: 1, served_by: decider.info.served_by, left_out: problems, questions: taught.questions };
+      await write(`${json ? JSON.stringify(report, null, 2) : tableText(teachingTable(taught.questions))}\n`);
+      notice(`wrote ${out}; give it to --questions or --taught`);
+      if (problems === 0) return;
+      notice(`${grouped(problems)} bad ${problems === 1 ? 'row or label was' : 'rows or labels were'} left out`);
+      process.exitCode = EXIT_BAD_ROWS;
+    },
+  );
+}

@@ -1,0 +1,19 @@
+import { stringify } from 'csv-stringify/sync';
+
+/** One record of a CSV or TSV file, without its line break. */
+export function tableLine(cells: readonly string[], delimiter: string): string {
+  // Some spreadsheets also split at semicolons and tabs, which would start a new cell inside the text.
+  return stringify([cells.map(asText)], { delimiter, eof: false, quoted_match: /[,;\t\r\n]/ });
+}
+
+/** A whole file, whose name chooses the delimiter. Excel reads it as UTF-8 only with a byte order mark. */
+export function tableFile(path: string, rows: readonly (readonly string[])[], hasMark: boolean): string {
+  const delimiter = /\.tsv$/i.test(path) ? '\t' : ',';
+  return (hasMark ? '\ufeff' : '') + rows.map((cells) => `${tableLine(cells, delimiter)}\n`).join('');
+}
+
+/** An apostrophe keeps a spreadsheet from running the cell. A signed number is no formula, and stays a number. */
+function asText(cell: string): string {
+  const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(cell) && !/^[-+]\d+([.,]\d+)*(e[-+]?\d+)?$/i.test(cell);
+  return isFormula ? `'${cell}` : cell;
+}

@@ -1,0 +1,44 @@
+import type { LoadOptions } from '../core/options.js';
+import { STARTER } from '../store/catalogue.js';
+import type { RequestText } from '../tokenizer/serve-encoder.js';
+import { loadModel } from './load-model.js';
+import { ModelQueue } from './model-queue.js';
+
+/** A request must ask something. */
+const ANY_QUESTION = { _: { type: 'score', criteria: [null] } };
+
+/** The starter beside a model that gives no embeddings, which taught questions need. It is loaded on first need. */
+export class Embedder {
+  private loading: Promise<ModelQueue> | undefined;
+
+  constructor(private readonly options: LoadOptions) {}
+
+  load(signal?: AbortSignal, onlyRequest?: RequestText): Promise<ModelQueue> {
+    const { engine, cacheDir, onNotice } = this.options;
+    // Its callers hold places in the other model's queue, so it admits none of its own.
+    this.loading ??= loadModel({ model: STARTER, engine, cacheDir, onNotice, signal }, onlyRequest).then(
+      (model) => new ModelQueue(model, 0),
+      (error) => {
+        this.loading = undefined;
+        throw error;
+      },
+    );
+    return this.loading;
+  }
+
+  /** The texts start together, so the same ones always share the same passes. */
+  async embed(texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
+    const queue = await this.load();
+    const { runner, encoder } = queue.model;
+    const encode = (state: string) =>
+      encoder.call('encode', { json: JSON.stringify({ state, questions: ANY_QUESTION }), dateFacts: false }, signal);
+    const requests = await Promise.all(texts.map(encode));
+    const fit = { maxTokens: runner.window.tokens, overflow: 'truncate' } as const;
+    const runs = await Promise.all(requests.map((request) => queue.ask({ ...request, questions: [] }, fit, signal)));
+    return runs.map(({ embedding }) => embedding as Float32Array);
+  }
+
+  async close(): Promise<void> {
+    await (await this.loading?.catch(() => undefined))?.close();
+  }
+}

@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { Decider } from '../../../dist/runtime/decider.js';
+import { FIXTURES } from '../../support/fixtures.js';
+import { holds } from '../../support/properties.js';
+import { expectEmbeddings, expectReference, REFERENCE } from '../../support/starter.js';
+import { largestDifference } from '../../support/vectors.js';
+
+const OPTIONS = { model: 'starter', engine: 'portable', overflow: 'truncate' };
+let decider: Decider;
+beforeAll(async () => {
+  decider = await Decider.load(OPTIONS);
+});
+afterAll(() => decider.close());
+
+const decide = (state, question, options) =>
+  decider.decide(JSON.stringify({ state, questions: { q: question } }), options);
+const shares = async (state, question) => (await decide(state, question)).questions[0].probabilities;
+const noul = (instructions) => ({ type: 'noul', instructions });
+
+test("gives PyTorch's probabilities", () => expectReference(decider, REFERENCE));
+test("gives the backbone's sentence embeddings", () => expectEmbeddings(decider));
+
+test('gives them on padded passes too', async () => {
+  const padded = await Decider.load({ ...OPTIONS, graph: 'faithful' });
+  expect([padded.info.served_by.graph, decider.info.served_by.graph]).toEqual(['faithful', 'unpadded']);
+  await expectReference(
+    padded,
+    REFERENCE.filter(({ name }) => ['ticket', 'json-facts', 'empty-state'].includes(name)),
+  );
+  await padded.close();
+});
+
+test('requests that share passes get the answers that they get alone', async () => {
+  const short = REFERENCE.filter(({ request_text }) => request_text.length < 400);
+  const property = fc.asyncProperty(fc.array(fc.constantFrom(...short), { minLength: 2, maxLength: 12 }), (cases) =>
+    Promise.all(cases.map((each) => expectReference(decider, [each, each]))).then(() => true),
+  );
+  await holds(property, 6);
+});
+
+test('line endings do not change an answer', async () => {
+  const lines = ['Hello,', '', 'the parcel has not shipped.', '', 'Thanks'];
+  const [unix, windows] = await Promise.all(
+    ['\n', '\r\n'].map((end) => shares(lines.join(end), noul('Has the parcel shipped?'))),
+  );
+  expect(largestDifference(unix, windows)).toBeLessThan(1e-4);
+});
+
+describe('the window', () => {
+  const criteria = Object.fromEntries(
+    Array.from({ length: 255 }, (_, n) => [
+      `queue ${n}`,
+      `Requests that are handled by the regional office number ${n} only`,
+    ]),
+  );
+
+  test('holds a thousand tokens of state beside 255 described options', async () => {
+    const request = JSON.stringify({ state: 'word '.repeat(1000), questions: { q: { type: 'choice', criteria } } });
+    const count = await decider.countTokens(request);
+    expect(count).toMatchObject({ state_tokens: 1001, fits: true });
+    expect(count.question_tokens.q).toBeGreaterThan(255 * 13);
+    expect(count.longest_row).toBeLessThan(1001 + 30);
+  });
+
+  test('ends where countTokens says', async () => {
+    const fits = async (words) =>
+      decider.countTokens(JSON.stringify({ state: 'word '.repeat(words), questions: { q: noul('Why?') } }));
+    // The state's delimiter; the instruction's two tokens and "yes", each between two delimiters.
+    expect(await fits(1272)).toMatchObject({ longest_row: 1280, max_tokens: 1280, fits: true });
+    expect(await fits(1273)).toMatchObject({ fits: false });
+  });
+
+  test('hides what is cut from the reader too', async () => {
+    const [start, question] = ['We spoke on the phone earlier today.', noul('Has the parcel shipped?')];
+    const cut = await decide(`${start} The parcel has shipped.`, question, { maxTokens: 19 });
+    expect(cut.cut).toEqual({ stateTokensUsed: 9 });
+    expect(largestDifference(cut.questions[0].probabilities, await shares(start, question))).toBeLessThan(1e-4);
+  });
+});
+
+describe('on contrast cases that played no part in training', () => {
+  const { pairs, json, choices, fillers } = JSON.parse(readFileSync(join(FIXTURES, 'reading/cases.json'), 'utf8'));
+  const share = (rights) => rights.filter(Boolean).length / rights.length;
+  const accuracy = async (some, dress = (state) => state) =>
+    share(
+      await Promise.all(
+        some.flatMap((pair, at) =>
+          ['no', 'yes'].map(
+            async (side, label) => (await shares(dress(pair[side], at), noul(pair.question)))[label] > 0.5,
+          ),
+        ),
+      ),
+    );
+  const among = (sentence, at) =>
+    [0, 1, 2, 3]
+      .map((n) => fillers[(7 * at + 13 * n) % fillers.length])
+      .toSpliced(at % 5, 0, sentence)
+      .join(' ');
+
+  test('it reads sentences', async () => expect(await accuracy(pairs)).toBeGreaterThanOrEqual(0.88));
+  test('it finds the sentence among four others', async () =>
+    expect(await accuracy(pairs, among)).toBeGreaterThanOrEqual(0.82));
+  test('it reads JSON', async () => expect(await accuracy(json)).toBeGreaterThanOrEqual(0.8));
+  test('it reads options that differ by a fact', async () => {
+    const rights = choices.map(async ({ type, question, options, state, answer }) => {
+      const criteria = type === 'score' ? options : Object.fromEntries(options.map((option) => [option, null]));
+      const found = await shares(state, { type, instructions: question, criteria });
+      return options[found.indexOf(Math.max(...found))] === answer;
+    });
+    expect(share(await Promise.all(rights))).toBeGreaterThanOrEqual(0.8);
+  });
+});
+
+describe('warnings', () => {
+  test.each([
+    '被扣了两次钱，请退款',
+    'С меня дважды списали деньги',
+    'تم خصم المبلغ مرتين',
+    { subject: 'Refund', message: '二重に請求されました。返金してください。' },
+    'Mir wurde zweimal abgebucht, bitte erstatten Sie den Betrag.',
+    'El paquete no ha llegado',
+    'Zostałem obciążony dwukrotnie, proszę o zwrot',
+  ])('name a model that can read %j', async (state) => {
+    expect((await decide(state, noul('Is this spam?'))).warnings).toEqual([
+      expect.stringMatching(/^the state .*English.*kev-0.8b/),
+    ]);
+  });
+
+  test.each([
+    '',
+    'The order for 北京 has not shipped yet',
+    'plz refnd my acount i cant logn',
+    'kubectl apply fails: kubelet crashloop in namespace prod, etcd timeout',
+    { name: 'Wojciech Kowalski', email: 'wk@example.org', id: 'zx81-qq' },
+  ])('are not given for %j', async (state) => {
+    expect((await decide(state, noul('Is this spam?'))).warnings).toEqual([]);
+  });
+
+  test('cover the question too', async () => {
+    expect((await decide('Hello', noul('这是垃圾邮件吗？'))).warnings).toEqual([
+      expect.stringMatching(/^question "q" /),
+    ]);
+  });
+});
+
+test('a long request does not hold up one that needs passes of its own', async () => {
+  const questions = Object.fromEntries(
+    Array.from({ length: 12 }, (_, n) => [`q${n}`, noul(`Has parcel ${n} shipped?`)]),
+  );
+  let answered = 0;
+  const stop = new AbortController();
+  const long = decider.decide(
+    JSON.stringify({ state: 'The van left the depot. '.repeat(60), questions }),
+    { signal: stop.signal },
+    () => answered++,
+  );
+  long.catch(() => undefined);
+  await vi.waitUntil(() => answered > 0, 60_000);
+  await shares('We spoke on the phone earlier today. '.repeat(14), noul('Has the parcel shipped?'));
+  stop.abort();
+  expect(answered).toBeLessThan(8);
+});
+
+test("the reader's work follows the window, whatever the script", async () => {
+  const readerTokens = (state) =>
+    decider.withEncoded(
+      JSON.stringify({ state, questions: { q: noul('Why?') } }),
+      {},
+      (request) => request.state.sentences.flatMap(({ ids }) => ids).length,
+    );
+  for (const state of ['ก'.repeat(10_000), 'a😀'.repeat(10_000)]) expect(await readerTokens(state)).toBeLessThan(10);
+});
