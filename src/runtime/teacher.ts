@@ -31,8 +31,10 @@ export interface TeachingResult {
   readonly questions: Record<string, TaughtQuestion>;
 }
 
-/** Has the model read labelled states, then learns each question from them. With no `set`, they bring their own questions.
- * The caller keeps the decider open until it ends. */
+/**
+ * Has the model read labelled states, then learns each question from them. With no `set`, they bring their own
+ * questions. The caller keeps the decider open until it ends.
+ */
 export async function teach(
   decider: Decider,
   set: QuestionSet | undefined,

@@ -25,6 +25,7 @@ export const KEV_DELIMITERS: Delimiters<string> = {
 
 /** The form of a token that users' text cannot produce. */
 export const SPECIAL_TOKEN = /<\|(\w+)\|>/g;
+export const withoutSpecialTokens = (text: string): string => text.replace(SPECIAL_TOKEN, '<¦$1¦>');
 
 export interface DelimitedState extends Encoded {
   /** Starts with the state delimiter. */
@@ -59,7 +60,7 @@ export async function encodeRequest(
 ): Promise<DelimitedRequest> {
   const append = async (ids: number[], delimiter: number, text: string): Promise<number[]> => {
     ids.push(delimiter);
-    for (const id of await tokenizer.tokenize(text.replace(SPECIAL_TOKEN, '<¦$1¦>'), signal)) ids.push(id);
+    for (const id of await tokenizer.tokenize(withoutSpecialTokens(text), signal)) ids.push(id);
     return ids;
   };
 

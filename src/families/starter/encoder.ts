@@ -2,7 +2,7 @@ import type { EncodedQuestion, RenderedQuestion } from '../../core/request.js';
 import { quote } from '../../core/wording.js';
 import { serveEncoding } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
-import { SPECIAL_TOKEN } from '../common/delimited.js';
+import { withoutSpecialTokens } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
 import { isForeign } from './language.js';
 import { MOST_OPTIONS_READ, type Sentence, type StarterPrompt, type StarterState, WINDOW } from './tokens.js';
@@ -23,8 +23,7 @@ serveEncoding(
       await Tokenizer.load(tokenizers.reader, 'bare'),
     ];
     const [open, close] = topics.encode('<|option|><|option_end|>') as [number, number];
-    const topicTokens = (text: string, signal: AbortSignal) =>
-      topics.tokenize(text.replace(SPECIAL_TOKEN, '<¦$1¦>'), signal);
+    const topicTokens = (text: string, signal: AbortSignal) => topics.tokenize(withoutSpecialTokens(text), signal);
 
     async function encodeState(text: string, signal: AbortSignal): Promise<StarterState> {
       const ids = await topicTokens(text, signal);
