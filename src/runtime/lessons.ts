@@ -53,12 +53,13 @@ export class Lessons {
   private constructor(readonly files: readonly OpenFile[]) {
     for (const file of files) {
       for (const taught of file.lessons) {
-        const earlier = this.byMeaning.get(meaningOf(taught.question))?.file;
+        const meaning = meaningOf(taught.question);
+        const earlier = this.byMeaning.get(meaning)?.file;
         if (earlier && earlier.checksum !== file.checksum) {
           const message = `${earlier.path} and ${file.path} both teach ${quote(taught.question.id)}; give only one of them`;
           throw new KevError('invalid_option', message);
         }
-        this.byMeaning.set(meaningOf(taught.question), { ...taught, file });
+        this.byMeaning.set(meaning, { ...taught, file });
         this.ids.add(taught.question.id);
       }
     }

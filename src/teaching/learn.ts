@@ -3,8 +3,8 @@ import { softmax, sum } from '../core/probabilities.js';
 import { type Blend, blendedLogits, blendOf, MODEL_ALONE, SETTINGS } from './blend.js';
 import { crossValidate, distinct, FOLDS, type HeldOut, type Labels, type Row, study } from './cross-validation.js';
 import { evidenceOf, type Familiarity, floorsOf } from './familiarity.js';
-import { answerOf, type Lesson, type TaughtAnswer } from './lesson.js';
-import { asStored } from './stored-lesson.js';
+import { answerOf, type TaughtAnswer } from './lesson.js';
+import { asStored, type Lesson } from './stored-lesson.js';
 import { FIRST_WORD_COLUMN } from './vectors.js';
 
 export const FEWEST_ROWS = 8;

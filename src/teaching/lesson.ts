@@ -4,8 +4,6 @@ import { product } from './regression.js';
 import type { Lesson } from './stored-lesson.js';
 import { type Text, vectorOf } from './vectors.js';
 
-export { type Lesson, lessonFromJson, lessonToJson } from './stored-lesson.js';
-
 export interface Features extends Text {
   /** The model's, already divided by its own temperature. A lesson needs them only if it `usesModel`. */
   readonly logits?: readonly number[];

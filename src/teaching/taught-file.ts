@@ -7,7 +7,7 @@ import { limitExceeded, TAUGHT_FILE_BYTES } from '../core/limits.js';
 import type { QuestionSet } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { quote } from '../core/wording.js';
-import { type Lesson, lessonFromJson, lessonToJson } from './lesson.js';
+import { type Lesson, lessonFromJson, lessonToJson } from './stored-lesson.js';
 
 // A taught file is a question set with one more field, "taught". docs/teach.md describes it.
 

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { argmax, softmax, sum } from '../../dist/core/probabilities.js';
 import { FEWEST_ROWS, learn } from '../../dist/teaching/learn.js';
-import { applyLesson, lessonFromJson, lessonToJson } from '../../dist/teaching/lesson.js';
+import { applyLesson } from '../../dist/teaching/lesson.js';
+import { lessonFromJson, lessonToJson } from '../../dist/teaching/stored-lesson.js';
 import { accuracyOf, isRight, rowMaker, shareOf, taskOf } from './support.js';
 
 const ALL = [0, 1, 2];

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { learn } from '../../dist/teaching/learn.js';
-import { applyLesson, lessonFromJson, lessonToJson } from '../../dist/teaching/lesson.js';
+import { applyLesson } from '../../dist/teaching/lesson.js';
+import { lessonFromJson, lessonToJson } from '../../dist/teaching/stored-lesson.js';
 import { wordsOf } from '../../dist/teaching/words.js';
 import { rowMaker, taskOf } from './support.js';
 

@@ -2,6 +2,7 @@ import { allFinished } from '../../core/abort.js';
 import type { Engine } from '../../engine/engine.js';
 import { floatsIn } from '../common/outputs.js';
 import { PASS_TOKENS } from './tokens.js';
+import { WIDTH } from './topic-head.js';
 
 /** Tokens that attend only to each other. Several share a pass. */
 export interface Segment {
@@ -12,7 +13,7 @@ export interface Segment {
 }
 
 /** Each network's outputs, with the values that they hold for a token. */
-const OUTPUTS = { topics: { frozen: 384, tuned: 384 }, reader: { logits: 3 } };
+const OUTPUTS = { topics: { frozen: WIDTH, tuned: WIDTH }, reader: { logits: 3 } };
 
 /** Runs segments of one network, as many to a pass as fit. */
 export async function runSegments(engine: Engine, segments: readonly Segment[], hardware: string): Promise<void> {

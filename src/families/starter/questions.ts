@@ -3,7 +3,7 @@ import type { EncodedQuestion } from '../../core/request.js';
 import { type Gate, type Mix, questionGate } from './gate.js';
 import type { HostWeights } from './host-weights.js';
 import type { Segment } from './passes.js';
-import { PASS_TOKENS, type StarterPrompt } from './tokens.js';
+import { PIECE_TOKENS, type StarterPrompt } from './tokens.js';
 import { type ReadState, type Summary, type TokenVectors, type TopicHead, topicHead, WIDTH } from './topic-head.js';
 import { rowsIn } from './vectors.js';
 
@@ -24,8 +24,8 @@ export class TextInPieces {
 
   constructor(ids: readonly number[]) {
     const inner = ids.slice(1, -1);
-    for (let at = 0; at === 0 || at < inner.length; at += PASS_TOKENS - 2) {
-      this.pieces.push({ ids: [ids[0] as number, ...inner.slice(at, at + PASS_TOKENS - 2), ids.at(-1) as number] });
+    for (let at = 0; at === 0 || at < inner.length; at += PIECE_TOKENS) {
+      this.pieces.push({ ids: [ids[0] as number, ...inner.slice(at, at + PIECE_TOKENS), ids.at(-1) as number] });
     }
   }
 

@@ -8,7 +8,7 @@ import { Answering } from './answering.js';
 import { readHostWeights } from './host-weights.js';
 import { runSegments, type Segment } from './passes.js';
 import { QuestionCache } from './questions.js';
-import { PASS_TOKENS, type StarterRequest, WINDOW } from './tokens.js';
+import { PASS_TOKENS, PIECE_TOKENS, type StarterRequest, WINDOW } from './tokens.js';
 
 interface StarterStep extends Step {
   readonly answering: Answering;
@@ -44,7 +44,7 @@ export async function openRunner(
       const answering = new Answering(request, tokensRead, cache);
       const steps: StarterStep[] = [];
       // One for each piece of the state, so that the scheduler knows a long request from the start.
-      for (let left = tokensRead - 1; left > 0 || steps.length === 0; left -= PASS_TOKENS - 2) {
+      for (let left = tokensRead - 1; left > 0 || steps.length === 0; left -= PIECE_TOKENS) {
         steps.push({ answering, steps, tokens: Math.min(left + 2, PASS_TOKENS) });
       }
       return {

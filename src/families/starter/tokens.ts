@@ -7,6 +7,8 @@ import type { Window } from '../family.js';
 export const WINDOW: Window = { tokens: 1280, options: 255 };
 /** The tokens that either network takes in a pass. */
 export const PASS_TOKENS = 256;
+/** How much of a text fits a pass, between its two delimiters. */
+export const PIECE_TOKENS = PASS_TOKENS - 2;
 /** The reader takes a pass for each option, so it leaves longer lists to the topic network. */
 export const MOST_OPTIONS_READ = 8;
 

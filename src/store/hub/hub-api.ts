@@ -1,5 +1,6 @@
 import { KevError } from '../../core/errors.js';
 import { byteSize } from '../../core/wording.js';
+import { readAtMost } from '../../files/user-files.js';
 import type { WantedFile } from './cached-model.js';
 import type { HubConnection, HubResponse } from './connection.js';
 import { notAHub, withRetries } from './failures.js';
@@ -45,16 +46,10 @@ export function listRevision(
 }
 
 async function readListing({ body, host }: HubResponse): Promise<{ sha?: unknown; siblings?: unknown }> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > LARGEST_LISTING_BYTES)
-      throw notAHub(host, `sent a file list of over ${byteSize(LARGEST_LISTING_BYTES)}`);
-    chunks.push(chunk);
-  }
+  const bytes = await readAtMost(body, LARGEST_LISTING_BYTES);
+  if (!bytes) throw notAHub(host, `sent a file list of over ${byteSize(LARGEST_LISTING_BYTES)}`);
   try {
-    return JSON.parse(Buffer.concat(chunks).toString()) ?? {};
+    return JSON.parse(bytes.toString()) ?? {};
   } catch {
     return {};
   }
