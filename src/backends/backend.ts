@@ -42,6 +42,9 @@ export interface BackendOptions {
   readonly units: ComputeUnits;
   readonly precision: Precision;
   readonly graph: 'auto' | 'faithful' | undefined;
+  readonly threads: number;
+  /** Throws if the model's files are no longer those that were loaded. */
+  readonly requireUnchanged?: () => void;
   readonly cacheDir: string;
   /** Load time counts for more than pass time. */
   readonly isOneShot: boolean;

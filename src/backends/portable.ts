@@ -30,6 +30,7 @@ export function portableBackend(options: BackendOptions): Backend {
     async open({ checkTensors, canBeUnpadded, ...program }) {
       const engine = await openEngine(
         await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', options),
+        options.requireUnchanged,
       );
       try {
         checkTensors?.(engine.description);
@@ -41,7 +42,7 @@ export function portableBackend(options: BackendOptions): Backend {
     },
     async openFastGraph<Job, Result>(program: ProgramPath, script: URL, checkVersion: string) {
       if (isFaithful || (await checkedGraph(program, script, checkVersion, options)) !== 'fast') return undefined;
-      const worker = await startLoaded(await loadingPlan(program, 'fast', options), script);
+      const worker = await startLoaded(await loadingPlan(program, 'fast', options), options.requireUnchanged, script);
       return { run: (job: Job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
     },
   };
@@ -57,7 +58,8 @@ async function loadingPlan(
   options.onPhase('loading');
   const saved =
     graph === 'unpadded' && !int8Path ? await translationFile(program, options).catch(() => undefined) : undefined;
-  return { ...program, graph, weights: options.isOneShot ? 'streamed' : 'packed', int8Path, saved };
+  const weights = options.isOneShot ? 'streamed' : 'packed';
+  return { ...program, graph, weights, threads: options.threads, int8Path, saved };
 }
 
 /** It names the weight file by its path, so it is kept by path, until that package, kev-serve or Node changes. */
@@ -76,11 +78,11 @@ async function checkedGraph(
   checkVersion: string,
   options: BackendOptions,
 ): Promise<GraphChoice['graph']> {
-  const { cacheDir, signal, onPhase, notify } = options;
+  const { threads, cacheDir, signal, onPhase, notify } = options;
   let checking: Promise<GraphChoice> | undefined;
   const check = (): Promise<GraphChoice> => {
     if (!checking) onPhase('checking');
-    checking ??= inOwnWorker((worker) => worker.call('chooseGraph', program), script);
+    checking ??= inOwnWorker((worker) => worker.call('chooseGraph', { ...program, threads }), script);
     return checking;
   };
   const file = (folder: string): string => join(folder, 'verdict.json');

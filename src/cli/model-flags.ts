@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { LoadOptions } from '../core/options.js';
 import { notice } from '../runtime/notice.js';
-import { CHOICES, COUNT, POSITIVE, type Rule } from '../runtime/options.js';
+import { CHOICES, COUNT, POSITIVE, type Rule, THREADS } from '../runtime/options.js';
 import { showProgress } from './progress.js';
 
 export const MODEL_NAME = 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision]';
@@ -17,6 +17,7 @@ export type ModelFlags = Pick<
   | 'units'
   | 'precision'
   | 'graph'
+  | 'threads'
   | 'maxTokens'
   | 'temperature'
   | 'overflow'
@@ -48,7 +49,8 @@ export function addModelFlags(command: Command): Command {
     .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
     .addOption(choiceFlag('units', "the compute units that Core ML may use (default: the model's own)"))
     .addOption(choiceFlag('precision', 'portable engine: int8 saves memory and costs accuracy').default('fp32'))
-    .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'));
+    .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'))
+    .option('--threads <n>', 'portable engine: the cores to use (env: KEV_THREADS)', numberFlag(THREADS));
 }
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];

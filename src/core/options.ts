@@ -115,6 +115,8 @@ export interface LoadOptions extends DecideOptions {
   readonly precision?: Precision | undefined;
   /** Portable engine only. `faithful` runs the package exactly as it was exported. */
   readonly graph?: 'auto' | 'faithful' | undefined;
+  /** Portable engine only. The default is `KEV_THREADS`, else every core within the container's CPU quota. */
+  readonly threads?: number | undefined;
   /** How many calls may be unfinished at once. */
   readonly maxQueue?: number | undefined;
   readonly cacheDir?: string | undefined;

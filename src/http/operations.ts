@@ -24,8 +24,9 @@ export function operationRoutes(protocols: readonly Protocol[]): Route[] {
         [JSON_TYPE]: z.object({ ready: z.literal(true) }),
       }),
       handle({ service }) {
-        if (service.phase === 'ready') return plainReply({ ready: true });
-        const { message, code } = service.unavailable();
+        const fault = service.whyNotReady();
+        if (!fault) return plainReply({ ready: true });
+        const { message, code } = fault;
         const body = { ready: false, detail: message, error: message, code };
         return { ...plainReply(body, 503), headers: { 'retry-after': '1' } };
       },

@@ -19,7 +19,7 @@ export class Service {
   readonly budget = new BodyBudget();
   readonly decoding = new DecodingThread();
   readonly metrics = createMetrics(() => ({
-    isReady: this.phase === 'ready',
+    isReady: this.whyNotReady() === undefined,
     queued: this.loaded?.decider.queued ?? 0,
     heldBytes: this.budget.heldBytes,
   }));
@@ -54,6 +54,10 @@ export class Service {
       await Promise.race([this.loading, sleep(HTTP_LIMITS.loadingWaitMs, undefined, { ref: false })]);
     }
     if (this.phase !== 'ready') throw this.unavailable();
+  }
+
+  whyNotReady(): KevError | undefined {
+    return this.phase === 'ready' ? this.loaded?.decider.fault : this.unavailable();
   }
 
   unavailable(): KevError {

@@ -9,7 +9,7 @@ export interface Dense {
   readonly kind: 'dense';
   readonly dtype: ElementType;
   readonly shape: Shape;
-  readonly data: Uint8Array | FileRange;
+  readonly data: Uint8Array | (FileRange & { readonly file?: number });
 }
 
 /** scale × (data − offset). Scale and offset have data's rank; each of their values covers a block of it. */
@@ -70,7 +70,7 @@ export function numbersOf({ dtype, data }: Dense, start = 0, count?: number): Fl
   const size = ELEMENT_BYTES[dtype];
   const bytes = new Uint8Array(count === undefined ? data.length : count * size);
   if (data instanceof Uint8Array) bytes.set(data.subarray(start * size, start * size + bytes.length));
-  else readRange(data.path, data.offset + start * size, bytes);
+  else readRange(data, start * size, bytes);
   switch (dtype) {
     case 'fp16':
       return widenHalves(new Uint16Array(bytes.buffer));
@@ -89,11 +89,29 @@ export function numbersOf({ dtype, data }: Dense, start = 0, count?: number): Fl
   }
 }
 
-function readRange(path: string, offset: number, into: Uint8Array): void {
-  const file = openSync(path, 'r');
+/** The same weight, read from the file that is at its path now, whatever takes that place later. The thread's end closes it. */
+export function heldOpen(weight: Weight): Weight {
+  const hold = (part: Dense): Dense =>
+    part.data instanceof Uint8Array ? part : { ...part, data: { ...part.data, file: openSync(part.data.path, 'r') } };
+  if (weight.kind === 'dense') return hold(weight);
+  return {
+    ...weight,
+    data: hold(weight.data),
+    scale: hold(weight.scale),
+    offset: weight.offset && hold(weight.offset),
+  };
+}
+
+function readRange(
+  { path, offset, file: held }: Exclude<Dense['data'], Uint8Array>,
+  start: number,
+  into: Uint8Array,
+): void {
+  const file = held ?? openSync(path, 'r');
   try {
-    if (readSync(file, into, 0, into.length, offset) < into.length) throw corruptPackage(path, 'was cut while in use');
+    if (readSync(file, into, 0, into.length, offset + start) < into.length)
+      throw corruptPackage(path, 'was cut while in use');
   } finally {
-    closeSync(file);
+    if (held === undefined) closeSync(file);
   }
 }

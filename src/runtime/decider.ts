@@ -76,6 +76,11 @@ export class Decider {
     return this.queue.size;
   }
 
+  /** Why the model cannot go on, once its files have changed under it. */
+  get fault(): KevError | undefined {
+    return this.model.files.fault;
+  }
+
   get embedsStates(): boolean {
     return !this.embedder;
   }

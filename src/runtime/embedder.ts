@@ -14,9 +14,9 @@ export class Embedder {
   constructor(private readonly options: LoadOptions) {}
 
   load(signal?: AbortSignal, onlyRequest?: RequestText): Promise<ModelQueue> {
-    const { engine, cacheDir, onNotice } = this.options;
+    const { engine, threads, cacheDir, onNotice } = this.options;
     // Its callers hold places in the other model's queue, so it admits none of its own.
-    this.loading ??= loadModel({ model: STARTER, engine, cacheDir, onNotice, signal }, onlyRequest).then(
+    this.loading ??= loadModel({ model: STARTER, engine, threads, cacheDir, onNotice, signal }, onlyRequest).then(
       (model) => new ModelQueue(model, 0),
       (error) => {
         this.loading = undefined;

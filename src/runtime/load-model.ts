@@ -1,4 +1,4 @@
-import type { BackendOptions } from '../backends/backend.js';
+import type { Backend, BackendOptions, Program } from '../backends/backend.js';
 import { chooseEngine, openBackend } from '../backends/index.js';
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
 import type { LoadOptions } from '../core/options.js';
@@ -9,6 +9,8 @@ import { cacheDir } from '../store/cache-dir.js';
 import { readCalibration, temperatureFor } from '../store/calibration.js';
 import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
+import { threadCount } from './cores.js';
+import { FileWatch } from './file-watch.js';
 import type { Lessons } from './lessons.js';
 import { locateModel, modelThatMade } from './locate-model.js';
 import { notice } from './notice.js';
@@ -17,6 +19,7 @@ export interface LoadedModel {
   readonly name: string;
   readonly encoder: Encoder;
   readonly runner: Runner;
+  readonly files: FileWatch;
   /** For calls that name none. */
   readonly temperature: number;
   /** A hash of all that decides the logits. */
@@ -40,16 +43,22 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
   const folder = await locateModel({ ...choice, model });
   const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);
-  const fingerprint = (): Promise<string> => folder.fingerprint(cacheRoot);
+  const threads = threadCount(options.threads);
+  const files = await FileWatch.of(folder.parts);
+  const requireUnchanged = (): void => files.requireUnchanged();
+  let hashing: Promise<string> | undefined;
+  const fingerprint = (): Promise<string> => (hashing ??= folder.fingerprint(cacheRoot).finally(requireUnchanged));
 
   // The two load side by side. When the load fails, whichever succeeds is closed.
   const failure = new AbortController();
   const stopListening = onAbort(signal, () => failure.abort(signal?.reason));
-  const openingEncoder = openEncoder(folder.encoder, onlyRequest);
+  const openingEncoder = openEncoder(folder.encoder, onlyRequest, requireUnchanged);
   const backendOptions: BackendOptions = {
     units: options.units ?? (engine === 'coreml' ? folder.units : 'cpu'),
     precision: options.precision ?? 'fp32',
     graph: options.graph,
+    threads,
+    requireUnchanged,
     cacheDir: cacheRoot,
     isOneShot: onlyRequest !== undefined,
     signal: failure.signal,
@@ -57,7 +66,7 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     notify,
   };
   const openingRunner = openBackend(engine, backendOptions).then(
-    (backend) => folder.open(backend, backendOptions),
+    (backend) => folder.open(watched(backend, files), backendOptions),
     async (error) => {
       // A fault of the package comes first: no other engine would mend it.
       for (const program of (await folder.programs()).slice(0, 1)) await readPackage(program);
@@ -82,13 +91,20 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
         `this model reads at most ${grouped(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
       );
     }
+    requireUnchanged();
     onProgress?.({ phase: 'ready' });
-    return { name, encoder, runner, temperature, fingerprint, lessons };
+    return { name, encoder, runner, files, temperature, fingerprint, lessons };
   } catch (error) {
     failure.abort();
+    files.close();
     for (const opening of [openingEncoder, openingRunner]) opening.then((part) => part.close()).catch(() => undefined);
     throw error;
   } finally {
     stopListening();
   }
+}
+
+/** Families load some programs only when a request first needs them. All else of the backend is inherited. */
+function watched(backend: Backend, files: FileWatch): Backend {
+  return Object.assign(Object.create(backend), { open: (program: Program) => files.load(() => backend.open(program)) });
 }

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { KevError } from '../core/errors.js';
 import type { ModelFolder } from '../families/family.js';
 import { familyOf, modelsIn } from '../families/index.js';
@@ -11,6 +11,8 @@ export interface LocatedModel extends ModelFolder {
   readonly modelDir: string;
   /** What a named model is called in `served_by`. */
   readonly name: string | undefined;
+  /** Its packages, and the files and folders beside them that it may read. */
+  readonly parts: readonly string[];
 }
 
 /** Finds the model to run: in the given folder, else the named one, else `KEV_MODEL`, else the starter. */
@@ -21,7 +23,8 @@ export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
   });
   if (!modelsIn(paths).some((model) => isWhole(model, paths))) await refusePartOfModel(modelDir);
   const folder = await familyOf(paths).read({ modelDir, paths, package: choice.package, namedPackage });
-  return { ...folder, modelDir, name };
+  const others = modelsIn(paths).flatMap(({ wanted, packages }) => wanted.filter((path) => !packages.includes(path)));
+  return { ...folder, modelDir, name, parts: [...folder.packages, ...others.map((path) => join(modelDir, path))] };
 }
 
 async function folderOf(

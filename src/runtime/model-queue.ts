@@ -16,7 +16,8 @@ export class ModelQueue extends Scheduler<Step, Logits[]> {
     readonly model: LoadedModel,
     capacity: number,
   ) {
-    super(model.runner, capacity);
+    const { runner, files } = model;
+    super({ batchTokens: runner.batchTokens, run: (steps) => files.pass(() => runner.run(steps)) }, capacity);
   }
 
   /** `onLogits` hears each question's, in order. Call it only for an admitted request. */
@@ -47,5 +48,6 @@ export class ModelQueue extends Scheduler<Step, Logits[]> {
   override async close(): Promise<void> {
     await super.close();
     await Promise.all([this.model.runner.close(), this.model.encoder.close()]);
+    this.model.files.close();
   }
 }

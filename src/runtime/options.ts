@@ -22,6 +22,7 @@ const oneOf = (choices: readonly unknown[]): Rule => [
 const PATH: Rule = ['a path', (value) => typeof value === 'string' && value !== '' && !value.includes('\0')];
 const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
 export const COUNT: Rule = ['a whole number above 0', (value) => Number.isSafeInteger(value) && (value as number) > 0];
+export const THREADS: Rule = ['a whole number from 1 to 1024', (value) => COUNT[1](value) && (value as number) <= 1024];
 export const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(value) && (value as number) > 0];
 
 export const SHARE: Rule = ['a number from 0 to 1', (value) => (value as number) >= 0 && (value as number) <= 1];
@@ -49,6 +50,7 @@ const LOAD_RULES: Record<keyof LoadOptions, Rule> = {
   units: oneOf(CHOICES.units),
   precision: oneOf(CHOICES.precision),
   graph: oneOf(CHOICES.graph),
+  threads: THREADS,
   maxQueue: COUNT,
   cacheDir: PATH,
   onProgress: FUNCTION,

@@ -15,6 +15,8 @@ export interface WorkerPlan<Api extends Loadable> {
   readonly options: Parameters<Api['load']>[0];
   /** For a worker that is neither a thread nor a Node child process. */
   readonly start?: StartWorker;
+  /** Throws if a new worker would not load what the first one did. It is called before and after a restart. */
+  readonly checkRestart?: (() => void) | undefined;
 }
 
 type Loaded<Api extends Loadable> = Awaited<ReturnType<Api['load']>>;
@@ -62,7 +64,7 @@ export class SupervisedWorker<Api extends Loadable> {
   }
 
   private restart(): Promise<void> {
-    this.restarting ??= launch(this.plan)
+    this.restarting ??= launch(this.plan, undefined, this.plan.checkRestart)
       .then(({ client }) => {
         this.client = client;
       })
@@ -76,10 +78,12 @@ export class SupervisedWorker<Api extends Loadable> {
 async function launch<Api extends Loadable>(
   { script, name, deathCode, options, start }: WorkerPlan<Api>,
   signal?: AbortSignal,
+  check?: () => void,
 ): Promise<{ client: WorkerClient<Api>; loaded: Loaded<Api> }> {
+  check?.();
   const client = new WorkerClient<Api>(script, name, deathCode, start);
   try {
-    return { client, loaded: await client.call('load', options, signal) };
+    return { client, loaded: await client.call('load', options, signal).finally(check) };
   } catch (error) {
     await client.terminate();
     throw error;

@@ -11,8 +11,12 @@ export interface EncoderScript {
   readonly options: unknown;
 }
 
-export function openEncoder({ script, options }: EncoderScript, firstRequest?: RequestText): Promise<Encoder> {
+export function openEncoder(
+  { script, options }: EncoderScript,
+  firstRequest?: RequestText,
+  checkRestart?: () => void,
+): Promise<Encoder> {
   const start = firstRequest ? undefined : startLeanWorker;
-  const plan = { script, name: 'tokenizer', options: { options, firstRequest }, start };
+  const plan = { script, name: 'tokenizer', options: { options, firstRequest }, start, checkRestart };
   return SupervisedWorker.start({ ...plan, deathCode: 'internal' });
 }

@@ -19,7 +19,7 @@ const casesOf = (name) => JSON.parse(readFileSync(join(FIXTURES, 'ops', `${name}
 describe.each(['packed', 'streamed'])('with %s weights', (mode) => {
   test.each(FAMILIES)('the %s operations give the reference values', async (name) => {
     const { inputs, outputs } = casesOf(name);
-    const session = await Session.create(translate(await packageOf(name)), mode);
+    const session = await Session.create(translate(await packageOf(name)), { weights: mode, threads: 2 });
     const feeds = Object.entries(inputs).map(([key, { dtype, shape, data }]) => [
       key,
       { dtype, shape, data: ARRAYS[dtype].from(data) },
@@ -46,10 +46,10 @@ test.each(['constants', 'blockwise'])('the host dequantises the %s weights as on
   const operations = source.main.operations.filter(({ type }) => type.startsWith('const'));
   const quantized = operations.filter(({ type }) => type !== 'const').map(({ outputs }) => outputs[0].name);
   expect(quantized.length).toBeGreaterThan(2);
-  const session = await Session.create(
-    translate({ ...source, main: { inputs: [], operations, outputs: quantized } }),
-    'packed',
-  );
+  const session = await Session.create(translate({ ...source, main: { inputs: [], operations, outputs: quantized } }), {
+    weights: 'packed',
+    threads: 2,
+  });
   const widened = await session.run({});
   await session.release();
   const constants = new Constants(source);

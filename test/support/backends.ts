@@ -4,6 +4,14 @@ import { openBackend } from '../../dist/backends/index.js';
 export async function openProgram(engine, program, units = 'cpu') {
   const ignore = () => undefined;
   const cacheDir = process.env.KEV_CACHE_DIR;
-  const options = { units, cacheDir, precision: 'fp32', graph: 'faithful', onPhase: ignore, notify: ignore };
+  const options = {
+    units,
+    cacheDir,
+    precision: 'fp32',
+    graph: 'faithful',
+    threads: 2,
+    onPhase: ignore,
+    notify: ignore,
+  };
   return (await openBackend(engine, options)).open(program);
 }

@@ -11,15 +11,23 @@ const OWN_PROGRAMS = new URL('./worker.js', import.meta.url);
 
 export function startLoaded(
   options: PortableOptions,
+  checkRestart?: () => void,
   script = OWN_PROGRAMS,
 ): Promise<SupervisedWorker<PortableWorker>> {
   const start = options.weights === 'packed' ? startLeanWorker : undefined;
-  return SupervisedWorker.start({ script, name: 'engine', deathCode: 'prediction_failed', options, start });
+  return SupervisedWorker.start({
+    script,
+    name: 'engine',
+    deathCode: 'prediction_failed',
+    options,
+    start,
+    checkRestart,
+  });
 }
 
 /** Runs the package's own program. */
-export async function openEngine(options: PortableOptions): Promise<Engine> {
-  const worker = await startLoaded(options);
+export async function openEngine(options: PortableOptions, checkRestart?: () => void): Promise<Engine> {
+  const worker = await startLoaded(options, checkRestart);
   return {
     name: 'portable',
     units: 'cpu',

@@ -6,7 +6,7 @@ import type { Weight } from '../../mlpackage/weight.js';
 import { serve } from '../../threads/serve.js';
 import { type Int8Weight, int8Layout, writeInt8Weights } from './int8-weights.js';
 import { savedOr, type TranslationFile } from './saved-translation.js';
-import { Session, type WeightMode } from './session.js';
+import { Session, type SessionPlan } from './session.js';
 import { refuseUnknownOperations, translate } from './translate.js';
 
 // The worker's side of the portable engine. onnxruntime blocks its thread, so all of its work is here.
@@ -14,11 +14,11 @@ import { refuseUnknownOperations, translate } from './translate.js';
 /** A family's own graph over a package's weights, which runs in place of the package's program. */
 export interface FastGraph<Job, Result> {
   /** Why it cannot stand in for this package, if it cannot. It must compare its answers with the program's. */
-  whyNot(constants: Constants): Promise<string | undefined>;
+  whyNot(constants: Constants, plan: SessionPlan): Promise<string | undefined>;
   open(
     constants: Constants,
     int8: Map<Weight, Int8Weight>,
-    weights: WeightMode,
+    plan: SessionPlan,
   ): Promise<{ session: Session; run(job: Job): Promise<Result> }>;
 }
 
@@ -29,10 +29,9 @@ export interface FastGraph<Job, Result> {
 export type GraphChoice =
   { readonly graph: 'fast' | 'unpadded' } | { readonly graph: 'faithful'; readonly reason: string };
 
-export interface PortableOptions extends ProgramPath {
+export interface PortableOptions extends ProgramPath, SessionPlan {
   /** `unpadded` holds only for a package that allows it. */
   readonly graph: GraphChoice['graph'];
-  readonly weights: WeightMode;
   /** A file from `quantize`, for int8 precision. */
   readonly int8Path?: string | undefined;
   readonly saved?: TranslationFile | undefined;
@@ -59,11 +58,12 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
   let lastCall: Promise<unknown> = Promise.resolve();
 
   return {
-    async chooseGraph(program: ProgramPath): Promise<GraphChoice> {
+    async chooseGraph({ threads, ...program }: ProgramPath & Pick<SessionPlan, 'threads'>): Promise<GraphChoice> {
       const source = await readPackage(program);
       refuseUnknownOperations(source);
       if (allowsUnpadded(source)) return { graph: 'unpadded' };
-      const reason = fastGraph ? await fastGraph.whyNot(new Constants(source)) : 'its family has no fast graph';
+      const plan = { weights: 'streamed', threads } as const;
+      const reason = fastGraph ? await fastGraph.whyNot(new Constants(source), plan) : 'its family has no fast graph';
       return reason === undefined ? { graph: 'fast' } : { graph: 'faithful', reason };
     },
 
@@ -72,14 +72,14 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
     },
 
     async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {
-      const { weights, int8Path, saved } = options;
+      const { int8Path, saved } = options;
       if (fastGraph) {
         const constants = new Constants(await readPackage(options));
-        loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), weights);
+        loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), options);
         return { description: constants.source.description, isUnpadded: false };
       }
       const { model, ...facts } = await (saved ? savedOr(saved, () => translated(options)) : translated(options));
-      const session = await Session.create(model, weights);
+      const session = await Session.create(model, options);
       loaded = { session, run: (inputs: Tensors) => session.run(widened(inputs)) };
       return facts;
     },

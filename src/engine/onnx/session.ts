@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { KevError, messageOf } from '../../core/errors.js';
 import type { Tensor, Tensors } from '../../core/tensor.js';
 import { oneLine } from '../../core/wording.js';
@@ -17,6 +16,11 @@ export interface OnnxModel {
  */
 export type WeightMode = 'packed' | 'streamed';
 
+export interface SessionPlan {
+  readonly weights: WeightMode;
+  readonly threads: number;
+}
+
 const LOG_FATAL_ONLY = 4;
 
 /** One loaded ONNX model. Its calls block the thread, so it lives in a worker. */
@@ -26,11 +30,13 @@ export class Session {
     private readonly session: OrtSession,
   ) {}
 
-  static async create(model: OnnxModel, weights: WeightMode): Promise<Session> {
+  static async create(model: OnnxModel, { weights, threads }: SessionPlan): Promise<Session> {
     const runtime = await importRuntime();
     try {
       const session = await runtime.InferenceSession.create(model.bytes, {
-        intraOpNumThreads: availableParallelism(),
+        intraOpNumThreads: threads,
+        // The arena asks for blocks so large that Electron's allocator can end the process (electron/electron#44291).
+        enableCpuMemArena: !process.versions.electron,
         logSeverityLevel: LOG_FATAL_ONLY,
         // Folding constants is what widens the weights once.
         graphOptimizationLevel: weights === 'packed' ? 'all' : 'disabled',

@@ -56,7 +56,7 @@ describe('passes', () => {
   let session: Session;
   beforeAll(async () => {
     spec = await specOf(join(FIXTURES, 'twins/qwen2-e8/qwen2_e8_L128_options32.mlpackage'));
-    session = await Session.create(decoderGraph(spec, new Map()), 'packed');
+    session = await Session.create(decoderGraph(spec, new Map()), { weights: 'packed', threads: 2 });
   });
   afterAll(() => session.release());
 

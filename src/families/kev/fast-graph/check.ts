@@ -1,7 +1,7 @@
 import { KevError } from '../../../core/errors.js';
 import { softmax } from '../../../core/probabilities.js';
 import type { Tensors } from '../../../core/tensor.js';
-import { type OnnxModel, Session } from '../../../engine/onnx/session.js';
+import { type OnnxModel, Session, type SessionPlan } from '../../../engine/onnx/session.js';
 import { translate } from '../../../engine/onnx/translate.js';
 import type { Constants } from '../../../mlpackage/constants.js';
 import type { Row } from '../../common/delimited.js';
@@ -18,7 +18,7 @@ import { Mismatch } from './trace.js';
 /** Both graphs compute in fp32 from the same weights and tables, so only the order of their sums differs. */
 const TOLERANCE = 1e-3;
 
-export async function whyNotDecoder(constants: Constants): Promise<string | undefined> {
+export async function whyNotDecoder(constants: Constants, plan: SessionPlan): Promise<string | undefined> {
   let spec: DecoderSpec;
   try {
     spec = recogniseDecoder(constants);
@@ -28,21 +28,21 @@ export async function whyNotDecoder(constants: Constants): Promise<string | unde
     if (isOtherForm) return `it is not recognised as a Kev decoder: ${error.message}`;
     throw error;
   }
-  return disagreement(constants, spec);
+  return disagreement(constants, spec, plan);
 }
 
 /** Runs the fast graph and the faithful translation on the same probes. Says how they disagree, if they do. */
-async function disagreement(constants: Constants, spec: DecoderSpec): Promise<string | undefined> {
+async function disagreement(constants: Constants, spec: DecoderSpec, plan: SessionPlan): Promise<string | undefined> {
   const window = windowOf(constants.source.description);
   const job = probe(window, spec.embeddings.shape[0] as number);
   const padded = job.rows.map((row) => rowTensors(job.state, row, window, 0));
-  const expected = await withSession(translate(constants.source), async (session) => {
+  const expected = await withSession(translate(constants.source), plan, async (session) => {
     const outputs: Tensors[] = [];
     for (const inputs of padded) outputs.push(await session.run(inputs));
     return outputs;
   });
   try {
-    const [actual = []] = await withSession(decoderGraph(spec, new Map()), (session) => {
+    const [actual = []] = await withSession(decoderGraph(spec, new Map()), plan, (session) => {
       // The package's own rounded tables keep the comparison tight. Recognition has held them to the formula.
       const rope = (positions: number[]) => ropeRows(spec.exportedRope, spec.headSize, positions);
       // Passes shorter than a row also exercise the remembered keys and values.
@@ -58,8 +58,12 @@ async function disagreement(constants: Constants, spec: DecoderSpec): Promise<st
   }
 }
 
-async function withSession<Result>(model: OnnxModel, use: (session: Session) => Promise<Result>): Promise<Result> {
-  const session = await Session.create(model, 'streamed');
+async function withSession<Result>(
+  model: OnnxModel,
+  plan: SessionPlan,
+  use: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const session = await Session.create(model, plan);
   try {
     return await use(session);
   } finally {

@@ -1,5 +1,6 @@
 import { servePrograms } from '../../../engine/onnx/serve-programs.js';
 import { Session } from '../../../engine/onnx/session.js';
+import { heldOpen } from '../../../mlpackage/weight.js';
 import { whyNotDecoder } from './check.js';
 import { decoderGraph } from './decoder-graph.js';
 import { FastDecoder } from './fast-decoder.js';
@@ -10,10 +11,14 @@ import { recogniseDecoder } from './recognise.js';
 
 servePrograms({
   whyNot: whyNotDecoder,
-  async open(constants, int8, weights) {
+  async open(constants, int8, plan) {
     const spec = recogniseDecoder(constants);
-    const session = await Session.create(decoderGraph(spec, int8), weights);
-    const decoder = new FastDecoder(spec, session, PASS_TOKENS[weights]);
+    const session = await Session.create(decoderGraph(spec, int8), plan);
+    const decoder = new FastDecoder(
+      { ...spec, embeddings: heldOpen(spec.embeddings) },
+      session,
+      PASS_TOKENS[plan.weights],
+    );
     return { session, run: (jobs: readonly DecoderJob[]) => decoder.run(jobs) };
   },
 });
