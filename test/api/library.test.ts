@@ -138,6 +138,7 @@ test('when its threads die, the next call starts new ones', async () => {
   const own = await loadSmall();
   process.off('worker', collect);
   const before = await own.decide(REQUEST);
+  expect(workers).not.toEqual([]);
   await Promise.all(workers.map((worker) => worker.terminate()));
   expect(await own.decide(REQUEST)).toEqual(before);
   await own.close();

@@ -30,7 +30,7 @@ test("whole requests get PyTorch's answers in order, and a bad line an error rec
   expect(records.map(({ answers }) => Object.values(answers).map(probabilitiesOf))).toEqual(
     TWIN_CASES.map((each) => each.questions.map(({ whole }) => whole.map((share) => expect.closeTo(share, 2.5)))),
   );
-  expect([status, stderr]).toEqual([3, expect.stringMatching(/line 3: invalid JSON.*\n.*1 of 13 rows failed/)]);
+  expect([status, stderr]).toEqual([3, expect.stringMatching(/line 3: invalid JSON.*\n.* 1 of 13 rows failed/)]);
 });
 
 test('CSV gets answer columns, and formulas stay text', async () => {

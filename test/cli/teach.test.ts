@@ -91,6 +91,7 @@ test("eval reports what the thresholds gave, each class by the file's name, and 
   expect(desk.unreviewed).toMatchObject({ rows: 24, errors: Math.round(24 * (1 - desk.accuracy)) });
   const confidences = table(mistakes).map((row) => Number(row['kev.probability']));
   expect(confidences.length).toBeGreaterThan(9);
+  expect(confidences[0]).toBeGreaterThan(confidences.at(-1));
   expect(confidences).toEqual(confidences.toSorted((a, b) => b - a));
 });
 

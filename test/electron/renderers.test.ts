@@ -93,7 +93,8 @@ describe('a page', () => {
   });
 
   test('is told what is missing with no server, or no preload', async () => {
-    await expect(openPage().kev.info()).rejects.toMatchObject({ code: 'closed', message: /serveRenderers/ });
+    const message = expect.stringContaining('serveRenderers');
+    await expect(openPage().kev.info()).rejects.toMatchObject({ code: 'closed', message });
     vi.stubGlobal('kevBridge', undefined);
     expect(connect).toThrow(/PRELOAD_PATH/);
   });

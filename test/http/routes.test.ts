@@ -205,7 +205,9 @@ test('/openapi.json has only routes that exist, and references that resolve', as
   for (const [path, item] of Object.entries(json.paths)) {
     expect((await server.get(path, { body: item.post && '{}' })).status).toBe(item.post ? 422 : 200);
   }
-  for (const [, name] of text.matchAll(/"\$ref":"([^"]*)"/g)) {
+  const references = [...text.matchAll(/"\$ref":"([^"]*)"/g)];
+  expect(references).not.toEqual([]);
+  for (const [, name] of references) {
     expect(json.components.schemas).toHaveProperty(name.replace('#/components/schemas/', ''));
   }
 });

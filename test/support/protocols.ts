@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { serveSets } from '../../dist/core/named-sets.js';
 import { parseQuestionSet } from '../../dist/core/question-set.js';
 import { adaptersNamed } from '../../dist/http/protocols/adapters.js';
@@ -31,7 +32,10 @@ export function withCalls(server, headers = {}) {
   const call = (path, body, options = {}) => send(server.url + path, { body, headers, ...options });
   async function answers(state, questions = QUESTIONS) {
     const body = `{"state": ${state?.json ?? JSON.stringify(state)}, "questions": ${JSON.stringify(questions)}}`;
-    return (await call('/v1/systemone', body)).json.answers;
+    const { status, json, text } = await call('/v1/systemone', body);
+    // Two refusals would otherwise agree.
+    expect(status, text).toBe(200);
+    return json.answers;
   }
   return { ...server, call, answers };
 }

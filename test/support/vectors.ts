@@ -18,6 +18,8 @@ export const TINY_CASES = VECTORS.filter((vector) => !vector.error).map((vector)
 
 export function largestDifference(actual, wanted) {
   expect(actual.length).toBe(wanted.length);
+  // The largest of nothing is under every tolerance.
+  expect(wanted.length).toBeGreaterThan(0);
   return Math.max(...wanted.map((value, index) => Math.abs(value - actual[index])));
 }
 

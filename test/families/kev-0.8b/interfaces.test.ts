@@ -41,8 +41,9 @@ it("eval scores it against the reference's own choices", async () => {
   const set = join(scratchDir(), 'set.json');
   writeFileSync(set, JSON.stringify({ questions }));
   const flags = ['eval', ...MODEL, '--questions', set, '--column', 'text', '--json'];
-  const { stdout, stderr } = await runCli(flags, { input: JSON.stringify({ text: state, q0: label }) });
-  expect(stdout, stderr).toMatch(/"accuracy": 1\b/);
+  const { status, stdout, stderr } = await runCli(flags, { input: JSON.stringify({ text: state, q0: label }) });
+  expect(status, stderr).toBe(0);
+  expect(JSON.parse(stdout).questions.q0).toMatchObject({ scored: 1, accuracy: 1 });
 });
 
 it('the server gives the reference, and counts the passes', async () => {

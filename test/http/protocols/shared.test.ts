@@ -127,7 +127,7 @@ test('the rows of a client that leaves are skipped', async () => {
   const reply = server.call(WIRES.tf.path, { instances: Array(128).fill('a') }, { signal: leaving.signal });
   await gate.reached();
   leaving.abort();
-  await expect(reply).rejects.toThrow();
+  await expect(reply).rejects.toMatchObject({ name: 'AbortError' });
   await until(
     async () => (await server.metric('kev_http_requests_total{route="/v1/models/:name",status="499"}')) > left,
   );

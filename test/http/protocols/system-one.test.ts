@@ -35,7 +35,8 @@ test('the published request schema accepts what the server accepts', () => {
     const { success } = request.safeParse(JSON.parse(text));
     verdicts.add(success);
     const check = expect(() => checkRequest(parseJson(text)));
-    (success ? check.not : check).toThrow();
+    if (success) check.not.toThrow();
+    else check.toThrow(expect.objectContaining({ code: 'invalid_request' }));
   });
   fc.assert(property, { seed: 4, numRuns: 1000 });
   expect(verdicts.size).toBe(2);

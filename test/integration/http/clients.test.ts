@@ -75,6 +75,6 @@ if (hasHttpTools()) {
       cwd: scratchDir(),
       env: { SCHEMATHESIS_HOOKS: 'fuzz_hooks', PYTHONPATH: import.meta.dirname, PYTHONDONTWRITEBYTECODE: '1' },
     });
-    expect(printed).toMatch(/\d+ generated, \d+ passed/);
+    expect(printed).toMatch(/\b[1-9]\d* generated, [1-9]\d* passed/);
   }, 600_000);
 }
