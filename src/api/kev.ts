@@ -18,19 +18,22 @@ import type {
   Questions,
   Taught,
 } from './types.js';
+import { type Warn, warner } from './warner.js';
 
 /** A model that is loaded once and decides many times. Calls may overlap. */
 export class Kev implements AsyncDisposable {
   readonly #decider: Decider;
   readonly #inFlight: number;
+  readonly #warn: Warn;
 
   static async load(options: LoadOptions = {}): Promise<Kev> {
-    return new Kev(await Decider.load(options), Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT));
+    return new Kev(await Decider.load(options), Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT), warner(options));
   }
 
-  private constructor(decider: Decider, inFlight: number) {
+  private constructor(decider: Decider, inFlight: number, warn: Warn) {
     this.#decider = decider;
     this.#inFlight = inFlight;
+    this.#warn = warn;
   }
 
   get info(): ModelInfo {
@@ -42,7 +45,7 @@ export class Kev implements AsyncDisposable {
     request: DecisionRequest<Asked> | string,
     options?: DecideOptions,
   ): Promise<DecisionResult<Asked>> {
-    return resultOf(this.#decider, jsonOf(request), options);
+    return resultOf(this.#decider, this.#warn, jsonOf(request), options);
   }
 
   /** Answers many requests, in their order. One that fails gets an `error`, and the others go on. */
@@ -65,6 +68,7 @@ export class Kev implements AsyncDisposable {
     for await (const question of readyAnswers(this.#decider, jsonOf(request), options)) {
       const answer = toPlain(answerJson(question));
       const { id, isCut, warnings } = question;
+      this.#warn(warnings);
       yield {
         id,
         answer,
@@ -94,7 +98,13 @@ export class Kev implements AsyncDisposable {
     checkTeachOptions(options);
     checkIterable(examples, 'give an array of examples');
     const work = async () =>
-      (await import('./teach.js')).teachExamples(this.#decider, questions, examples as Iterable<Example>, options);
+      (await import('./teach.js')).teachExamples(
+        this.#decider,
+        this.#warn,
+        questions,
+        examples as Iterable<Example>,
+        options,
+      );
     return this.#decider.admit(work, options.signal);
   }
 
@@ -121,7 +131,7 @@ export class Kev implements AsyncDisposable {
     checkIterable(items, 'give an array of them, or call decide for one');
     const outcomeOf = async (item: Item, signal: AbortSignal): Promise<DecisionOutcome<Asked>> => {
       try {
-        return await resultOf<Asked>(this.#decider, toJson(item), { ...options, signal });
+        return await resultOf<Asked>(this.#decider, this.#warn, toJson(item), { ...options, signal });
       } catch (failure) {
         const error = asKevError(failure);
         if (error.code === 'aborted' || error.code === 'closed') throw error;
@@ -141,7 +151,7 @@ export async function predict<const Asked extends Questions = Questions>(
   const json = jsonOf(request);
   const decider = await Decider.load({ ...options, modelDir }, json);
   try {
-    return await resultOf(decider, json, { signal: options.signal });
+    return await resultOf(decider, warner(options), json, { signal: options.signal });
   } finally {
     await decider.close();
   }
@@ -159,8 +169,11 @@ function jsonOf(request: DecisionRequest | string): string {
 
 async function resultOf<Asked extends Questions>(
   decider: Decider,
+  warn: Warn,
   json: string,
   options?: DecideOptions,
 ): Promise<DecisionResult<Asked>> {
-  return toPlain(resultJson(await decider.decide(json, options), decider.info.served_by)) as DecisionResult<Asked>;
+  const decision = await decider.decide(json, options);
+  warn(decision.warnings);
+  return toPlain(resultJson(decision, decider.info.served_by)) as DecisionResult<Asked>;
 }

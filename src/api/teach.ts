@@ -5,22 +5,26 @@ import type { JsonObject } from '../core/json/value.js';
 import { readLabel } from '../core/labels.js';
 import type { TeachOptions } from '../core/options.js';
 import { type QuestionSet, renderQuestions } from '../core/question-set.js';
+import { warningsOf } from '../core/warnings.js';
 import { listed, quote } from '../core/wording.js';
 import { saveWhole } from '../files/user-files.js';
 import type { Decider } from '../runtime/decider.js';
 import { type LabelledState, teach } from '../runtime/teacher.js';
 import type { Example, Questions, Taught } from './types.js';
+import type { Warn } from './warner.js';
 
 const asJson = (value: object): JsonObject => parseJson(stringifyRequest(value)) as JsonObject;
 
 export async function teachExamples<Asked extends Questions>(
   decider: Decider,
+  warn: Warn,
   asked: Asked,
   examples: Iterable<Example> | AsyncIterable<Example>,
   options: TeachOptions,
 ): Promise<Taught<Asked>> {
   const written = asJson({ questions: asked }).get('questions') ?? null;
   const set = { rendered: renderQuestions(written), questions: written as JsonObject };
+  warn(warningsOf(set.rendered));
 
   async function* labelled(): AsyncGenerator<LabelledState> {
     let count = 0;

@@ -85,7 +85,7 @@ export interface DecisionResult<Asked extends Questions = Questions> {
     state_tokens_used?: number;
   };
   truncated?: true;
-  /** Only when there is a reason not to trust the answers, such as a language that the model cannot read. */
+  /** Only when there is a reason not to trust the answers, such as a misspelt field or an unread language. */
   warnings?: string[];
   /** These three are given when there is one question. */
   option_keys?: string[];

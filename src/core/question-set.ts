@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { KevError } from './errors.js';
+import { questionWarnings, repeatedFields } from './ignored-fields.js';
 import { parseJson } from './json/parse.js';
 import { type JsonObject, type JsonValue, toPlain } from './json/value.js';
 import { writeJson } from './json/write.js';
 import { type RenderedQuestion, readRequest } from './request.js';
+import { withWarnings } from './warnings.js';
 import { type FieldPath, fieldName, quote } from './wording.js';
 
 const text = z.string({ error: 'must be text' });
@@ -64,9 +66,14 @@ export function parseQuestionSet(json: string, source: string): QuestionSet {
   }
 }
 
-/** Checks a request's `questions`, and gives each one's option keys. */
-export function renderQuestions(questions: JsonValue): readonly RenderedQuestion[] {
-  return readRequest(requestJson('', writeJson(questions)), { dateFacts: false }).questions;
+/** Checks a request's `questions`, and gives each one's option keys and warnings, `ofAll` among them. */
+export function renderQuestions(questions: JsonValue, ofAll?: Iterable<string>): readonly RenderedQuestion[] {
+  const rendered = readRequest(requestJson('', writeJson(questions)), { dateFacts: false }).questions;
+  // Writing them out lost any repeated key.
+  const warnings = questionWarnings(questions as JsonObject, ofAll);
+  return rendered.map(({ warnings: _, ...question }) =>
+    withWarnings<RenderedQuestion>(question, warnings.get(question.id) ?? []),
+  );
 }
 
 export function requestJson(state: JsonValue, questionsJson: string): string {
@@ -84,7 +91,7 @@ function readSet(document: JsonValue): QuestionSet {
   if (!checked.success) throw settingsError(checked.error.issues[0] as z.core.$ZodIssue);
   const { $schema: _, version: __, ...settings } = checked.data;
   const { route } = settings;
-  const rendered = renderQuestions(questions);
+  const rendered = renderQuestions(questions, questions === document ? [] : repeatedFields(document, []));
   if (route && !rendered.some(({ id }) => id === route.question)) {
     throw invalid(
       ['route', 'question'],

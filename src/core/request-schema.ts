@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { KevError } from './errors.js';
-import { depthOf, type JsonValue } from './json/value.js';
+import { requestWarnings } from './ignored-fields.js';
+import { depthOf, type JsonObject, type JsonValue } from './json/value.js';
 import { LIMITS } from './limits.js';
 import { type FieldPath, fieldName } from './wording.js';
 
@@ -73,7 +74,10 @@ const request = fields(
 );
 
 export type CheckedQuestion = z.output<typeof question>;
-export type CheckedRequest = z.output<typeof request>;
+export type CheckedRequest = z.output<typeof request> & {
+  /** By question id. */
+  readonly warnings: ReadonlyMap<string, readonly string[]>;
+};
 
 export interface RequestIssue {
   readonly path: FieldPath;
@@ -92,6 +96,6 @@ export function invalidRequest(issues: readonly RequestIssue[]): KevError {
 
 export function checkRequest(value: JsonValue): CheckedRequest {
   const result = request.safeParse(value);
-  if (result.success) return result.data;
+  if (result.success) return { ...result.data, warnings: requestWarnings(value as JsonObject) };
   throw invalidRequest(result.error.issues.map(({ path, message }) => ({ path: path as FieldPath, message })));
 }

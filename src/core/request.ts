@@ -15,6 +15,8 @@ export interface RenderedQuestion {
   readonly keys: readonly string[];
   /** What the model reads for each option. */
   readonly options: readonly string[];
+  /** What was ignored in it, or in the request or set around it. */
+  readonly warnings?: readonly string[] | undefined;
 }
 
 /** A request as the texts that the model reads. */
@@ -49,7 +51,7 @@ export function readRequest(json: string, options: { dateFacts: boolean }): Rend
 }
 
 export function renderRequest(
-  { model, state, questions }: CheckedRequest,
+  { model, state, questions, warnings }: CheckedRequest,
   options: { dateFacts: boolean },
 ): RenderedRequest {
   const request = {
@@ -60,6 +62,7 @@ export function renderRequest(
       type: question.type,
       instructions: render(question.instructions ?? null),
       ...optionsOf(question),
+      ...(warnings.has(id) && { warnings: warnings.get(id) }),
     })),
   };
   checkTexts(request);

@@ -2,6 +2,7 @@ import { type AnsweredQuestion, answersJson } from './answers.js';
 import { JsonNumber, type JsonObject, type JsonValue } from './json/value.js';
 import { argmax, sum } from './probabilities.js';
 import { floatText } from './python-numbers.js';
+import { warningsOf } from './warnings.js';
 
 export interface Decision {
   readonly model: string;
@@ -30,7 +31,7 @@ export function merged(decisions: readonly Decision[]): Decision {
     outputTokens: sum(decisions.map((each) => each.outputTokens)),
     modelMs: sum(decisions.map((each) => each.modelMs)),
     cut: cuts[0],
-    warnings: [...new Set(decisions.flatMap((each) => each.warnings))],
+    warnings: warningsOf(decisions),
     passes: decisions.flatMap((each) => each.passes ?? []),
   };
 }

@@ -3,6 +3,7 @@ import type { KevError } from '../core/errors.js';
 import type { Dispatcher, Target } from './dispatcher.js';
 import { httpError } from './failure.js';
 import { HTTP_LIMITS } from './limits.js';
+import { notFound } from './not-found.js';
 import type { Protocol } from './protocol.js';
 import { refuseConnection } from './replies.js';
 
@@ -46,10 +47,11 @@ export function createApp(protocols: readonly [Protocol, ...Protocol[]], dispatc
   }
 
   app.setNotFoundHandler((request, reply) => {
-    const allow = ['GET', 'HEAD', 'POST'].filter((method) => app.findRoute({ method, url: request.url })).join(', ');
+    const methodsAt = (url: string) => ['GET', 'HEAD', 'POST'].filter((method) => app.findRoute({ method, url }));
+    const allow = methodsAt(request.url).join(', ');
     const error = allow
       ? httpError(405, 'invalid_request', 'Method Not Allowed', { headers: { allow } })
-      : httpError(404, 'invalid_request', 'Not Found');
+      : notFound(request.url, request.headers.host, (path) => methodsAt(path).length > 0);
     refuseUnrouted(request, reply, error);
   });
   return app;

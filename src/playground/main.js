@@ -54,7 +54,11 @@ async function attempt(work, report) {
   }
 }
 
-function showResults(cards, summary, error = '') {
+function showResults(cards, summary, error = '', warnings = []) {
+  const items = warnings.map((text) =>
+    Object.assign(document.createElement('li'), { textContent: `Warning: ${text}` }),
+  );
+  byId('warnings').replaceChildren(...items);
   byId('answers').replaceChildren(...cards);
   byId('answers').ariaBusy = 'false';
   byId('summary').textContent = summary;
@@ -71,8 +75,12 @@ async function decide() {
     call('v1/systemone/permute', `{"request": ${body}, "question": ${JSON.stringify(id)}}`, `permute ${id}`);
   const cards = Object.entries(answers).map(([id, answer]) => answerCard(id, answer, () => permute(id)));
   const cut = truncated ? ` · state cut from ${usage.state_tokens} to ${usage.state_tokens_used} tokens` : '';
-  const warned = warnings.map((warning) => ` · warning: ${warning}`).join('');
-  showResults(cards, `${modelMs} ms in the model · ${Math.round(performance.now() - start)} ms in all${cut}${warned}`);
+  showResults(
+    cards,
+    `${modelMs} ms in the model · ${Math.round(performance.now() - start)} ms in all${cut}`,
+    '',
+    warnings,
+  );
   void showEngine();
 }
 

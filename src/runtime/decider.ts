@@ -6,6 +6,7 @@ import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from
 import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
 import type { Decision } from '../core/response.js';
+import { fewWarnings, warningsOf } from '../core/warnings.js';
 import type { FitOptions, Logits } from '../families/family.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import { AnswerCounter } from '../tokenizer/answer-counter.js';
@@ -15,6 +16,7 @@ import type { Lessons, Match } from './lessons.js';
 import { type LoadedModel, loadModel } from './load-model.js';
 import { ModelQueue } from './model-queue.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
+import { otherModelWarning } from './other-model.js';
 
 const DEFAULT_MAX_QUEUE = 10_000;
 const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
@@ -157,6 +159,7 @@ export class Decider {
     const state = request.state as StateWithWords;
     const matches = request.questions.map((question) => this.lessons?.match(question));
     const [besideModel] = this.embedder && matches.some(Boolean) ? await this.embedder.embed([state.text], signal) : [];
+    const ofName = otherModelWarning(request.model, this.model.name);
     const questions: AnsweredQuestion[] = [];
     const answerNext = (embedding = besideModel, logits?: Logits, isCut = false): void => {
       const [question, match] = [request.questions[questions.length] as EncodedQuestion, matches[questions.length]];
@@ -167,7 +170,9 @@ export class Decider {
       // A taught answer reads the words of any language, so the model's own warnings are only for the others.
       const ofModel = match?.isTaught ? [] : [state.warning, question.prompt.warning];
       const ofLessons = match ? match.warningFor(state) : this.lessons?.warningFor(question);
-      const warnings = [...ofModel, ofLessons].filter((each) => each !== undefined);
+      const warnings = fewWarnings(
+        [ofName, ...ofModel, ofLessons, ...(question.warnings ?? [])].filter((each) => each !== undefined),
+      );
       const { id, type, keys, options: texts } = question;
       const answered = { id, type, keys, options: texts, isCut, warnings, ...own };
       questions.push(answered);
@@ -197,7 +202,7 @@ export class Decider {
       cut: stateTokensUsed < state.tokens ? { stateTokensUsed } : undefined,
       passes: run.passes,
       modelMs: run.modelMs,
-      warnings: [...new Set(questions.flatMap(({ warnings }) => warnings))],
+      warnings: warningsOf(questions),
     };
   }
 

@@ -32,6 +32,14 @@ describe('a hosted model', () => {
     expect(notices).toEqual([expect.stringContaining('Neural Engine')]);
   });
 
+  test('gives warnings in the result and as notices', async () => {
+    const { warnings } = await hosted.decide(
+      '{"state": "x", "questions": {"q": {"type": "noul", "question": "Spam?"}}}',
+    );
+    expect(warnings).toEqual([expect.stringContaining('did you mean "instructions"')]);
+    expect(notices.at(-1)).toBe(`warning: ${warnings[0]}`);
+  });
+
   test('answers as the library does', async () => {
     const criteria = new Map(['10', '2', '__proto__'].map((key) => [key, null]));
     const awkward = { state: { id: 2n ** 70n }, questions: { pick: { type: 'choice', criteria } } };

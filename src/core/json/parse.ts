@@ -1,19 +1,46 @@
-import { parse, type ValueNode } from '@humanwhocodes/momoa';
+import { type ObjectNode, parse, type ValueNode } from '@humanwhocodes/momoa';
 import { KevError, messageOf } from '../errors.js';
 import { LIMITS, tooDeep, tooManyValues } from '../limits.js';
 import { printable } from '../wording.js';
-import { JsonNumber, type JsonValue } from './value.js';
+import { JsonNumber, type JsonObject, type JsonValue } from './value.js';
+
+const REPEATED = new WeakMap<JsonObject, Set<string>>();
+const NONE: ReadonlySet<string> = new Set();
 
 /** Strict JSON. A repeated key keeps its first position and its last value, as in Python. */
 export function parseJson(source: string): JsonValue {
-  const text = source.replace(/^\uFEFF/, '');
-  const isClosed = checkExtent(text);
-  return toValue(parseTree(text, isClosed), text);
+  return parseAs(source, (text) => text);
 }
 
-function parseTree(text: string, isClosed: boolean): ValueNode {
+/** The same, but the bare NaN, Infinity and -Infinity that Python writes are null. */
+export function parsePythonJson(source: string): JsonValue {
+  return parseAs(source, maskNonFinite);
+}
+
+/** The keys that a parsed object's text held more than once. */
+export function repeatedKeys(object: JsonValue | undefined): ReadonlySet<string> {
+  return (object instanceof Map && REPEATED.get(object)) || NONE;
+}
+
+function parseAs(source: string, mask: (text: string) => string): JsonValue {
+  const text = source.replace(/^\uFEFF/, '');
+  const isClosed = checkExtent(text);
+  return toValue(parseTree(mask(text), text, isClosed), text);
+}
+
+/** Each becomes an empty list of the same length, so that errors keep their places. "null" is longer than "NaN". */
+function maskNonFinite(text: string): string {
+  if (!/NaN|Infinity/.test(text)) return text;
+  let isInString = false;
+  return text.replace(/\\.|"|NaN|-?Infinity/g, (found) => {
+    if (found === '"') isInString = !isInString;
+    return isInString || found.length < 3 ? found : `${'['.padEnd(found.length - 1)}]`;
+  });
+}
+
+function parseTree(masked: string, text: string, isClosed: boolean): ValueNode {
   try {
-    return parse(text).body;
+    return parse(masked).body;
   } catch (error) {
     throw syntaxError(error, text, isClosed);
   }
@@ -22,10 +49,10 @@ function parseTree(text: string, isClosed: boolean): ValueNode {
 function toValue(node: ValueNode, text: string): JsonValue {
   switch (node.type) {
     case 'Object':
-      return new Map(
-        node.members.map(({ name, value }) => [toValue(name as ValueNode, text) as string, toValue(value, text)]),
-      );
+      return toObject(node, text);
     case 'Array':
+      // A masked NaN or Infinity.
+      if (text[node.loc.start.offset] !== '[') return null;
       return node.elements.map((element) => toValue(element.value, text));
     case 'Number':
       return new JsonNumber(text.slice(node.loc.start.offset, node.loc.end.offset));
@@ -35,6 +62,16 @@ function toValue(node: ValueNode, text: string): JsonValue {
     default:
       return null;
   }
+}
+
+function toObject({ members }: ObjectNode, text: string): JsonObject {
+  const object: JsonObject = new Map();
+  for (const { name, value } of members) {
+    const key = toValue(name as ValueNode, text) as string;
+    if (object.has(key)) REPEATED.set(object, (REPEATED.get(object) ?? new Set<string>()).add(key));
+    object.set(key, toValue(value, text));
+  }
+  return object;
 }
 
 /**

@@ -3,6 +3,7 @@ import type { JsonNumber, JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { round4 } from '../../core/python-numbers.js';
 import type { Decision } from '../../core/response.js';
+import { warningsOf } from '../../core/warnings.js';
 
 // The parts of an answer that protocols lay out in their own ways. Each is rounded as System One rounds it.
 
@@ -38,7 +39,7 @@ export function markHeaders(outcomes: readonly object[]): Record<string, string>
   const taught = decisions.flatMap(({ questions = [] }) =>
     questions.flatMap(({ id, isTaught }) => (isTaught ? [id] : [])),
   );
-  const warnings = decisions.flatMap((decision) => decision.warnings ?? []);
+  const warnings = warningsOf(decisions);
   return {
     ...(reviewed.length > 0 && { 'x-kev-review-rows': reviewed.join(',') }),
     ...(taught.length > 0 && { 'x-kev-taught': headerList(taught) }),

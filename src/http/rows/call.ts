@@ -1,11 +1,14 @@
 import { KevError } from '../../core/errors.js';
+import { repeatedFields, unknownField } from '../../core/ignored-fields.js';
 import { parseJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
+import { likelyField } from '../../core/likely-field.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { ServedSet, SetQuestions, Sets } from '../../core/named-sets.js';
 import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
+import { fewWarnings } from '../../core/warnings.js';
 import { type FieldPath, fieldName, grouped, quote } from '../../core/wording.js';
 import { POSITIVE, type Rule, SHARE } from '../../runtime/options.js';
 import type { Failure } from '../failure.js';
@@ -34,11 +37,15 @@ export interface Config {
   readonly hasOwnQuestions: boolean;
   readonly temperature: number | undefined;
   readonly minConfidence: number | undefined;
+  /** About the body. The questions hold their own. */
+  readonly warnings: readonly string[];
 }
 
 export interface RowCall {
   /** The caller's name for the request. */
   readonly id?: string | undefined;
+  /** The model that the caller asked for, where that may be other than a set. */
+  readonly askedModel?: string | undefined;
   readonly config: Config;
   readonly rows: readonly CallRow[];
 }
@@ -56,7 +63,8 @@ export interface OpenUpload extends Upload {
 
 export const CONFIG_KEYS = ['questions', 'temperature', 'min_confidence'];
 
-export function readConfig(set: ServedSet, given: JsonObject, path: FieldPath): Config {
+/** `given` is at `path` in `body`. */
+export function readConfig(set: ServedSet, given: JsonObject, path: FieldPath, body: JsonObject = new Map()): Config {
   const number = (name: string, [wanted, accepts]: Rule): number | undefined => {
     const value = given.get(name) ?? undefined;
     if (value === undefined) return undefined;
@@ -72,7 +80,22 @@ export function readConfig(set: ServedSet, given: JsonObject, path: FieldPath): 
     hasOwnQuestions: own !== undefined,
     temperature: number('temperature', POSITIVE) ?? set.temperature,
     minConfidence: number('min_confidence', SHARE) ?? set.route?.min_confidence,
+    warnings: fewWarnings(ignoredSettings(given, path, body)),
   };
+}
+
+/** Clients add fields of their own to both objects, so only one that looks like a setting gets a warning. */
+function* ignoredSettings(given: JsonObject, path: FieldPath, body: JsonObject): Generator<string> {
+  for (const name of given.keys()) {
+    const likely = likelyField(name, CONFIG_KEYS);
+    if (likely && likely !== name) yield unknownField([...path, name], CONFIG_KEYS, likely);
+  }
+  for (const name of body.keys()) {
+    const likely = likelyField(name, CONFIG_KEYS);
+    if (likely) yield unknownField([name], CONFIG_KEYS, fieldName([...path, likely]));
+  }
+  yield* repeatedFields(given, path);
+  yield* repeatedFields(body, []);
 }
 
 /** An object, or its JSON in a string, which is the only way that key order survives a protobuf Struct. */

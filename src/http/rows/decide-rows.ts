@@ -3,10 +3,11 @@ import { KevError } from '../../core/errors.js';
 import { requestJson } from '../../core/question-set.js';
 import type { EncodedRequest } from '../../core/request.js';
 import type { Decision } from '../../core/response.js';
+import { warningsOf, withWarnings } from '../../core/warnings.js';
 import { type Failure, failureOf, httpError } from '../failure.js';
 import { HTTP_LIMITS } from '../limits.js';
 import type { ServedModel } from '../served-model.js';
-import type { CallRow, RowCall } from './call.js';
+import type { CallRow, RowCall, StateRow } from './call.js';
 
 export type Outcome = Decision | Failure;
 
@@ -21,7 +22,7 @@ const NO_QUESTIONS = '{"_":{"type":"score","criteria":[null]}}';
  */
 export function decideRows(
   model: ServedModel,
-  { config, rows }: RowCall,
+  { config, rows, askedModel }: RowCall,
   { signal, answersEachRow }: { signal: AbortSignal; answersEachRow: boolean },
 ): Promise<Outcome[]> {
   const settle = <Result extends object>(outcome: Result | Failure, index: number): Result | Failure => {
@@ -40,14 +41,18 @@ export function decideRows(
       const own = await model.decider.encode(json, { signal });
       const request = row.questions ? own : { ...shared, state: own.state };
       model.decider.checkFit(request);
-      return request;
+      return askedModel === undefined ? request : { ...request, model: askedModel };
     }
 
     const requests = await inLanes(rows, async (row, index) => settle(await encode(row).catch(failureOf), index));
     const options = { signal, temperature: config.temperature };
-    return inLanes(requests, async (request, index) =>
-      isFailure(request) ? request : settle(await model.answer(request, options).catch(failureOf), index),
-    );
+    return inLanes(requests, async (request, index) => {
+      if (isFailure(request)) return request;
+      const outcome = settle(await model.answer(request, options).catch(failureOf), index);
+      if (isFailure(outcome)) return outcome;
+      const { rendered = [] } = (rows[index] as StateRow).questions ?? config.questions ?? {};
+      return withWarnings(outcome, warningsOf([config, ...rendered]));
+    });
   });
 }
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeText } from '../../core/decode-text.js';
 import { KevError } from '../../core/errors.js';
-import { parseJson } from '../../core/json/parse.js';
+import { parsePythonJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
 import { invalidRequest } from '../../core/request-schema.js';
 import type { FieldPath } from '../../core/wording.js';
@@ -16,7 +16,7 @@ export function bodyText(bytes: Uint8Array): string {
 }
 
 export function bodyObject(bytes: Uint8Array): JsonObject {
-  return objectAt(parseJson(bodyText(bytes)), []);
+  return objectAt(parsePythonJson(bodyText(bytes)), []);
 }
 
 export function invalidAt(path: FieldPath, message: string): KevError {
@@ -59,7 +59,8 @@ export function inRows<Value>(values: readonly Value[], rows: number): Value[][]
 export function withWholeNumbers(value: JsonValue): JsonValue {
   if (value instanceof JsonNumber) return new JsonNumber(value.text.replace(/\.0+$/, ''));
   if (Array.isArray(value)) return value.map(withWholeNumbers);
-  if (value instanceof Map) return new Map(Array.from(value, ([key, item]) => [key, withWholeNumbers(item)]));
+  // In place, as a copy would forget which keys were repeated.
+  if (value instanceof Map) for (const [key, item] of value) value.set(key, withWholeNumbers(item));
   return value;
 }
 

@@ -58,7 +58,9 @@ if (hasHttpTools()) {
   test('ollama', async () => {
     const ollama = new Ollama({ host: server.url, headers });
     const asked = { model: 'kev', keep_alive: '5m', ...JSON.parse(CHOICE.request_text) };
-    expectAnswers((await ollama.systemone(asked)).answers, CHOICE);
+    const reply = await ollama.systemone(asked);
+    expectAnswers(reply.answers, CHOICE);
+    expect(reply).not.toHaveProperty('warnings');
     await expect(ollama.systemone({ ...asked, questions: {} })).rejects.toThrow('questions is empty');
   });
 

@@ -39,6 +39,17 @@ if (hasTool(executablePath, 'Chromium, from .ci/install-http')) {
 
   const { state, questions } = JSON.parse(CHOICE.request_text);
 
+  test('shows warnings as text, until their cause is gone', async () => {
+    const page = await openPage();
+    const shown = () => page.locator('#warnings li').allTextContents();
+    await enter(page, 'x', '{"q": {"type": "noul", "<b>": "Spam?"}}');
+    await page.locator('#decide').click();
+    await poll(shown).toEqual([expect.stringContaining('questions.q["<b>"] is not a known field')]);
+    await enter(page, 'x', '{"q": {"type": "noul", "instructions": "Spam?"}}');
+    await page.locator('#decide').click();
+    await poll(shown).toEqual([]);
+  });
+
   test("works by keyboard alone, and shows PyTorch's probabilities", async () => {
     const page = await openPage();
     const { keyboard } = page;

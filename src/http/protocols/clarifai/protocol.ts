@@ -2,6 +2,7 @@ import { answersJson } from '../../../core/answers.js';
 import { writeJson } from '../../../core/json/write.js';
 import type { ServedSet } from '../../../core/named-sets.js';
 import type { Decision } from '../../../core/response.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import type { Exchange } from '../../exchange.js';
 import { type Failure, httpError } from '../../failure.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
@@ -53,7 +54,8 @@ function outputsReply({ inputs, config }: ClarifaiCall, outcomes: readonly Outco
   );
 }
 
-function dataOf({ questions, cut }: Decision, hasParts: boolean): Data {
+function dataOf(decision: Decision, hasParts: boolean): Data {
+  const { questions, cut } = decision;
   const answers = answersJson(questions);
   const concepts = questions.flatMap((question) =>
     probabilitiesOf(question).map((value, place) => {
@@ -63,7 +65,7 @@ function dataOf({ questions, cut }: Decision, hasParts: boolean): Data {
   );
   return {
     concepts,
-    metadata: { answers, truncated: cut && true },
+    metadata: { answers, truncated: cut && true, warnings: anyWarnings([decision]) },
     parts: hasParts ? [{ id: 'return', data: { string_value: writeJson(answers) } }] : undefined,
   };
 }

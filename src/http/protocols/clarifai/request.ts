@@ -28,7 +28,7 @@ const SIGNATURES = '_GET_SIGNATURES';
 const MEDIA = ['image', 'video', 'audio', 'frames', 'ndarray'];
 
 export function readClarifai({ bytes, set }: Upload): ClarifaiCall {
-  const body = withWholeNumbers(bodyObject(bytes));
+  const body = withWholeNumbers(bodyObject(bytes)) as JsonObject;
   const given = listAt(dig(body, 'inputs'), ['inputs']);
   checkRowCount(given.length);
   const methodPath = ['inputs', 0, 'data', 'metadata', '_method_name'];
@@ -39,7 +39,7 @@ export function readClarifai({ bytes, set }: Upload): ClarifaiCall {
   const params = dig(body, ...PARAMS) ?? dig(body, ...OLDER_PARAMS);
   const wantsSignatures = method === SIGNATURES;
   const job = {
-    config: readConfig(set, objectAt(params, PARAMS, new Map()), PARAMS),
+    config: readConfig(set, objectAt(params, PARAMS, new Map()), PARAMS, body),
     rows: wantsSignatures ? [] : given.map((input, index) => rowOf(input, ['inputs', index], set)),
   };
   checkQuestions(job, `as a JSON string in ${fieldName([...PARAMS, 'questions'])}`);

@@ -2,6 +2,7 @@ import type { AnsweredQuestion } from '../../../core/answers.js';
 import { argmax } from '../../../core/probabilities.js';
 import type { RequestIssue } from '../../../core/request-schema.js';
 import type { Decision } from '../../../core/response.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import { fieldName } from '../../../core/wording.js';
 import type { Exchange } from '../../exchange.js';
 import type { Failure } from '../../failure.js';
@@ -33,6 +34,7 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
       total_tokens: inputTokens + outputTokens,
     },
     truncated: cut && true,
+    warnings: anyWarnings([decision]),
   });
 }
 

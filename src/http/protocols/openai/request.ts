@@ -1,9 +1,11 @@
+import { ignoredFields } from '../../../core/ignored-fields.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { LIMITS } from '../../../core/limits.js';
 import { findSet } from '../../../core/named-sets.js';
 import { renderOption } from '../../../core/render.js';
 import type { RenderedQuestion } from '../../../core/request.js';
 import { DEFAULT_MODEL } from '../../../core/request-schema.js';
+import { fewWarnings } from '../../../core/warnings.js';
 import { type FieldPath, quote } from '../../../core/wording.js';
 import { checkQuestionCount } from '../../question-limit.js';
 import { checkQuestions, type OpenUpload, type RowCall, readConfig } from '../../rows/call.js';
@@ -27,7 +29,8 @@ export interface OpenAiCall extends RowCall {
 export function readOpenAi({ bytes, sets }: OpenUpload): OpenAiCall {
   const body = bodyObject(bytes);
   const model = textAt(body.get('model'), ['model'], DEFAULT_MODEL);
-  const set = findSet(sets, model) ?? { name: model };
+  const named = findSet(sets, model);
+  const set = named ?? { name: model };
   const given = listAt(body.get('questions'), ['questions'], []);
   checkQuestionCount(given.length);
   const own = given.map((question, index) => readQuestion(objectAt(question, ['questions', index]), index));
@@ -35,14 +38,38 @@ export function readOpenAi({ bytes, sets }: OpenUpload): OpenAiCall {
   const names = new Set(own.map(({ name }) => name));
   const hasIds = names.size === own.length && !names.has(null);
   const questions = new Map(own.map(({ name, question }, index) => [String(hasIds ? name : index), question]));
-  const config = readConfig(set, new Map(own.length > 0 ? [['questions', questions]] : []), []);
+  const settings = readConfig(set, new Map(own.length > 0 ? [['questions', questions]] : []), []);
+  const config = { ...settings, warnings: fewWarnings(ignoredIn(body, given)) };
   const state = stateOf(body.get('input'));
   // A list is a conversation, whose turns are no columns.
   const job = { config, rows: [valueRow(state, Array.isArray(state) ? { name: model } : set)] };
   checkQuestions(job, 'in "questions"');
   const echoes =
     own.length > 0 ? own.map(({ name, options }) => ({ name, options })) : config.questions?.rendered.map(echoOf);
-  return { ...job, model, echoes: echoes ?? [] };
+  return { ...job, model, askedModel: named ? undefined : model, echoes: echoes ?? [] };
+}
+
+const BODY_FIELDS = {
+  read: ['model', 'input', 'questions'],
+  harmless: ['prompt_cache_key', 'prompt_cache_options', 'safety_identifier'],
+};
+/** For each type that has options: their list, and what names each one. */
+const OPTION_FIELDS = new Map<unknown, readonly [string, string]>([
+  ['choice', ['choices', 'value']],
+  ['score', ['levels', 'label']],
+]);
+
+function* ignoredIn(body: JsonObject, questions: readonly JsonValue[]): Generator<string> {
+  yield* ignoredFields(body, [], BODY_FIELDS);
+  for (const [index, question] of questions.entries()) {
+    const [list, name] = OPTION_FIELDS.get(dig(question, 'type')) ?? [];
+    const path = ['questions', index];
+    yield* ignoredFields(question, path, { read: ['type', 'name', 'instructions', ...(list ? [list] : [])] });
+    if (!list || !name) continue;
+    for (const [place, option] of (dig(question, list) as JsonValue[]).entries()) {
+      yield* ignoredFields(option, [...path, list, place], { read: [name, 'description'] });
+    }
+  }
 }
 
 function echoOf({ id, type, keys, options }: RenderedQuestion): Echo {

@@ -1,5 +1,6 @@
 import { answersJson } from '../../../core/answers.js';
 import { writeJson } from '../../../core/json/write.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import type { Exchange } from '../../exchange.js';
 import { HTTP_LIMITS } from '../../limits.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
@@ -19,6 +20,7 @@ function generate(exchange: Exchange): Promise<WholeReply> {
       dataReply({
         responses: decisions.map(({ questions }) => answersJson(questions)),
         configuration: { ...configurationOf(config, exchange), ignored, truncated: cutRows(decisions) && true },
+        warnings: anyWarnings(decisions),
       }),
   });
 }

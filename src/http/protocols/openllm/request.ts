@@ -20,7 +20,7 @@ export function readOpenLlm({ bytes, set: usual, sets }: OpenUpload): OpenLlmCal
   const set = setNamed(sets, textAt(settings.get('set'), [CONFIG, 'set'], usual.name));
   const prompt = dig(body, 'prompt');
   if (prompt === undefined) throw invalidAt(['prompt'], 'is missing; give the text to decide on');
-  const job = { config: readConfig(set, settings, [CONFIG]), rows: [valueRow(prompt, set)] };
+  const job = { config: readConfig(set, settings, [CONFIG], body), rows: [valueRow(prompt, set)] };
   checkQuestions(job, `in ${CONFIG}.questions`);
   return { ...job, ignored: [...settings.keys()].filter((key) => key !== 'set' && !CONFIG_KEYS.includes(key)) };
 }

@@ -1,5 +1,5 @@
 import { KevError } from '../../../core/errors.js';
-import { parseJson } from '../../../core/json/parse.js';
+import { parsePythonJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { type FieldPath, grouped } from '../../../core/wording.js';
@@ -38,9 +38,9 @@ export function parseBody(bytes: Uint8Array): JsonValue {
   const text = bodyText(bytes);
   if (text.startsWith('--')) throw invalidAt([], 'came as multipart; send JSON, or a form with the field "json"');
   const field = /^\s*[[{]/.test(text) ? undefined : /(?:^|&)json=(.*)/s.exec(text)?.[1];
-  if (field === undefined) return parseJson(text);
+  if (field === undefined) return parsePythonJson(text);
   // `curl -d 'json={…}'` escapes nothing.
-  return parseJson(/^[[{]/.test(field) && field.includes('"') ? field : formValue(field));
+  return parsePythonJson(/^[[{]/.test(field) && field.includes('"') ? field : formValue(field));
 }
 
 function formValue(field: string): string {

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../../core/json/value.js';
 import { argmax, sum } from '../../../core/probabilities.js';
 import type { RenderedQuestion } from '../../../core/request.js';
 import type { Decision } from '../../../core/response.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import { PRODUCT } from '../../../files/product.js';
 import type { Exchange } from '../../exchange.js';
 import type { Failure } from '../../failure.js';
@@ -64,7 +65,12 @@ function answer(step: Step): Route['handle'] {
       },
       write(job, decisions) {
         const { payload, tags } = WRITERS[step](job, decisions);
-        const ownTags = toJson({ kev_set: job.config.set, kev_truncated_rows: cutRows(decisions), ...tags });
+        const ownTags = toJson({
+          kev_set: job.config.set,
+          kev_truncated_rows: cutRows(decisions),
+          kev_warnings: anyWarnings(decisions),
+          ...tags,
+        });
         const metrics = [
           { type: 'COUNTER', key: 'kev_rows', value: decisions.length },
           { type: 'COUNTER', key: 'kev_input_tokens', value: sum(decisions.map(({ inputTokens }) => inputTokens)) },

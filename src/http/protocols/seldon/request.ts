@@ -11,7 +11,6 @@ import {
   type OpenUpload,
   type RowCall,
   readConfig,
-  readQuestions,
   type StateRow,
 } from '../../rows/call.js';
 import { base64Text, dig, invalidAt, objectAt, textAt, toJson, withWholeNumbers } from '../../rows/json.js';
@@ -58,10 +57,11 @@ export function readSeldon({
   const set = setNamed(sets, textAt(given.get('set'), [...CONFIG, 'set'], named.name));
   const payload = payloadOf(message, []);
   const sent = message.get(payload) as JsonValue;
+  const payloadJson = step === 'transform' ? writeJson(sent) : '';
   const value = withWholeNumbers(sent);
   const table = payload === 'data' ? readTable(value, [payload]) : undefined;
   const rows = table ? tableRows(table, set) : [valueRow(stateOf(payload, value), set)];
-  const config = readConfig(set, given, CONFIG);
+  const config = readConfig(set, given, CONFIG, message);
   checkQuestions({ config, rows }, 'as a JSON string in meta.tags.kev.questions');
   const id = meta.puid || puid;
   return {
@@ -70,7 +70,7 @@ export function readSeldon({
     config: step === 'route' ? { ...config, questions: routingQuestion(config, set) } : config,
     meta: { ...meta, puid: id },
     payload,
-    payloadJson: step === 'transform' ? writeJson(sent) : '',
+    payloadJson,
     encoding: table?.encoding,
     fallback: set.route?.fallback ?? NO_CHILD,
   };
@@ -101,8 +101,8 @@ function routingQuestion(config: Config, { route }: ServedSet): SetQuestions {
   const { json, rendered } = config.questions as SetQuestions;
   const choices = rendered.filter(({ type }) => type === 'choice');
   const candidates = [rendered.filter(({ id }) => id === route?.question), choices, rendered];
-  const id = candidates.find((found) => found.length === 1)?.[0]?.id;
-  if (id !== undefined) return readQuestions(new Map([[id, dig(parseJson(json), id) ?? null]]), []);
+  const only = candidates.find((found) => found.length === 1)?.[0];
+  if (only) return { json: writeJson(new Map([[only.id, dig(parseJson(json), only.id) ?? null]])), rendered: [only] };
   const message = `the model ${quote(config.set)} has several questions to route by; name one in its set's "route"`;
   throw new KevError('invalid_request', message);
 }

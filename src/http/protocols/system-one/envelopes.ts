@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { KevError } from '../../../core/errors.js';
+import { ignoredFields, requestWarnings } from '../../../core/ignored-fields.js';
 import { parseJson } from '../../../core/json/parse.js';
 import { JsonNumber, type JsonObject } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { type CheckedRequest, checkRequest, invalidRequest, type RequestIssue } from '../../../core/request-schema.js';
+import { fewWarnings } from '../../../core/warnings.js';
 import { type FieldPath, grouped, quote } from '../../../core/wording.js';
 import { HTTP_LIMITS } from '../../limits.js';
 
@@ -18,6 +20,13 @@ export interface Permutation {
   readonly options: readonly string[];
   readonly runs: number;
   readonly seed: bigint;
+  readonly warnings: readonly string[];
+}
+
+export interface StreamOpening {
+  /** The start of each state's request, which the state and a brace complete. */
+  readonly json: string;
+  readonly warnings: readonly string[];
 }
 
 const { permutations, seedDigits } = HTTP_LIMITS;
@@ -53,13 +62,15 @@ export function readPermutation(text: string): Permutation {
   }
   const { question: id, n_perm: runs, seed } = result.data;
   const request = result.data.request as JsonObject;
-  const type = checkWrapped(request).questions.get(id)?.type;
+  const checked = checkWrapped(request);
+  const type = checked.questions.get(id)?.type;
   if (type !== 'choice') {
     const problem = type ? `is a ${type} question` : 'is not in the request';
     throw new KevError('invalid_request', `question ${quote(id)} ${problem}; give the id of a choice question`);
   }
   const question = (request.get('questions') as JsonObject).get(id) as JsonObject;
   const instructions = writeJson(question.get('instructions') ?? null);
+  const ignored = ignoredFields(body, [], { read: Object.keys(permutation.shape) });
   return {
     json: writeJson(request.set('questions', new Map([[id, question]]))),
     opening: `{"state":"","questions":{${writeJson(id)}:{"type":"choice","instructions":${instructions},"criteria":{`,
@@ -68,6 +79,7 @@ export function readPermutation(text: string): Permutation {
     ),
     runs: Number(runs),
     seed,
+    warnings: fewWarnings([...fewWarnings(ignored), ...(checked.warnings.get(id) ?? [])]),
   };
 }
 
@@ -80,15 +92,17 @@ function checkWrapped(request: JsonObject): CheckedRequest {
   }
 }
 
-/** Returns the start of each state's request, which the state and a brace complete. */
-export function readStreamOpening(line: string): string {
+export function readStreamOpening(line: string): StreamOpening {
   const opening = parseJson(line);
   if (!(opening instanceof Map) || !opening.has('questions') || opening.has('state')) {
     const message = 'the first line must be an object with "questions" and no "state"; send the states on later lines';
     throw new KevError('invalid_request', message);
   }
   const kept = [...opening].filter(([name]) => name === 'questions' || name === 'model');
-  return `${writeJson(new Map(kept)).slice(0, -1)}, "state": `;
+  return {
+    json: `${writeJson(new Map(kept)).slice(0, -1)}, "state": `,
+    warnings: opening.get('questions') instanceof Map ? fewWarnings([...requestWarnings(opening).values()].flat()) : [],
+  };
 }
 
 /** A line that is not one JSON value could add fields to the request that it is put in. */

@@ -12,7 +12,7 @@ export function errorFields(failure: Failure, requestText?: string): object {
 function detailOf({ code, message, details }: Failure, requestText: string | undefined): unknown {
   if (code === 'invalid_json') return [{ type: 'json_invalid', loc: ['body', details.offset], msg: message }];
   const issues = details.issues as RequestIssue[] | undefined;
-  if (!issues) return message;
+  if (!issues) return details.detail ?? message;
   const sent = parsedIfSmall(requestText);
   return issues.map(({ path, message: msg }) =>
     msg.startsWith('is missing') || lacks(sent, path)

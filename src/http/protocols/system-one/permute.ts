@@ -4,6 +4,7 @@ import { argmax } from '../../../core/probabilities.js';
 import { floatText, round4 } from '../../../core/python-numbers.js';
 import type { EncodedQuestion } from '../../../core/request.js';
 import { type Decision, merged } from '../../../core/response.js';
+import { withWarnings } from '../../../core/warnings.js';
 import type { ServedModel } from '../../served-model.js';
 import { decisionBody, fields, milliseconds } from './bodies.js';
 import type { Permutation } from './envelopes.js';
@@ -12,7 +13,7 @@ import { PythonRandom } from './python-random.js';
 /** Asks one choice question with its options in several orders. */
 export function permute(
   model: ServedModel,
-  { json, opening, options, runs, seed }: Permutation,
+  { json, opening, options, runs, seed, warnings: ofBody }: Permutation,
   signal: AbortSignal,
 ): Promise<JsonObject> {
   return model.withEncoded(json, { signal }, async (request) => {
@@ -29,7 +30,7 @@ export function permute(
       const total = decisionBody(merged(passes), model);
       for (const name of ['usage', 'truncated']) body.set(name, total.get(name) as JsonValue);
     }
-    const { warnings } = passes[0] as Decision;
+    const { warnings } = withWarnings(passes[0] as Decision, ofBody);
     return warnings.length > 0 ? body.set('warnings', [...warnings]) : body;
   });
 }

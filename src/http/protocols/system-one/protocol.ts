@@ -5,6 +5,7 @@ import { writeJson } from '../../../core/json/write.js';
 import type { EncodedRequest } from '../../../core/request.js';
 import { DEFAULT_MODEL, invalidRequest } from '../../../core/request-schema.js';
 import { type Decision, merged } from '../../../core/response.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import { quote } from '../../../core/wording.js';
 import type { OnAnswer } from '../../../runtime/decider.js';
 import type { Exchange } from '../../exchange.js';
@@ -82,7 +83,10 @@ function generate(exchange: Exchange): Reply {
     async stream(send) {
       const sendLine = (line: JsonValue): Promise<void> => send(`${writeJson(line)}\n`);
       // The model waits for no reader: one request's answers are bounded.
-      const onAnswer: OnAnswer = (question) => void sendLine(fields({ id: question.id, answer: answerJson(question) }));
+      const onAnswer: OnAnswer = (question) => {
+        const warnings = anyWarnings([question]);
+        void sendLine(fields({ id: question.id, answer: answerJson(question), ...(warnings && { warnings }) }));
+      };
       const decision = await logged(exchange, (json) => model.decide(json, { signal }, onAnswer));
       const closing = decisionBody({ ...decision, questions: [] }, model);
       closing.delete('answers');

@@ -83,7 +83,7 @@ const usage = named(
 );
 const truncated = z.boolean().optional().describe('Given when the server cuts long states');
 const latency = z.number().min(0).describe('Time in the model');
-const warnings = z.array(z.string()).optional().describe('Reasons not to trust the answers');
+const warnings = z.array(z.string()).optional().describe('Reasons not to trust the answers, such as an ignored field');
 const summary = { model: z.string(), usage, truncated, warnings, latency_ms: latency };
 
 export const response = named('Response', z.object({ ...summary, answers: z.record(z.string(), answer) }));
@@ -154,7 +154,7 @@ export const errorBody = named(
 
 export const generatedLine = named(
   'GeneratedLine',
-  z.union([z.object({ id: z.string(), answer }), z.object({ done: z.literal(true), ...summary }), errorBody]),
+  z.union([z.object({ id: z.string(), answer, warnings }), z.object({ done: z.literal(true), ...summary }), errorBody]),
 );
 
 export const streamBody = z.string().meta({

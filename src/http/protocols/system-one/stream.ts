@@ -5,6 +5,7 @@ import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { requestTooLarge } from '../../../core/limits.js';
 import { type Decision, integer } from '../../../core/response.js';
+import { withWarnings } from '../../../core/warnings.js';
 import { type Line, LineSplitter } from '../../body/lines.js';
 import { nextChunk } from '../../body/upload.js';
 import type { Exchange } from '../../exchange.js';
@@ -23,6 +24,8 @@ const BUSY_TRIES = HTTP_LIMITS.unreadMs / BUSY_WAIT_MS;
 export class StateStream {
   /** The start of every state's request. */
   private opening: string | undefined;
+  /** About the first line. Every result has them. */
+  private warnings: readonly string[] = [];
   private states = 0;
   /** Oldest first. Each resolves when its line has been sent. */
   private readonly underWay: { readonly sent: Promise<void>; readonly bytes: number }[] = [];
@@ -71,9 +74,10 @@ export class StateStream {
   private async open(line: Line): Promise<void> {
     const { service, model, share, signal } = this.exchange;
     share.hold(line.bytes?.length ?? 0);
-    const opening = await service.decoding.call('readStreamOpening', textOf(line), signal);
+    const { json: opening, warnings } = await service.decoding.call('readStreamOpening', textOf(line), signal);
     await model.withEncoded(`${opening}""}`, { signal }, (request) => model.decider.checkFit(request));
     this.opening = opening;
+    this.warnings = warnings;
     await this.send('');
   }
 
@@ -101,7 +105,7 @@ export class StateStream {
       await service.decoding.call('checkState', state, signal);
       const json = `${opening}${state}}`;
       request = json;
-      return this.patiently(() => model.decide(json, { signal }));
+      return withWarnings(await this.patiently(() => model.decide(json, { signal })), this.warnings);
     };
     const outcome = await decide().catch(failureOf);
     await service.requestLog?.addRequest(id, index, request, outcome);

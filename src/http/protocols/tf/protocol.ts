@@ -1,5 +1,6 @@
 import { answersJson } from '../../../core/answers.js';
 import type { ServedSet } from '../../../core/named-sets.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import type { Exchange } from '../../exchange.js';
 import { httpError } from '../../failure.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
@@ -30,6 +31,7 @@ function predict(exchange: Exchange): Promise<WholeReply> {
       dataReply({
         [replyKey]: decisions.map(({ questions }) => answersJson(questions)),
         truncated_rows: cutRows(decisions),
+        warnings: anyWarnings(decisions),
       }),
   });
 }

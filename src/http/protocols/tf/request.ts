@@ -24,7 +24,7 @@ export function readTf({ bytes, set }: Upload): TfCall {
   }
   const job = {
     rows: inputs === undefined ? listedRows(instances, 'instances', set) : inputRows(inputs, set),
-    config: readConfig(set, objectAt(body.get('parameters'), ['parameters'], new Map()), ['parameters']),
+    config: readConfig(set, objectAt(body.get('parameters'), ['parameters'], new Map()), ['parameters'], body),
   };
   checkQuestions(job, 'in parameters.questions');
   return { ...job, replyKey: inputs === undefined ? 'predictions' : 'outputs' };

@@ -35,8 +35,6 @@ function floats(
 ): Datatype {
   /** The shortest decimal that gives the same float: FP32's 1.2300000190734863 was written as 1.23. */
   function cell(value: number): JsonValue | undefined {
-    // Data frames mark a missing value so.
-    if (Number.isNaN(value)) return null;
     if (!Number.isFinite(value)) return undefined;
     for (let digits = 1; value !== 0 && bytes < 8; digits++) {
       const short = Number(value.toPrecision(digits));
@@ -47,7 +45,8 @@ function floats(
   return {
     bytes,
     fromJson: (value) => (value instanceof JsonNumber ? cell(round(Number(value.text))) : undefined),
-    fromBinary: (view, at) => cell(read(view, at)),
+    // Data frames mark a missing value with NaN, and JSON has no infinity.
+    fromBinary: (view, at) => cell(read(view, at)) ?? null,
   };
 }
 

@@ -1,6 +1,7 @@
 import { writeJson } from '../../../core/json/write.js';
 import type { ServedSet } from '../../../core/named-sets.js';
 import type { Decision } from '../../../core/response.js';
+import { anyWarnings } from '../../../core/warnings.js';
 import { PRODUCT } from '../../../files/product.js';
 import type { Exchange } from '../../exchange.js';
 import type { Protocol, WholeReply } from '../../protocol.js';
@@ -60,6 +61,7 @@ function inferenceReply(exchange: Exchange, job: V2Call, decisions: readonly Dec
     // `mlserver infer` loses the lines of a tensor that has any other parameter.
     return { ...head, parameters: { binary_data_size: bytes.length } };
   });
+  const warnings = anyWarnings(decisions);
   const reply = dataReply({
     model_name: job.config.set,
     model_version: SET_VERSION,
@@ -68,6 +70,7 @@ function inferenceReply(exchange: Exchange, job: V2Call, decisions: readonly Dec
     parameters: {
       configuration: writeJson(toJson(configurationOf(job.config, exchange))),
       truncated_rows: cutRows(decisions)?.join(','),
+      warnings: warnings && writeJson(warnings),
     },
     outputs,
   });

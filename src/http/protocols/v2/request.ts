@@ -1,5 +1,5 @@
 import { KevError } from '../../../core/errors.js';
-import { parseJson } from '../../../core/json/parse.js';
+import { parseJson, parsePythonJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import type { ServedSet, SetQuestions } from '../../../core/named-sets.js';
 import { grouped, listed, quote } from '../../../core/wording.js';
@@ -33,7 +33,7 @@ export function readV2({ bytes, set, jsonLength }: Upload & { readonly jsonLengt
   if (repeated) throw fault(repeated, 'is given twice; send it once');
   const columns = tensors.filter((tensor) => tensor !== asking);
   let rows = rowsOf(columns, set);
-  let config = readConfig(set, objectAt(body.get('parameters'), ['parameters'], new Map()), ['parameters']);
+  let config = readConfig(set, objectAt(body.get('parameters'), ['parameters'], new Map()), ['parameters'], body);
   const asked = asking ? questionsOf(asking, rows.length) : [];
   const variesByRow = asked.some((questions) => questions !== asked[0]);
   if (variesByRow) rows = rows.map((row, index) => ({ ...row, questions: asked[index] }));
@@ -65,7 +65,7 @@ function rowsOf(columns: readonly InputTensor[], set: ServedSet): StateRow[] {
       throw fault(column, 'is the whole state; send no other column');
   }
   if (first.name === STATE_JSON) {
-    return first.values.map((value, row) => valueRow(parsedElement(first, value, row, parseJson), set));
+    return first.values.map((value, row) => valueRow(parsedElement(first, value, row, parsePythonJson), set));
   }
   const names = columns.map(({ name }) => name);
   const rows = first.values.map((_, row) => columns.map(({ values }) => values[row] ?? null));
