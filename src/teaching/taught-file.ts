@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { z } from 'zod';
 import { KevError } from '../core/errors.js';
 import { parseJson } from '../core/json/parse.js';
 import type { JsonValue } from '../core/json/value.js';
@@ -12,6 +13,20 @@ import { type Lesson, lessonFromJson, lessonToJson } from './stored-lesson.js';
 // A taught file is a question set with one more field, "taught". docs/teach.md describes it.
 
 const VERSION = 1;
+
+/** Under this, dividing a logit by it could overflow. */
+const LEAST_TEMPERATURE = 1e-100;
+
+/** Anyone can make a checksum right, so it does not vouch for the form. */
+const storedContent = z.object({
+  version: z.literal(VERSION),
+  model: z.object({ name: z.string(), fingerprint: z.string() }),
+  temperature: z.number().min(LEAST_TEMPERATURE),
+  states: z.enum(['text', 'fields', 'both']),
+  lessons: z.array(
+    z.object({ question: z.string(), wording: z.string(), is_taught: z.boolean(), lesson: z.unknown() }),
+  ),
+});
 
 export interface TaughtLesson {
   readonly question: RenderedQuestion;
@@ -81,21 +96,20 @@ export function readTaughtFile({ taught, rendered }: QuestionSet, path: string):
     );
   }
   const damaged = (): KevError => invalidTaughtFile(path, 'is damaged or was edited', 'restore it, or teach again');
-  const isSound =
-    version === VERSION && Array.isArray(lessons) && temperature > 0 && typeof model?.fingerprint === 'string';
-  if (!isSound || checksum !== sha256({ model, temperature, states, lessons })) throw damaged();
-  const read = (stored: Record<string, unknown> | null): TaughtLesson => {
-    const question = rendered.find(({ id }) => id === stored?.question);
-    if (!question || wordingOf(question) !== stored?.wording) {
+  const content = storedContent.safeParse(taught).data;
+  if (!content || checksum !== sha256({ model, temperature, states, lessons })) throw damaged();
+  const read = (stored: (typeof content.lessons)[number]): TaughtLesson => {
+    const question = rendered.find(({ id }) => id === stored.question);
+    if (!question || wordingOf(question) !== stored.wording) {
       throw invalidTaughtFile(
         path,
-        `no longer asks ${quote(String(stored?.question))} as it was taught`,
+        `no longer asks ${quote(stored.question)} as it was taught`,
         'put the question back, or teach again',
       );
     }
     const lesson = lessonFromJson(stored.lesson, question.keys.length);
     if (!lesson && stored.lesson !== null) throw damaged();
-    return { question, lesson, isTaught: stored.is_taught === true };
+    return { question, lesson, isTaught: stored.is_taught };
   };
-  return { model, temperature, states, checksum, lessons: lessons.map(read) };
+  return { model, temperature, states, checksum, lessons: content.lessons.map(read) };
 }
