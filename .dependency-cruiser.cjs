@@ -19,7 +19,7 @@ const LAYERS = {
   http: ['runtime', 'threads', 'files', 'core'],
   playground: [],
   jobs: ['runtime', 'backends', 'engine/coreml', 'store', 'mlpackage', 'files', 'core'],
-  electron: ['api', 'runtime/options.ts$', 'threads', 'core'],
+  electron: ['api', 'runtime/(options|notice).ts$', 'files/product.ts$', 'threads', 'core'],
   cli: ['jobs', 'http', 'runtime', FAMILY_INTERFACE, 'backends', 'store', 'files', 'core'],
 };
 

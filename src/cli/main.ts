@@ -3,6 +3,9 @@ import { CommanderError } from 'commander';
 import { reportFailure } from './output.js';
 import { createProgram } from './program.js';
 
+// A closed or full stderr costs its lines, and never the work.
+process.stderr.on('error', () => undefined);
+
 try {
   await createProgram().parseAsync();
 } catch (error) {

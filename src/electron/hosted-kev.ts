@@ -3,7 +3,7 @@ import type { DecisionRequest, DecisionResult, Questions } from '../api/types.js
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
 import type { DecideOptions, LoadOptions, ModelInfo, TokenCount } from '../core/options.js';
-import { oneLine } from '../core/wording.js';
+import { notice } from '../runtime/notice.js';
 import { checkDecideOptions, checkLoadOptions } from '../runtime/options.js';
 import { SupervisedWorker } from '../threads/supervised.js';
 import type { Host, HostEvent, HostOptions } from './host.js';
@@ -21,7 +21,7 @@ export class HostedKev implements AsyncDisposable {
   /** Call it once the app is ready. `onProgress` also hears the load that follows a crash. */
   static async load(options: LoadOptions = {}): Promise<HostedKev> {
     checkLoadOptions(options);
-    const { signal, onProgress, onNotice = logNotice, ...hostOptions } = options;
+    const { signal, onProgress, onNotice = notice, ...hostOptions } = options;
     const onEvent = (event: HostEvent): void =>
       'progress' in event ? onProgress?.(event.progress) : onNotice(event.notice);
     const start = inUtilityProcess(await electronFork(), onEvent);
@@ -74,8 +74,4 @@ function withRealPaths(options: HostOptions): HostOptions {
     .flat()
     .map((each) => (typeof each === 'string' ? outsideAsar(each, existsSync) : { json: each.json, path: each.path }));
   return { ...options, taught, modelDir: real(options.modelDir), package: real(options.package) };
-}
-
-function logNotice(message: string): void {
-  console.warn(`kev-serve: ${oneLine(message)}`);
 }
