@@ -4,7 +4,7 @@ import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '.
 import type { LoadOptions } from '../core/options.js';
 import { printable } from '../core/wording.js';
 import { notice } from '../runtime/notice.js';
-import { showProgress } from './progress.js';
+import { endProgress, showProgress } from './progress.js';
 
 /** Resolves to false once nobody reads any more. */
 export type Write = (text: string) => Promise<boolean>;
@@ -33,6 +33,7 @@ export function reportFailure(failure: unknown): number {
     failure instanceof CommanderError
       ? new KevError('invalid_option', `${failure.message.replace(/^error: |\.$/g, '')}; see kev-serve --help`)
       : asKevError(failure);
+  endProgress();
   notice(`error [${error.code}]: ${error.message}`);
   return CALLERS_FAULTS.includes(error.code) ? 2 : 1;
 }
@@ -55,7 +56,9 @@ async function guardedStdout(): Promise<Write> {
     import('./stdout-guard.js'),
     import('../backends/coreml.js'),
   ]);
-  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) }).catch(offerPortable);
+  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) })
+    .finally(endProgress)
+    .catch(offerPortable);
 }
 
 function plainStdout(): Write {

@@ -1,9 +1,11 @@
 import { constants } from 'node:os';
+import type { LoadProgress } from '../../../core/options.js';
 import { createLog, type LogLevel } from '../../../http/log.js';
 import { adaptersNamed } from '../../../http/protocols/adapters.js';
 import { startServer } from '../../../http/server.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
 import { openStdout } from '../../output.js';
+import { endProgress, sendProgressTo, showProgress } from '../../progress.js';
 import { apiKeyOf, withEnvironment } from './environment.js';
 import { readSets, type SetFlags } from './sets.js';
 
@@ -28,7 +30,11 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const { protocols: names = [], sets: folder, defaultSet, requestLog, ...modelFlags } = rest;
   const log = createLog(logLevel, process.stderr);
   const onNotice = (message: string): void => log('warn', message);
-  const model = { ...loadOptionsOf(withEnvironment(modelFlags, process.env)), maxQueue, onNotice };
+  sendProgressTo((message, phase) => log('info', message, { phase }));
+  let isWarm = false;
+  const onProgress = (progress: LoadProgress): void =>
+    showProgress(progress.phase === 'ready' && !isWarm ? { phase: 'warming' } : progress);
+  const model = { ...loadOptionsOf(withEnvironment(modelFlags, process.env)), maxQueue, onNotice, onProgress };
   const access = { apiKey: apiKeyOf(process.env), allowOrigins: allowOrigin, allowHosts: allowHost, allowNoKey };
   const protocols = adaptersNamed(names);
   if (folder !== undefined && protocols.length === 0) onNotice('--sets has no effect without --protocols; add it');
@@ -39,6 +45,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const server = await startServer({ model, host, port, log, protocols, sets, requestLog, ...access });
   try {
     const isStoppedEarly = await Promise.race([server.ready, stopSignal]);
+    isWarm = true;
+    endProgress();
     if (!isStoppedEarly) await write(`${server.url}\n`);
     log('info', 'stopping', { signal: await stopSignal });
   } finally {
