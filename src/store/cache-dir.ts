@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { homeDir } from './home-dir.js';
 
 /** The folder for everything derived from a model. It may not exist yet, and is always safe to delete. */
 export function cacheDir(override?: string): string {
@@ -8,9 +8,9 @@ export function cacheDir(override?: string): string {
 }
 
 function userCacheDir(): string {
-  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Caches');
-  if (process.platform === 'win32') return process.env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local');
+  if (process.platform === 'darwin') return join(homeDir(), 'Library', 'Caches');
+  if (process.platform === 'win32') return process.env.LOCALAPPDATA || join(homeDir(), 'AppData', 'Local');
   // The XDG specification says to ignore a relative path.
   const xdg = process.env.XDG_CACHE_HOME;
-  return xdg && isAbsolute(xdg) ? xdg : join(homedir(), '.cache');
+  return xdg && isAbsolute(xdg) ? xdg : join(homeDir(), '.cache');
 }
