@@ -1,3 +1,5 @@
+import './files/product.js';
+
 export { Kev, predict } from './api/kev.js';
 export type {
   Answer,

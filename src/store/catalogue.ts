@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { outsideAsar } from '../core/asar.js';
+import { KevError, messageOf } from '../core/errors.js';
 
 export interface PinnedFile {
   /** Within the repository, with forward slashes. */
@@ -45,9 +46,16 @@ export function bundledDir(name: string): string {
   return outsideAsar(fileURLToPath(new URL(name, MODELS)), existsSync);
 }
 
-export const CATALOGUE: readonly CatalogueEntry[] = JSON.parse(
-  readFileSync(new URL('catalogue.json', MODELS), 'utf8'),
-).models;
+export const CATALOGUE: readonly CatalogueEntry[] = readCatalogue();
+
+function readCatalogue(): CatalogueEntry[] {
+  try {
+    return JSON.parse(readFileSync(new URL('catalogue.json', MODELS), 'utf8')).models;
+  } catch (cause) {
+    const message = `this copy of kev-serve is incomplete (${messageOf(cause)}); ship the whole package with its dependencies, as its docs/install.md shows for Next.js`;
+    throw new KevError('engine_unavailable', message, { cause });
+  }
+}
 
 export const STARTER_NOTICE =
   'using the small bundled starter model, which is not Kev; for Kev, add --model kev-0.8b, or the older and smaller --model kev-0.5b';
