@@ -86,6 +86,28 @@ describe('the token', () => {
     expect(tokensAt(hub, 'hub')).toEqual([expected]);
   });
 
+  it('is left out once the Hub has refused it, so an expired login does not stop a public download', async () => {
+    const [hub, notices] = [await useHub(), []];
+    const path = join(hub.env.HF_HOME, 'token');
+    writeFileSync(path, 'hf_expired');
+    hub.fault = ({ headers }, response) => headers.authorization && response.writeHead(401).end();
+    await pull({ notify: (notice) => notices.push(notice) });
+    expect(hub.downloads('weight.bin')).toHaveLength(1);
+    expect(hub.calls.filter(({ headers }) => headers.authorization)).toHaveLength(1);
+    expect(notices).toEqual([expect.stringContaining(`refused the token in ${path}`)]);
+  });
+
+  it('is named by its place when the Hub refuses with it and without', async () => {
+    const hub = await useHub();
+    const path = join(hub.env.HF_HOME, 'token');
+    writeFileSync(path, 'hf_expired');
+    hub.fault = (_, response) => response.writeHead(401).end();
+    await expect(pull()).rejects.toMatchObject({ code: 'hub_unauthorized', message: expect.stringContaining(path) });
+    expect(hub.calls.map(({ headers }) => headers.authorization)).toEqual(['Bearer hf_expired', undefined]);
+    setEnv({ HF_TOKEN: 'hf_given' });
+    await expect(pull()).rejects.toMatchObject(failure('hub_unauthorized', /token \(in HF_TOKEN\)/));
+  });
+
   it('stays out of messages, as do signed addresses and passwords', async () => {
     const hub = await useHub();
     hub.fault = (call, response) => isWeights(call) && response.writeHead(403).end();

@@ -32,8 +32,12 @@ export interface HubResponse {
 /** HTTP to the Hub: its address, the token, proxies and redirects. Close it afterwards. */
 export class HubConnection {
   readonly #agents = new Map<string | undefined, Dispatcher>();
+  #isTokenRefused = false;
 
-  constructor(readonly signal: AbortSignal | undefined) {}
+  constructor(
+    readonly signal: AbortSignal | undefined,
+    private readonly notify?: (message: string) => void,
+  ) {}
 
   /** Resolves to a success, or to the redirect that `stopsAt` accepts. */
   async send(asked: HubRequest): Promise<HubResponse> {
@@ -42,26 +46,47 @@ export class HubConnection {
       throw new KevError('download_failed', message, { details: { unreachable: true } });
     }
     const endpoint = hubEndpoint();
+    const credentials = credentialsFor(endpoint);
+    const attempt = (authorization?: string) => this.#follow(endpoint, asked, authorization, credentials?.source);
+    if (!credentials || this.#isTokenRefused) return attempt();
+    try {
+      return await attempt(credentials.authorization);
+    } catch (error) {
+      // The Hub refuses an expired login even for a public model.
+      const { status, host } = error instanceof KevError ? error.details : {};
+      if (status !== 401 || host !== endpoint.host || endpoint.username) throw error;
+      const response = await attempt();
+      if (!this.#isTokenRefused) {
+        this.notify?.(`${host} refused the token in ${credentials.source}, so it is left out; renew or remove it`);
+      }
+      this.#isTokenRefused = true;
+      return response;
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#agents.values()].map((agent) => agent.destroy()));
+  }
+
+  async #follow(
+    endpoint: URL,
+    asked: HubRequest,
+    authorization: string | undefined,
+    tokenSource: string | undefined,
+  ): Promise<HubResponse> {
     let url = new URL(endpoint.origin + endpoint.pathname.replace(/\/+$/, '') + asked.path);
-    let authorization = authorizationFor(endpoint);
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       const response = await this.#sendOnce(url, asked, authorization);
       const { status, headers } = response;
       if (status < 300) return response;
       response.discard();
-      if (!REDIRECTS.includes(status)) {
-        throw refused({ ...response, subject: asked.subject, sentToken: authorization !== undefined });
-      }
+      if (!REDIRECTS.includes(status)) throw refused({ ...response, subject: asked.subject, tokenSource });
       if (asked.stopsAt?.(headers)) return response;
       url = redirectTarget(url, headers.location);
       // Dropped for good: another host must not be able to send it anywhere, not even back.
       if (url.origin !== endpoint.origin) authorization = undefined;
     }
     throw notAHub(endpoint.host, `redirects more than ${MOST_REDIRECTS} times`);
-  }
-
-  async close(): Promise<void> {
-    await Promise.allSettled([...this.#agents.values()].map((agent) => agent.destroy()));
   }
 
   async #sendOnce(url: URL, asked: HubRequest, authorization: string | undefined): Promise<HubResponse> {
@@ -115,10 +140,13 @@ export class HubConnection {
 }
 
 /** A mirror's user and password, if its address has them, else the Hub token. */
-function authorizationFor({ username, password }: URL): string | undefined {
-  if (username) return `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64')}`;
+function credentialsFor({ username, password }: URL): { authorization: string; source: string } | undefined {
+  if (username) {
+    const pair = Buffer.from(decodeURIComponent(`${username}:${password}`));
+    return { authorization: `Basic ${pair.toString('base64')}`, source: 'HF_ENDPOINT' };
+  }
   const token = hubToken();
-  return token && `Bearer ${token}`;
+  return token && { authorization: `Bearer ${token.value}`, source: token.source };
 }
 
 function redirectTarget(from: URL, location: string | undefined): URL {

@@ -16,15 +16,16 @@ export interface Refusal {
   readonly host: string;
   /** What was asked for. */
   readonly subject: string;
-  readonly sentToken: boolean;
+  /** Where the user's credentials come from, if there are any. */
+  readonly tokenSource: string | undefined;
 }
 
-export function refused({ status, headers, host, subject, sentToken }: Refusal): KevError {
+export function refused({ status, headers, host, subject, tokenSource }: Refusal): KevError {
   const details = { status, host };
   if (status === 401 || status === 403) {
     // The Hub also answers 401 for a repository that does not exist.
-    const remedy = sentToken
-      ? 'check the name, and that your token (HF_TOKEN) is valid and has access to it'
+    const remedy = tokenSource
+      ? `check the name, and that your token (in ${tokenSource}) is valid, has not expired and has access to it`
       : 'check the name, and if the model is private or gated, set HF_TOKEN to a token with access to it';
     const network = status === 403 ? '; if a proxy or mirror blocks it, copy the model here and use --model-dir' : '';
     const message = `${host} refused access to ${subject} (${status}); ${remedy}${network}`;
@@ -36,7 +37,7 @@ export function refused({ status, headers, host, subject, sentToken }: Refusal):
   }
   if (status === 429) {
     const seconds = secondsToWait(headers);
-    const remedy = `try again ${seconds ? `in ${seconds} s` : 'later'}${sentToken ? '' : ', or set HF_TOKEN for a higher limit'}`;
+    const remedy = `try again ${seconds ? `in ${seconds} s` : 'later'}${tokenSource ? '' : ', or set HF_TOKEN for a higher limit'}`;
     return new KevError('hub_rate_limited', `${host} is limiting your requests (429); ${remedy}`, {
       details: { ...details, retry_after: seconds, transient: (seconds ?? 0) <= LONGEST_RETRY_AFTER_SECONDS },
     });

@@ -10,6 +10,11 @@ import { RepoCache } from './layout.js';
 import { type HubModel, isPlainPath } from './model-name.js';
 import { fillSnapshot, type SnapshotRequest, writeRef } from './snapshot.js';
 
+interface PullOptions extends Pick<SnapshotRequest, 'onDownload'> {
+  readonly signal?: AbortSignal | undefined;
+  readonly notify?: ((message: string) => void) | undefined;
+}
+
 interface Selection {
   readonly commit: string;
   readonly package: string;
@@ -20,9 +25,9 @@ interface Selection {
 export async function pull(
   model: HubModel,
   modelsIn: ModelsIn,
-  { signal, onDownload }: Pick<SnapshotRequest, 'onDownload'> & { signal?: AbortSignal | undefined },
+  { signal, onDownload, notify }: PullOptions,
 ): Promise<CachedModel> {
-  const hub = new HubConnection(signal);
+  const hub = new HubConnection(signal, notify);
   const cache = new RepoCache(model.repo);
   try {
     const { commit, files, package: chosen } = await select(hub, model, modelsIn);

@@ -24,11 +24,21 @@ export function hubEndpoint(): URL {
   throw new KevError('invalid_option', `HF_ENDPOINT is no web address; give one such as ${DEFAULT_ENDPOINT}`);
 }
 
-export function hubToken(): string | undefined {
+export interface HubToken {
+  readonly value: string;
+  /** For messages: the variable or the file that holds it. */
+  readonly source: string;
+}
+
+export function hubToken(): HubToken | undefined {
   if (isSwitchedOn('HF_HUB_DISABLE_IMPLICIT_TOKEN')) return undefined;
-  const token = process.env.HF_TOKEN?.trim() || process.env.HUGGING_FACE_HUB_TOKEN?.trim() || storedToken();
-  if (!token || /^[!-~]+$/.test(token)) return token || undefined;
-  throw new KevError('invalid_option', 'the Hub token has a space or an unusual character; set HF_TOKEN to it afresh');
+  const variable = ['HF_TOKEN', 'HUGGING_FACE_HUB_TOKEN'].find((name) => process.env[name]?.trim());
+  const source = variable ?? pathFrom('HF_TOKEN_PATH') ?? join(hubHome(), 'token');
+  const value = variable ? process.env[variable]?.trim() : storedToken(source);
+  if (!value) return undefined;
+  if (/^[!-~]+$/.test(value)) return { value, source };
+  const message = `the Hub token in ${source} has a space or an unusual character; set HF_TOKEN to it afresh`;
+  throw new KevError('invalid_option', message);
 }
 
 export function timeoutMs(variable: 'HF_HUB_ETAG_TIMEOUT' | 'HF_HUB_DOWNLOAD_TIMEOUT'): number {
@@ -37,8 +47,7 @@ export function timeoutMs(variable: 'HF_HUB_ETAG_TIMEOUT' | 'HF_HUB_DOWNLOAD_TIM
   throw new KevError('invalid_option', `${variable} is no number above 0; give it in seconds`);
 }
 
-function storedToken(): string | undefined {
-  const path = pathFrom('HF_TOKEN_PATH') ?? join(hubHome(), 'token');
+function storedToken(path: string): string | undefined {
   try {
     return decodeText(readFileSync(path)).text.trim();
   } catch (cause) {
