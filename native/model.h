@@ -50,7 +50,7 @@ struct Target {
 
 std::string OsVersion();
 
-// False where the OS, or the SDK that built the addon, is older than 15.
+// False before macOS 15.
 bool SelectsFunctions();
 
 // Returns the path of a temporary .mlmodelc folder.

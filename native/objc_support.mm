@@ -75,11 +75,8 @@ NSURL *FolderUrl(const std::string &path) {
   return [NSURL fileURLWithPath:ToNSString(path)];
 }
 
-// MLState.h came with the SDK of macOS 15, as functionName did. Older SDKs can still build the rest.
 bool SelectsFunctions() {
-#if __has_include(<CoreML/MLState.h>)
   if (@available(macOS 15.0, *)) return true;
-#endif
   return false;
 }
 
@@ -87,13 +84,10 @@ MLModelConfiguration *ConfigurationFor(const Target &target) {
   MLModelConfiguration *configuration = [[MLModelConfiguration alloc] init];
   configuration.computeUnits = ToComputeUnits(target.units);
   if (target.function_name.empty()) return configuration;
-#if __has_include(<CoreML/MLState.h>)
-  if (@available(macOS 15.0, *)) {
-    configuration.functionName = ToNSString(target.function_name);
-    return configuration;
-  }
-#endif
-  throw std::runtime_error("choosing a function needs macOS 15, and an addon built with its SDK");
+  if (!SelectsFunctions()) throw std::runtime_error("choosing a function needs macOS 15");
+  // By its key, because SDKs before 15 do not declare the property, and what they build stays in the cache.
+  [configuration setValue:ToNSString(target.function_name) forKey:ToNSString("functionName")];
+  return configuration;
 }
 
 }  // namespace kev

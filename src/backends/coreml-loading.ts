@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
@@ -16,11 +17,18 @@ import { type CompiledModel, ensureCompiled, isStillCached } from '../store/comp
 
 export type CoreMLPhase = 'building' | 'staging' | 'compiling' | 'loading';
 
+const STDOUT = 1;
+
+/** The compiled models that this process has replaced. If one still does not load, it is not for want of a compile. */
+const recompiled = new Set<string>();
+
 /** Any use of the addon may have to build it first, in the phase `building`. */
 export interface AddonOptions {
   readonly cacheDir?: string;
   readonly signal?: AbortSignal;
   readonly onPhase?: (phase: CoreMLPhase) => void;
+  /** Builds even if the same build has just failed. */
+  readonly retriesBuild?: boolean;
 }
 
 export interface CoreMLOptions extends AddonOptions, ProgramPath {
@@ -48,7 +56,7 @@ export async function prepareCoreML(options: Omit<CoreMLOptions, 'packagePath'>)
 /** Why packages with several functions cannot run here, if they cannot. */
 export function whyNoFunctions({ addon, os }: CoreML): string | undefined {
   if (Number.parseInt(os.version, 10) < 15) return `it needs macOS 15, and this is ${os.label}`;
-  return addon.selectsFunctions ? undefined : 'the addon was built before Xcode 16';
+  return addon.selectsFunctions ? undefined : 'the addon is an old prebuild';
 }
 
 /** Core ML cannot be interrupted. An abort rejects at once; the step under way finishes and is then released. */
@@ -64,9 +72,13 @@ export async function listComputeDevices(options: AddonOptions = {}): Promise<Co
   });
 }
 
-/** Sends all later writes to descriptor 1 to standard error, and returns a descriptor for the real standard output. */
+/**
+ * Sends all later writes to descriptor 1 to standard error, and returns a descriptor for the real standard output.
+ * With no addon Core ML cannot print, so nothing is diverted. The model's load then meets the same failure.
+ */
 export async function divertStdout(options: AddonOptions = {}): Promise<number> {
-  return (await loadAddon(options)).divertStdout();
+  const addon = await loadAddon(options).catch(() => throwIfAborted(options.signal));
+  return addon ? addon.divertStdout() : STDOUT;
 }
 
 async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefined): Promise<CoreMLEngine> {
@@ -95,7 +107,9 @@ async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefin
   try {
     return await load(compiled);
   } catch (error) {
-    if (compiled.entry.fresh || !(error instanceof KevError && error.code === 'load_failed')) throw error;
+    const mayBeDamaged = !compiled.entry.fresh && !recompiled.has(compiled.path);
+    if (!mayBeDamaged || !(error instanceof KevError && error.code === 'load_failed')) throw error;
+    recompiled.add(compiled.path);
     onNotice?.('the cached compiled model did not load, so it is compiled again');
     return load(await compile(compiled));
   }
@@ -111,16 +125,17 @@ async function loadAddon(options: AddonOptions): Promise<Addon> {
 }
 
 async function buildAddonOnce(options: AddonOptions): Promise<string> {
-  const { signal, onPhase } = options;
+  const { signal, onPhase, retriesBuild } = options;
   const { addonBuildKey, buildAddon, readAddonSources } = await import('../engine/coreml/addon-build.js');
   const sources = await readAddonSources();
   const folder = join(cacheDir(options.cacheDir), 'addon', 'v1');
+  const logPath = join(folder, 'failed-build.log');
   const entry = await ensureEntry({
     path: join(folder, addonBuildKey(sources)),
     signal,
-    build: (destination, scratch) => {
-      onPhase?.('building');
-      return buildAddon({ sources, scratch, destination, logPath: join(folder, 'failed-build.log'), signal });
+    async build(destination, scratch) {
+      if (retriesBuild) await rm(logPath, { force: true });
+      await buildAddon({ sources, scratch, destination, logPath, signal, onStart: () => onPhase?.('building') });
     },
   });
   return join(entry.path, ADDON_FILE);

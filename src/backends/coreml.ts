@@ -6,10 +6,14 @@ import { openCoreMLEngine, prepareCoreML, whyNoFunctions } from './coreml-loadin
 /** Failures that the portable engine would not share. */
 const CORE_ML_FAILURES = ['engine_unavailable', 'compile_failed', 'load_failed', 'cache_unwritable', 'disk_full'];
 
+export const PORTABLE_OFFER = '; or run without Core ML, with --engine portable';
+
 export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
   const options = { ...given, onNotice: given.notify };
   const coreML = await prepareCoreML(options).catch(offerPortable);
   const checked = new Set<string>();
+  /** By package. A large one would otherwise be compiled in vain for every request. */
+  const failedCompiles = new Map<string, KevError>();
   return {
     servedBy: { engine: 'coreml', units: coreML.units },
     hardware: `Core ML (${coreML.os.label}, units ${coreML.units})`,
@@ -17,21 +21,25 @@ export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
     memoryPerWeightByte: 0.4,
     whyNoFunctions: whyNoFunctions(coreML),
     async open({ checkTensors, ...program }) {
+      const failedCompile = failedCompiles.get(program.packagePath);
+      if (failedCompile) offerPortable(failedCompile);
       if (!checked.has(program.packagePath)) {
         // Core ML's own words for a damaged package name no cause, and come only after a long compile.
         const { description } = await readPackage(program);
         checkTensors?.(description);
         checked.add(program.packagePath);
       }
-      return openCoreMLEngine({ ...options, ...program }, coreML).catch(offerPortable);
+      return openCoreMLEngine({ ...options, ...program }, coreML).catch((error) => {
+        if (asKevError(error).code === 'compile_failed') failedCompiles.set(program.packagePath, error);
+        return offerPortable(error);
+      });
     },
   };
 }
 
-/** Core ML never falls back by itself: that would be many times slower, and nobody would know why. */
+/** Only the bundled models fall back by themselves. A large one would be many times slower. */
 export function offerPortable(cause: unknown): never {
   const error = asKevError(cause);
   if (!CORE_ML_FAILURES.includes(error.code) || error.message.includes('--engine portable')) throw error;
-  const message = `${error.message}; or run without Core ML, with --engine portable`;
-  throw new KevError(error.code, message, { details: error.details, cause: error.cause });
+  throw new KevError(error.code, error.message + PORTABLE_OFFER, { details: error.details, cause: error.cause });
 }

@@ -82,6 +82,8 @@ export interface Runner<Request extends EncodedRequest = EncodedRequest, Work ex
   plan(request: Request, fit: FitOptions): Plan<Work>;
   /** For each step, the logits of the questions that it finishes. Calls never overlap. */
   run(steps: readonly Work[]): Promise<Logits[][]>;
+  /** Loads now what `run` would load on first need. Call it before any `run`. */
+  loadAll?(): Promise<void>;
   /** For timing a model that caches states: one of the same length that it has not seen. */
   unseenState?(state: Request['state'], count: number): Request['state'];
   close(): Promise<void>;

@@ -1,12 +1,13 @@
 import type { Backend, BackendOptions, Program } from '../backends/backend.js';
 import { chooseEngine, openBackend } from '../backends/index.js';
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
-import type { LoadOptions } from '../core/options.js';
+import type { EngineName, LoadOptions } from '../core/options.js';
 import { grouped } from '../core/wording.js';
-import type { Runner } from '../families/family.js';
+import type { ModelFolder, Runner } from '../families/family.js';
 import { readPackage } from '../mlpackage/package.js';
 import { cacheDir } from '../store/cache-dir.js';
 import { readCalibration, temperatureFor } from '../store/calibration.js';
+import { BUNDLED } from '../store/catalogue.js';
 import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
 import { threadCount } from './cores.js';
@@ -65,14 +66,13 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     onPhase: (phase) => failure.signal.aborted || onProgress?.({ phase }),
     notify,
   };
-  const openingRunner = openBackend(engine, backendOptions).then(
-    (backend) => folder.open(watched(backend, files), backendOptions),
-    async (error) => {
-      // A fault of the package comes first: no other engine would mend it.
-      for (const program of (await folder.programs()).slice(0, 1)) await readPackage(program);
-      throw error;
-    },
-  );
+  const watchedFolder: typeof folder = { ...folder, open: (backend, own) => folder.open(watched(backend, files), own) };
+  const openingRunner =
+    engine === 'coreml' && BUNDLED.has(folder.name ?? '')
+      ? import('./bundled-on-coreml.js').then(({ openBundled }) =>
+          openBundled(watchedFolder, openingEncoder, backendOptions, options),
+        )
+      : openRunner(watchedFolder, engine, backendOptions);
   openingRunner.catch(() => undefined);
   try {
     // Waiting in a fixed order gives the same error every time.
@@ -107,4 +107,13 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
 /** Families load some programs only when a request first needs them. All else of the backend is inherited. */
 function watched(backend: Backend, files: FileWatch): Backend {
   return Object.assign(Object.create(backend), { open: (program: Program) => files.load(() => backend.open(program)) });
+}
+
+async function openRunner(folder: ModelFolder, engine: EngineName, options: BackendOptions): Promise<Runner> {
+  const backend = await openBackend(engine, options).catch(async (error) => {
+    // A fault of the package comes first: no other engine would mend it.
+    for (const program of (await folder.programs()).slice(0, 1)) await readPackage(program);
+    throw error;
+  });
+  return folder.open(backend, options);
 }

@@ -136,7 +136,7 @@ describeNative('kev-serve on Core ML', () => {
     expect(expectAnswers(outcome).served_by.engine).toBe('coreml');
   });
 
-  it('offers the portable engine on a Mac where Core ML cannot load, and does not fall back', async () => {
+  it('offers the portable engine on a Mac where Core ML cannot load, and a model that is not bundled does not fall back', async () => {
     const mac = await pretendMacEnv();
     const failing = await decide({ flags: [], env: { ...mac, COREML_DOUBLE_FAULTS: 'load-exception' } });
     expectFailure(failing, 'load_failed', /injected exception.*--engine portable/);

@@ -52,6 +52,31 @@ describeNative('doctor on Core ML', () => {
     expect(machine.compiledEntries()).toEqual([]);
   });
 
+  it('always loads from one path, also when two doctors run together', async () => {
+    const env = { TMPDIR: scratchDir() };
+    const reports = await Promise.all([1, 2].map(() => reportOf(slightlyOff, ONLY_ALL, env)));
+    expect(reports.map(({ ok }) => ok)).toEqual([true, true]);
+    expect(machine.events('compile')).toHaveLength(2);
+    expect(new Set(machine.events('load').map(({ path }) => path)).size).toBe(1);
+  });
+
+  it('fails on the default or named units, and only warns of the others', async () => {
+    const env = { COREML_DOUBLE_FAULTS: 'neural-engine-error' };
+    const { status, stdout } = await doctor(slightlyOff, ['--engine', 'coreml'], env);
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/^coreml +cpu-ne +failed$/m);
+    expect(stdout).toMatch(
+      /^Warning: \[load_failed\] .*cpu-ne.*try --units cpu.*\nOK: on the units that this model uses/m,
+    );
+    expect(await reportOf(slightlyOff, ['--units', 'cpu-ne'], env)).toMatchObject({ status: 1, warnings: [] });
+
+    expect(await reportOf(drifting, ['--engine', 'coreml'])).toMatchObject({
+      status: 1,
+      problems: [expect.stringContaining('(units all) is 0.0210')],
+      warnings: ['cpu', 'cpu-gpu', 'cpu-ne'].map((units) => expect.stringContaining(`(units ${units}) is 0.0210`)),
+    });
+  });
+
   it('fails a drift just over 0.02 in one row', async () => {
     const { status, stdout } = await doctor(drifting, ONLY_ALL);
     expect(status).toBe(1);

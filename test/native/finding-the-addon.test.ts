@@ -5,7 +5,9 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -15,7 +17,7 @@ import { ROOT, scratchDir } from '../support/fixtures.js';
 import { buildAddon, buildDouble } from './support/builds.js';
 import { newMachine } from './support/double.js';
 import { pretendMacEnv } from './support/pretend-mac.js';
-import { describeNative, NODE_HEADERS, run } from './support/tools.js';
+import { describeNative, mustRun, NODE_HEADERS, run } from './support/tools.js';
 
 const PREBUILD = `prebuilds/darwin-${process.arch}/kev_coreml.node`;
 const LOCAL_BUILD = 'build/Release/kev_coreml.node';
@@ -137,6 +139,37 @@ describeNative('finding the addon', () => {
       writeFileSync(join(root, 'native/model.h'), '// A new version\n', { flag: 'a' });
       expect(await probe(root, withoutTools)).toEqual(unavailable(/install them with xcode-select --install/));
     }, 300_000);
+
+    it('replaces a prebuild with a new file, never in place', async () => {
+      const [root, mac] = [install(), await newMac()];
+      place(join(ROOT, 'package.json'), join(root, PREBUILD));
+      const { ino } = statSync(join(root, PREBUILD));
+      await mustRun(process.execPath, [join(root, 'native/build-addon.mjs')], { env: { ...process.env, ...mac } });
+      expect(statSync(join(root, PREBUILD)).ino).not.toBe(ino);
+      expect(readdirSync(dirname(join(root, PREBUILD)))).toEqual(['kev_coreml.node']);
+      expect(await probe(root, mac)).toEqual(WORKS);
+    }, 300_000);
+
+    it('does not repeat a failed build for an hour, unless the tools change or doctor asks', async () => {
+      const [root, mac] = [install(), await newMac()];
+      const broken = { ...mac, FAKE_MAC_ERROR: "v8.h:21:10: fatal error: 'memory' file not found" };
+      const log = join(mac.KEV_CACHE_DIR, 'addon/v1/failed-build.log');
+      const hasBuilt = async (action) => {
+        const before = statSync(log).mtimeMs;
+        await action();
+        return statSync(log).mtimeMs !== before;
+      };
+      const first = await probe(root, broken);
+      expect(first).toEqual(unavailable(/'memory' file not found.*delete and reinstall them \(sudo rm -rf /));
+      expect(await hasBuilt(async () => expect(await probe(root, broken)).toEqual(first))).toBe(false);
+
+      const doctor = [join(ROOT, 'dist/cli/main.js'), 'doctor', '--engine', 'coreml'];
+      expect(await hasBuilt(() => run(process.execPath, doctor, { env: { ...process.env, ...broken } }))).toBe(true);
+      const past = new Date(Date.now() - 61 * 60_000);
+      utimesSync(log, past, past);
+      expect(await hasBuilt(() => probe(root, broken))).toBe(true);
+      expect(await hasBuilt(() => probe(root, { ...broken, DEVELOPER_DIR: scratchDir() }))).toBe(true);
+    });
 
     it("quotes the compiler's first error, and keeps the log", async () => {
       const [root, mac] = [install(), await newMac()];

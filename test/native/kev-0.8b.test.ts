@@ -21,6 +21,7 @@ import { describeNative } from './support/tools.js';
 
 const OPTIONS = { modelDir: KEV_08B_DIR, engine: 'coreml' };
 const EVERY_BUCKET = ['state-1', 'state-33', 'state-65', 'state-129', 'state-193', 'state-384', 'fused-and-rows'];
+const BY_ROWS = ['state-1', 'fused-and-rows'];
 const [CPU_AND_GPU, CPU_AND_NEURAL_ENGINE] = [1, 3];
 
 describeNative('Kev 0.8B on Core ML, replayed by the double', () => {
@@ -40,7 +41,8 @@ describeNative('Kev 0.8B on Core ML, replayed by the double', () => {
       async () => {
         onMacOS('15.0');
         for (const name of EVERY_BUCKET) await decide(name);
-        await decide('state-1', { package: 'L512_K16' });
+        onMacOS('14.7');
+        for (const name of BY_ROWS) await decide(name);
       },
     );
   });
@@ -89,23 +91,53 @@ describeNative('Kev 0.8B on Core ML, replayed by the double', () => {
     await expect(decide('state-1', { package: 'fused' })).rejects.toMatchObject({ code: 'engine_unavailable' });
   });
 
-  it('warns of the Neural Engine, and obeys', async () => {
-    expect((await decide('state-1', { units: 'cpu-ne' })).notices).toEqual([
-      expect.stringContaining('24 times slower'),
-    ]);
+  it('warns wherever the Neural Engine may run, and obeys', async () => {
+    const warning = expect.stringMatching(/wrong probabilities.*24 times slower/);
+    expect((await decide('state-1', { units: 'cpu-ne' })).notices).toEqual([warning]);
     expect(machine.events('load')).toMatchObject([{ units: CPU_AND_NEURAL_ENGINE }]);
-    expect((await decide('state-1', { units: 'all' })).notices).toEqual([]);
+    expect((await decide('state-1', { units: 'all' })).notices).toEqual([warning]);
+    expect((await decide('state-1', { units: 'cpu' })).notices).toEqual([]);
   });
 
-  it('fails only the request whose load failed', async () => {
-    await using kev = await Kev.load(OPTIONS);
+  it('gives up the fused package after one failed load, and answers by rows', async () => {
+    const notices = [];
+    await using kev = await Kev.load({ ...OPTIONS, onNotice: (notice) => notices.push(notice) });
+    inject('function-error');
+    const names = [...BY_ROWS, ...BY_ROWS];
+    const results = await Promise.all(names.map((name) => kev.decide(requestOf(name))));
+    onMacOS('14.7');
+    for (const [at, name] of names.entries()) {
+      expectReference(results[at], name);
+      expect(results[at].served_by.passes.toSorted()).toEqual((await decide(name)).served_by.passes.toSorted());
+    }
+    expect(notices).toEqual([expect.stringMatching(/slower pass of its own.*injected error/)]);
+    expect(machine.events('load').filter((load) => load.function)).toHaveLength(1);
+    expect(machine.events('compile')).toHaveLength(3);
+  });
+
+  it('fails only the requests whose load failed, and compiles again only once', async () => {
+    await using kev = await Kev.load({ ...OPTIONS, package: 'fused' });
     inject('load-error');
-    await expect(kev.decide(requestOf('state-1'))).rejects.toMatchObject({
-      code: 'load_failed',
-      message: expect.stringContaining('--engine portable'),
-    });
+    for (const name of EVERY_BUCKET.slice(0, 4)) {
+      await expect(kev.decide(requestOf(name))).rejects.toMatchObject({
+        code: 'load_failed',
+        message: expect.stringContaining('--engine portable'),
+      });
+    }
     inject('');
     expectReference(await kev.decide(requestOf('state-1')), 'state-1');
+    expect(machine.events('compile')).toHaveLength(2);
+  });
+
+  it('tries each package that will not compile once', async () => {
+    await using kev = await Kev.load({ ...OPTIONS, onNotice: () => undefined });
+    inject('compile-error');
+    for (const name of EVERY_BUCKET.slice(0, 3)) {
+      await expect(kev.decide(requestOf(name))).rejects.toMatchObject({ code: 'compile_failed' });
+    }
+    expect(machine.events('compile').map(({ path }) => path)).toEqual(
+      [FUSED_PACKAGE, SHORT_ROWS].map((path) => join(KEV_08B_DIR, path)),
+    );
   });
 
   it('refuses answers that are not finite', async () => {

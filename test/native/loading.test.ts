@@ -105,13 +105,13 @@ describeNative('loading a package on Core ML', () => {
     expect((await useOnce(path)).phases).toEqual(['loading']);
   });
 
-  it('gives up after one fresh compile, naming the OS and the units', async () => {
+  it('gives up after one fresh compile, naming the OS, the units and others to try', async () => {
     const path = toyPackage();
     inject('load-error');
     const failure = {
       code: 'load_failed',
       message: expect.stringMatching(
-        /^Core ML could not load the model \(macOS 14\.5, build 23F79, units cpu-ne\): .*$/,
+        /^Core ML could not load the model \(macOS 14\.5, build 23F79, units cpu-ne\): .*; try --units cpu$/,
       ),
     };
     await expect(useOnce(path, { units: 'cpu-ne' })).rejects.toMatchObject(failure);
@@ -171,6 +171,15 @@ describeNative('loading a package on Core ML', () => {
     vi.stubEnv('COREML_DOUBLE_OS', `Version ${version}`);
     const notice = expect.stringContaining(version.replace(' (Build', ', build').slice(0, -1));
     expect((await useOnce(toyPackage())).notices).toEqual(Array(count).fill(notice));
+  });
+
+  it.each([
+    ['16.0 (Build 25E246)', ['this is macOS 26, build 25E246']],
+    ['10.16 (Build 25F80)', ['this is macOS 26, build 25F80']],
+    ['16.0 (Build 25G70)', []],
+  ])('knows macOS 26 by its build when an older SDK is told %s', async (version, notices) => {
+    vi.stubEnv('COREML_DOUBLE_OS', `Version ${version}`);
+    expect((await useOnce(toyPackage())).notices).toEqual(notices.map((notice) => expect.stringContaining(notice)));
   });
 
   it.each(['image', 'int8', 'float64'])('refuses a model with an input of type %s', async (dtype) => {

@@ -56,20 +56,7 @@ describeNative('compiling for arm64 macOS 14', () => {
     expect(await compileForMac('compute_plan.mm', { sdk })).toMatchObject({ status: 0, stderr: '' });
   });
 
-  it('compiles with an SDK that cannot choose a function', async () => {
-    const sdk = join(scratchDir(), 'sdk');
-    cpSync(SDK, sdk, { recursive: true });
-    rmSync(join(sdk, 'CoreML/MLState.h'));
-    expect(await compileForMac('objc_support.mm', { sdk })).toMatchObject({ status: 0, stderr: '' });
-  });
-
   it.each([
-    [
-      'a 15.0 API without @available',
-      'objc_support.mm',
-      ['if (@available(macOS 15.0, *)) {', '{'],
-      /macOS 15\.0 or newer/,
-    ],
     [
       'a 14.4 API without @available',
       'compute_plan.mm',

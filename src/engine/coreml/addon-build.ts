@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
-import { copyFile, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, readFile, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { aborted } from '../../core/abort.js';
@@ -10,6 +10,10 @@ import { ADDON_FILE, PACKAGE_ROOT } from './addon-loader.js';
 import { reasonOf } from './failures.js';
 
 const require = createRequire(import.meta.url);
+
+const FAILURE_HOLDS_MS = 60 * 60 * 1000;
+/** A standard header or xcrun is missing, as after half an upgrade. Apple's installer then sees nothing to do. */
+const BROKEN_TOOLS = /fatal error: '\w+' file not found|invalid active developer path|No Xcode or CLT version/;
 
 /** The files of a build, by their path in the build folder. */
 export type AddonSources = ReadonlyMap<string, Buffer>;
@@ -47,14 +51,20 @@ export interface AddonBuild {
   readonly scratch: string;
   /** The folder that receives the addon. */
   readonly destination: string;
-  /** Where the tools' output is kept when they fail. */
+  /** Where the tools' output is kept when they fail. For an hour, it stands in for the same build. */
   readonly logPath: string;
   readonly signal?: AbortSignal;
+  readonly onStart?: () => void;
 }
 
 /** Builds from copies, by relative paths only: the makefiles that gyp writes break on a path with a space. */
-export async function buildAddon({ sources, scratch, destination, logPath, signal }: AddonBuild): Promise<void> {
-  await assertDeveloperTools(scratch, signal);
+export async function buildAddon(build: AddonBuild): Promise<void> {
+  const { sources, scratch, destination, logPath, signal } = build;
+  const heading = await describeBuild(sources, await developerFolder(scratch, signal));
+  const earlier = await recentLog(logPath);
+  if (earlier?.startsWith(heading)) throw buildFailure(earlier, logPath);
+
+  build.onStart?.();
   for (const [name, content] of sources) {
     await mkdir(dirname(join(scratch, name)), { recursive: true });
     await writeFile(join(scratch, name), content);
@@ -63,22 +73,50 @@ export async function buildAddon({ sources, scratch, destination, logPath, signa
   const options = [`--arch=${process.arch}`, '--release', '--jobs=max', ...(await linkNodeHeaders(scratch))];
   const { failed, output } = await run(process.execPath, [nodeGyp, 'configure', 'build', ...options], scratch, signal);
   if (failed) {
-    await writeFile(logPath, output);
-    throw new KevError(
-      'engine_unavailable',
-      `building the Core ML addon failed: ${firstError(output)} (full log: ${logPath}); install or update Apple's Command Line Tools, version 15 or later (xcode-select --install)`,
-      { details: { log: logPath } },
-    );
+    await writeFile(logPath, heading + output);
+    throw buildFailure(output, logPath);
   }
-  await copyFile(join(scratch, 'build', 'Release', ADDON_FILE), join(destination, ADDON_FILE));
+  // macOS remembers a signature by inode, and kills a process that loads a file which was rewritten in place.
+  const aside = join(destination, `${ADDON_FILE}.${process.pid}`);
+  try {
+    await copyFile(join(scratch, 'build', 'Release', ADDON_FILE), aside);
+    await rename(aside, join(destination, ADDON_FILE));
+  } finally {
+    await rm(aside, { force: true });
+  }
 }
 
-/** Without the tools, macOS's python3 and make are stubs that open an installer window. */
-async function assertDeveloperTools(cwd: string, signal: AbortSignal | undefined): Promise<void> {
-  if (!(await run('xcode-select', ['--print-path'], cwd, signal)).failed) return;
+/** Asked first: without the tools, macOS's python3 and make are stubs that open an installer window. */
+async function developerFolder(cwd: string, signal: AbortSignal | undefined): Promise<string> {
+  const { failed, output } = await run('xcode-select', ['--print-path'], cwd, signal);
+  if (!failed) return output.trim();
   throw new KevError(
     'engine_unavailable',
     "the Core ML addon is built on first use, which needs Apple's Command Line Tools; install them with xcode-select --install",
+  );
+}
+
+/** A log's first line. It changes with the sources, Node, the choice of tools, and their reinstallation. */
+async function describeBuild(sources: AddonSources, tools: string): Promise<string> {
+  const installed = (await stat(tools).catch(() => undefined))?.ctime;
+  const { CXX, SDKROOT } = process.env;
+  return `${JSON.stringify({ addon: addonBuildKey(sources), node: process.version, tools, installed, CXX, SDKROOT })}\n`;
+}
+
+async function recentLog(path: string): Promise<string | undefined> {
+  const stats = await stat(path).catch(() => undefined);
+  if (!stats || Math.abs(Date.now() - stats.mtimeMs) > FAILURE_HOLDS_MS) return undefined;
+  return readFile(path, 'utf8').catch(() => undefined);
+}
+
+function buildFailure(output: string, logPath: string): KevError {
+  const remedy = BROKEN_TOOLS.test(output)
+    ? "Apple's Command Line Tools are damaged, so delete and reinstall them (sudo rm -rf /Library/Developer/CommandLineTools && xcode-select --install)"
+    : "install or update Apple's Command Line Tools, version 15 or later (xcode-select --install)";
+  return new KevError(
+    'engine_unavailable',
+    `building the Core ML addon failed: ${firstError(output)} (full log: ${logPath}); ${remedy}; kev-serve doctor tries the build again`,
+    { details: { log: logPath } },
   );
 }
 

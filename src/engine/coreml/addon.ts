@@ -45,7 +45,7 @@ export interface NativeModel {
 /** What native/addon.cc exports. Whatever returns a promise runs off the JS thread. */
 export interface Addon {
   readonly interfaceVersion: number;
-  /** Whether a function may be named. That takes macOS 15, and its SDK when the addon was built. */
+  /** Whether a function may be named. That takes macOS 15. */
   readonly selectsFunctions: boolean;
   /** Foundation's wording, which is localized: "Version 14.5 (Build 23F79)". */
   osVersion(): string;

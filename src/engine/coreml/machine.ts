@@ -23,7 +23,8 @@ export async function availableUnits(
 
 /** A crash leaves no chance to report anything, so the OS version is logged beforehand where one is known to occur. */
 export function knownCrashNotice(os: OsVersion): string | undefined {
-  if (!/^26\.[45](\.|$)/.test(os.version)) return undefined;
+  // The builds of 26.4 and 26.5.
+  if (!/^25[EF]/.test(os.build)) return undefined;
   return `this is ${os.label}, where some Core ML models crash in Apple's libBNNS; if this one does, update to macOS 26.6`;
 }
 
@@ -38,8 +39,11 @@ export interface OsVersion {
 
 /** Reads Foundation's description. Its words are localized, so only the shapes of the two numbers are relied on. */
 export function parseOsVersion(text: string): OsVersion {
-  const version = /\d+(\.\d+)+/.exec(text)?.[0] ?? 'unknown';
+  const stated = /\d+(\.\d+)+/.exec(text)?.[0] ?? 'unknown';
   const build = /\d{2}[A-Z]\d+[a-z]?/.exec(text)?.[0];
+  // A program built with an older SDK is told 16.0 or 10.16. The build stays true, and starts with Darwin's version.
+  const darwin = Number.parseInt(build ?? '', 10);
+  const version = build && /^(16\.|10\.16)/.test(stated) ? String(darwin >= 25 ? darwin + 1 : darwin - 9) : stated;
   return {
     label: build ? `macOS ${version}, build ${build}` : `macOS ${version}`,
     build: build ?? version.replaceAll('.', '_'),

@@ -7,11 +7,12 @@ import { listPackage } from '../../store/package-tree.js';
 import { EmbeddingFile } from '../common/embedding-file.js';
 import type { Runner } from '../family.js';
 import { type BucketPackage, type BucketProgram, readPrograms } from './programs.js';
-import { bucketRunner } from './runner.js';
+import { withRowFallback } from './row-fallback.js';
 import type { Settings } from './settings.js';
 
+// Its gates use softplus, which the Neural Engine turns into 0 above 10.4 (coremltools issue 2687).
 const NEURAL_ENGINE_NOTICE =
-  'this model was measured 24 times slower on the Neural Engine than on the GPU; leave --units out to use the GPU';
+  'on the Neural Engine this model can give wrong probabilities, and was measured 24 times slower than on the GPU; leave --units out to use the GPU';
 
 /** Checks the folder, and loads no program: each is loaded by the first pass that needs it. */
 export async function openRunner(
@@ -20,7 +21,7 @@ export async function openRunner(
   options: BackendOptions,
 ): Promise<Runner> {
   const programs = runnable(await readPrograms(packages, settings), backend, options.notify);
-  if (backend.servedBy.units === 'cpu-ne') options.notify(NEURAL_ENGINE_NOTICE);
+  if (['all', 'cpu-ne'].includes(backend.servedBy.units)) options.notify(NEURAL_ENGINE_NOTICE);
 
   const oneOfEach = new Map(programs.map((program) => [program.packagePath, program]));
   // A server should learn of a cut download when it starts, and not from some later request.
@@ -30,7 +31,8 @@ export async function openRunner(
     return backend.open({ packagePath, functionName }).finally(() => options.onPhase('ready'));
   });
   const embeddings = await EmbeddingFile.open(embeddingsPath, settings.vocabulary, settings.hiddenSize);
-  return bucketRunner({ settings, buckets: programs.map(({ bucket }) => bucket), embeddings, engines, backend });
+  const buckets = programs.map(({ bucket }) => bucket);
+  return withRowFallback({ settings, buckets, embeddings, engines, backend }, options.notify);
 }
 
 function runnable(

@@ -27,7 +27,8 @@ export async function openRunner(
   if (!options.isOneShot) await readPackage(files.reader);
   const open = (program: ProgramPath) => backend.open({ ...program, canBeUnpadded: true });
   const topics = await open(files.topics);
-  const readers = new EnginePool(1, () => open(files.reader).finally(() => options.onPhase('ready')));
+  let loadsLate = true;
+  const readers = new EnginePool(1, () => open(files.reader).finally(() => loadsLate && options.onPhase('ready')));
 
   return {
     window: WINDOW,
@@ -68,6 +69,10 @@ export async function openRunner(
         own.push({ answering, steps: own, tokens: tokens || PASS_TOKENS });
         return finished;
       });
+    },
+    async loadAll() {
+      loadsLate = false;
+      await readers.get('reader');
     },
     async close() {
       await Promise.all([topics.close(), readers.close()]);

@@ -1,14 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { decodeText } from '../../core/decode-text.js';
-import { KevError, messageOf } from '../../core/errors.js';
-import { oneLine } from '../../core/wording.js';
-
-/** A request, and for each of its questions the probabilities that it should get. */
-export interface Case {
-  readonly json: string;
-  readonly probabilities: readonly (readonly number[])[];
-}
-
 const noul = (instructions: string) => ({ type: 'noul', instructions });
 const score = (instructions: string, criteria: string[]) => ({ type: 'score', instructions, criteria });
 const choice = (instructions: string, options: string[]) => ({
@@ -50,34 +39,3 @@ export const LONG_PROBE_REQUESTS: readonly string[] = [
     choice('Which month, of this year or last?', [...MONTHS, ...MONTHS.map((month) => `last ${month}`)]),
   ),
 ];
-
-/** Reads PyTorch's values: one JSON object a line, with `request_text` and `questions[].probabilities`. */
-export async function readStoredCases(path: string): Promise<Case[]> {
-  try {
-    const lines = decodeText(await readFile(path))
-      .text.trim()
-      .split(/\s*\n/);
-    return lines.map((line) => {
-      const { request_text: json, questions } = JSON.parse(line);
-      const probabilities: number[][] = questions.map((question: Case) => question.probabilities);
-      if (typeof json === 'string' && probabilities.flat().every(Number.isFinite)) return { json, probabilities };
-      throw new Error('a line lacks its request or its probabilities');
-    });
-  } catch (cause) {
-    const message = `cannot read the reference values in ${path} (${oneLine(messageOf(cause))}); restore that file`;
-    throw new KevError('model_config_invalid', message, { details: { path }, cause });
-  }
-}
-
-/** The largest difference between any two matching probabilities. */
-export function largestError(found: Case['probabilities'], wanted: Case['probabilities']): number {
-  const shapeOf = (rows: Case['probabilities']): string => rows.map((row) => row.length).join();
-  if (shapeOf(found) !== shapeOf(wanted)) {
-    throw new KevError(
-      'invalid_output',
-      "the answers have other options than the reference's; restore the model's files",
-    );
-  }
-  const values = found.flat();
-  return Math.max(...wanted.flat().map((value, index) => Math.abs(value - (values[index] as number))));
-}

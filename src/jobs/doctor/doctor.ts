@@ -1,23 +1,19 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chooseEngine } from '../../backends/index.js';
-import { KevError, systemCodeOf } from '../../core/errors.js';
 import { locateModel } from '../../runtime/locate-model.js';
+import { readStoredCases, STORED_REFERENCE, TOLERANCE } from '../../runtime/reference.js';
 import { BUNDLED } from '../../store/catalogue.js';
 import { describeCache } from '../../store/derived-files.js';
 import type { ModelChoice } from '../../store/hub/named-model.js';
 import { hubCacheDir } from '../../store/hub/settings.js';
 import { type EngineUnits, engineUnitsAmong, missingDevice } from '../engine-units.js';
-import { readStoredCases } from './cases.js';
 import type { CoreMLSystem } from './coreml-system.js';
+import { withEmptyCache } from './empty-cache.js';
 import { type Failure, type Isolation, isolated, type TaskReply } from './isolate.js';
 import { type Check, type DoctorReport, describeSystem } from './report.js';
 import type { Reference, Target } from './tasks.js';
 
-const TOLERANCE = 0.02;
-const STORED_REFERENCE = 'reference.jsonl';
 const OWN_REFERENCE =
   'the portable engine is its own reference here, so its row shows only that the model loads and runs';
 
@@ -30,7 +26,7 @@ export interface DoctorOptions extends ModelChoice, Partial<EngineUnits> {
 export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   const { signal, onStep } = options;
   const choices = engineUnitsAmong(options);
-  const { modelDir, packages, plainName, name = plainName } = await locateModel(options);
+  const { modelDir, packages, units, plainName, name = plainName } = await locateModel(options);
   const [packagePath] = packages;
   const isOwnReference = packages.length === 1;
   // Naming one package of a model that has several would leave the others untested.
@@ -43,7 +39,7 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   // With its path given, the addon is not built again for each empty cache.
   const isolation: Isolation = { signal, env: coreml.result && { KEV_COREML_ADDON: coreml.result.addon } };
   const withTarget = <Result>(choice: EngineUnits, use: (target: Target) => Promise<Result>): Promise<Result> =>
-    withEmptyCache((cacheDir) => use({ ...choice, modelDir, package: chosen, cacheDir }));
+    withEmptyCache(choice.engine, signal, (cacheDir) => use({ ...choice, modelDir, package: chosen, cacheDir }));
 
   if (!stored) onStep?.('computing the reference');
   const reference = stored
@@ -67,12 +63,17 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
   }
 
   const cache = await describeCache();
-  const problems = [...new Set(checks.flatMap(problemsOf))];
+  // A healthy Mac can be off on units that the model never uses.
+  const usedUnits = options.units ?? (missingDevice(units, coreml.result?.devices ?? []) ? 'cpu' : units);
+  const isUsed = (check: Check): boolean => check.engine === 'portable' || check.units === usedUnits;
+  const problems = [...new Set(checks.filter(isUsed).flatMap(problemsOf))];
+  const warnings = new Set(checks.flatMap(problemsOf).filter((line) => !problems.includes(line)));
   if (!cache.writable) problems.push(`cannot write to ${cache.path}; set KEV_CACHE_DIR to a writable folder`);
   return {
     version: 1,
     ok: problems.length === 0,
     problems,
+    warnings: [...warnings],
     system: describeSystem(),
     coreml: coreml.result ?? { error: coreml.error },
     cache,
@@ -127,17 +128,4 @@ function problemsOf(check: Check): string[] {
 
 function labelOf({ engine, units }: EngineUnits): string {
   return `${engine} (units ${units})`;
-}
-
-/** A cold load needs an empty cache, and the user's own is left as it is. */
-async function withEmptyCache<Result>(use: (cacheDir: string) => Promise<Result>): Promise<Result> {
-  const folder = await mkdtemp(join(tmpdir(), 'kev-serve-doctor-')).catch((cause) => {
-    const message = `cannot make a folder in ${tmpdir()} (${systemCodeOf(cause)}); set TMPDIR to a writable folder`;
-    throw new KevError('cache_unwritable', message, { cause });
-  });
-  try {
-    return await use(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  }
 }

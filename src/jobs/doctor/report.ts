@@ -19,6 +19,8 @@ export interface DoctorReport {
   readonly ok: boolean;
   /** One line for each reason why `ok` is false. */
   readonly problems: readonly string[];
+  /** What went wrong on units that are neither the model's default nor named. */
+  readonly warnings: readonly string[];
   readonly system: ReturnType<typeof describeSystem>;
   readonly coreml: Partial<CoreMLSystem> & { readonly error?: Failure };
   readonly cache: CacheSummary;

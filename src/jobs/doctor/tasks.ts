@@ -2,7 +2,8 @@ import { KevError } from '../../core/errors.js';
 import type { LoadOptions, ServedBy } from '../../core/options.js';
 import type { DeviceKind } from '../../engine/coreml/addon.js';
 import { Decider } from '../../runtime/decider.js';
-import { type Case, LONG_PROBE_REQUESTS, LONG_WINDOW, largestError, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
+import { type Case, largestError } from '../../runtime/reference.js';
+import { LONG_PROBE_REQUESTS, LONG_WINDOW, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 import { describeCoreML, planOperations } from './coreml-system.js';
 
 // Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
@@ -36,7 +37,7 @@ export type Placement = Partial<Record<DeviceKind, number>>;
 const DOES_NOT_FIT = ['branch_too_long', 'too_many_options'];
 
 export const TASKS = {
-  describeCoreML: (_: undefined) => describeCoreML({}),
+  describeCoreML: (_: undefined) => describeCoreML({ retriesBuild: true }),
 
   /** The package's answers exactly as it was exported, which also tests the portable engine's faster graph. */
   async reference(target: Target): Promise<Reference> {

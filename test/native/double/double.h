@@ -10,6 +10,10 @@
 #import "../sdk/CoreML/CoreML.h"
 #import "../sdk/CoreML/MLComputePlan.h"
 
+@interface MLModelConfiguration (Since15)
+- (NSString *)functionName;
+@end
+
 // This runtime needs instance variables in the interface, so each public class keeps its state in a private subclass.
 // HOLDER defines one for a class that is just one read-only object property.
 #define HOLDER(Public, getter)           \

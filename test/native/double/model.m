@@ -49,7 +49,9 @@
       dictionaryWithDictionary:@{@"event" : @"load", @"path" : [url path], @"units" : @([configuration computeUnits])}];
   if (function) [event setObject:function forKey:@"function"];
   LogEvent(event);
-  if (InjectFault(@"load", error)) return nil;
+  if (InjectFault(@"load", error) || (function && InjectFault(@"function", error))) return nil;
+  if ([configuration computeUnits] == MLComputeUnitsCPUAndNeuralEngine && InjectFault(@"neural-engine", error))
+    return nil;
   NSString *recordings = RecordingsOfCompiled([url path], error);
   if (recordings == nil) return nil;
   if (function) recordings = [recordings stringByAppendingPathComponent:function];

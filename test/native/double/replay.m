@@ -29,12 +29,23 @@ static NSString *Mismatch(NSString *name, MLMultiArray *array, MLMultiArrayConst
                        wanted];
 }
 
+// Finite and wrong, as when an operation overflows in fp16 and gives 0.
+static NSData *Collapsed(NSData *floats) {
+  NSMutableData *copy = [[floats mutableCopy] autorelease];
+  float *values = [copy mutableBytes];
+  for (size_t at = 0; at < [copy length] / sizeof(float); ++at) {
+    if (fabsf(values[at]) > 0.5f) values[at] = 0;
+  }
+  return copy;
+}
+
 static id<MLFeatureProvider> ToFeatures(NSDictionary *recorded) {
   NSMutableDictionary *values = [NSMutableDictionary dictionary];
   for (NSString *name in HasFault(@"nil-outputs") ? nil : recorded) {
     NSDictionary *tensor = [recorded objectForKey:name];
     NSData *bytes = [[[NSData alloc] initWithBase64EncodedString:[tensor objectForKey:@"base64"]
                                                          options:0] autorelease];
+    if (HasFault([@"collapse-" stringByAppendingString:name])) bytes = Collapsed(bytes);
     MLMultiArray *array =
         PaddedArray([tensor objectForKey:@"shape"], DataTypeNamed([tensor objectForKey:@"dtype"]), bytes);
     [values setObject:[MLFeatureValue featureValueWithMultiArray:array] forKey:name];

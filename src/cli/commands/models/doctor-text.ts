@@ -6,16 +6,18 @@ const HEADINGS = ['ENGINE', 'UNITS', 'RESULT', 'ERROR', 'COLD LOAD', 'WARM LOAD'
 const REFERENCES = { pytorch: "PyTorch's stored values", portable: "the portable engine's faithful graph" };
 
 export function doctorText(report: DoctorReport): string {
-  const { checks, problems, reference } = report;
+  const { checks, problems, warnings, reference } = report;
   const notes = new Set(
     checks.flatMap((check) => (check.status === 'skipped' ? check.error?.message : check.notices) ?? []),
   );
   // The line on Core ML already says why it is missing.
   notes.delete(report.coreml.error?.message ?? '');
+  const scope = warnings.length > 0 ? 'on the units that this model uses, ' : '';
   const closing = [
     ...[...notes].map((note) => `Note: ${note}`),
+    ...warnings.map((warning) => `Warning: ${warning}`),
     ...problems.map((problem) => `Problem: ${problem}`),
-    report.ok ? `OK: every probability is within ${reference.tolerance} of the reference.` : 'FAILED',
+    report.ok ? `OK: ${scope}every probability is within ${reference.tolerance} of the reference.` : 'FAILED',
   ];
   const table = columns([HEADINGS, ...checks.map(rowOf)]);
   return `${columns(factsOf(report))}\n${table}\n${closing.map(oneLine).join('\n')}\n`;

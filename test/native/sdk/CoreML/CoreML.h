@@ -64,9 +64,7 @@ FOUNDATION_EXPORT NSString *const MLModelCreatorDefinedKey;
 
 @interface MLModelConfiguration : NSObject
 @property(readwrite) MLComputeUnits computeUnits;
-#if __has_include("MLState.h")
-@property(nullable, readwrite, copy, nonatomic) NSString *functionName API_AVAILABLE(macos(15.0));
-#endif
+// As in the SDKs before 15, functionName is not declared. The addon must choose a function without it.
 @end
 
 API_AVAILABLE(macos(14.0))

@@ -47,11 +47,14 @@ typedef struct {
                                     count:(NSUInteger)length;
 @end
 
+@class NSString;
+
 __attribute__((objc_root_class))
 @interface NSObject<NSObject>
 + (instancetype)alloc;
 + (Class)class;
 - (instancetype)init;
+- (void)setValue:(nullable id)value forKey:(NSString *)key;
 @end
 
 @interface NSString : NSObject <NSCopying>

@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { BackendOptions } from '../backends/backend.js';
+import { PORTABLE_OFFER } from '../backends/coreml.js';
+import { openBackend } from '../backends/index.js';
+import { asKevError, KevError } from '../core/errors.js';
+import type { LoadOptions, LoadPhase } from '../core/options.js';
+import { softmax } from '../core/probabilities.js';
+import type { Logits, Runner } from '../families/family.js';
+import { ensureEntry, removeEntry } from '../store/cache-entry.js';
+import type { Encoder } from '../tokenizer/encoder.js';
+import type { LocatedModel } from './locate-model.js';
+import { type Case, largestError, readStoredCases, STORED_REFERENCE, TOLERANCE } from './reference.js';
+
+/** It runs both of the starter's networks, and its answers are unsure enough to show a drift. */
+const CHECKED_CASE = 'json-object';
+
+/** A bundled model on Core ML, checked. Unless Core ML was named, the portable engine takes over if that fails. */
+export async function openBundled(
+  folder: LocatedModel,
+  encoder: Promise<Encoder>,
+  options: BackendOptions,
+  asked: Pick<LoadOptions, 'engine' | 'units'>,
+): Promise<Runner> {
+  const mayFallBack = asked.engine !== 'coreml';
+  try {
+    return await openChecked(folder, encoder, options, mayFallBack);
+  } catch (cause) {
+    const failure = asKevError(cause);
+    if (!mayFallBack || options.signal.aborted || failure.code === 'invalid_option') throw failure;
+    const portable = { ...options, units: asked.units ?? 'cpu' };
+    const runner = await folder.open(await openBackend('portable', portable), portable).catch((error) => {
+      // An Intel Mac has no portable engine.
+      throw asKevError(error).code === 'engine_unavailable' ? failure : error;
+    });
+    const reason = failure.message.replace(PORTABLE_OFFER, '');
+    options.notify(`the ${folder.name} model runs on the portable engine, because ${reason}`);
+    return runner;
+  }
+}
+
+async function openChecked(
+  folder: LocatedModel,
+  encoder: Promise<Encoder>,
+  given: BackendOptions,
+  mayFallBack: boolean,
+): Promise<Runner> {
+  let hasCompiled = false;
+  const onPhase = (phase: LoadPhase): void => {
+    hasCompiled ||= phase === 'compiling';
+    given.onPhase(phase);
+  };
+  const options = { ...given, onPhase };
+  const backend = await openBackend('coreml', options);
+  const runner = await folder.open(backend, options);
+  try {
+    // The engine is chosen once, so no package may be left to fail later.
+    if (mayFallBack) await runner.loadAll?.();
+    const key = createHash('sha256').update(`${await folder.fingerprint(options.cacheDir)}${backend.hardware}`);
+    // Only a pass leaves this entry, so a model that failed is checked again at every start.
+    const path = join(options.cacheDir, 'verdicts', 'v1', `${key.digest('hex')}-reference`);
+    if (hasCompiled) await removeEntry(path);
+    const build = async (): Promise<void> => {
+      // A runner of its own: what the check left in the caches would change later answers' last digits.
+      const checked = await folder.open(backend, options);
+      await checkAnswers(folder, encoder, checked, backend.hardware).finally(() => checked.close());
+    };
+    await ensureEntry({ path, build, signal: options.signal });
+    return runner;
+  } catch (error) {
+    await runner.close();
+    throw error;
+  }
+}
+
+/** In fp16, some of Apple's devices give results that are finite and wrong. */
+async function checkAnswers(
+  folder: LocatedModel,
+  opening: Promise<Encoder>,
+  runner: Runner,
+  hardware: string,
+): Promise<void> {
+  const cases = await readStoredCases(join(folder.modelDir, STORED_REFERENCE));
+  const { json, probabilities } = cases.find(({ name }) => name === CHECKED_CASE) as Case;
+  await runner.loadAll?.();
+  const encoder = await opening;
+  const request = await encoder.call('encode', { json, dateFacts: false });
+  const logits: Logits[] = [];
+  for (const step of runner.plan(request, { maxTokens: runner.window.tokens, overflow: 'refuse' }).steps) {
+    logits.push(...(await runner.run([step])).flat());
+  }
+  const { temperature, graphTemperature } = encoder.loaded;
+  const found = logits.map((each) => softmax(each, temperature / graphTemperature));
+  const error = largestError(found, probabilities);
+  if (error <= TOLERANCE) return;
+  const problem = `${hardware} answered a known request ${error.toFixed(4)} away from its reference, over ${TOLERANCE}`;
+  throw new KevError('invalid_output', `${problem}; kev-serve doctor shows which --units are right${PORTABLE_OFFER}`);
+}
