@@ -1,7 +1,11 @@
 import { KevError } from '../core/errors.js';
 import type { Constant, Constants } from './constants.js';
+import { corruptPackage } from './faults.js';
 import type { Operation } from './program.js';
 import { numbersOf, type Weight } from './weight.js';
+
+/** Every other number that is read here is an axis, a size or a flag. */
+const FRACTIONS = ['epsilon', 'constant_val'];
 
 /** An operation's constant arguments: its axes, flags, modes and weights. */
 export class Arguments {
@@ -22,6 +26,8 @@ export class Arguments {
   weight(name: string): Weight {
     const constant = this.constant(name);
     if (!constant || constant.kind === 'text') throw this.unsupported(`without a constant ${name}`);
+    const isMatrix = this.operation.type === 'linear' && name === 'weight';
+    if (isMatrix && constant.shape.length !== 2) throw this.malformed(name, 'is no matrix');
     return constant;
   }
 
@@ -29,7 +35,10 @@ export class Arguments {
     if (fallback && !this.has(name)) return fallback;
     const constant = this.constant(name);
     if (constant?.kind !== 'dense') throw this.unsupported(`without a constant ${name}`);
-    return Array.from(numbersOf(constant));
+    const values = numbersOf(constant);
+    if (!FRACTIONS.includes(name) && !values.every(Number.isSafeInteger)) throw this.malformed(name, 'is not whole');
+    if (name === 'pad' && values.length % 2 !== 0) throw this.malformed(name, 'is not in pairs');
+    return Array.from(values);
   }
 
   number(name: string, fallback?: number): number {
@@ -53,6 +62,13 @@ export class Arguments {
       'unsupported_operation',
       `the portable engine cannot run the operation "${type}" ${form}; run this package on Core ML, or use a Kev package`,
       { details: { operations: [type] } },
+    );
+  }
+
+  private malformed(name: string, problem: string): KevError {
+    return corruptPackage(
+      this.constants.source.path,
+      `has a ${this.operation.type} operation whose ${name} ${problem}`,
     );
   }
 }

@@ -1,8 +1,9 @@
 import { KevError } from '../core/errors.js';
+import { elementCount } from '../core/tensor.js';
 import { corruptPackage } from './faults.js';
 import type { MlPackage } from './package.js';
-import { type Binding, isElementType, type Literal, type Operation } from './program.js';
-import { type Dense, numbersOf, type Weight } from './weight.js';
+import { type Binding, ELEMENT_BYTES, isElementType, type Literal, type Operation } from './program.js';
+import { type Dense, numbersOf, type Quantized, type Weight } from './weight.js';
 
 export interface Text {
   readonly kind: 'text';
@@ -37,6 +38,16 @@ function dense(constant: Constant | undefined): Dense | undefined {
   return constant?.kind === 'dense' ? constant : undefined;
 }
 
+/** Whether the scale and the offset each have one value for every block of the data. */
+function hasWholeBlocks({ shape, scale, offset = scale }: Quantized): boolean {
+  return [scale, offset].every(
+    (part) =>
+      part.shape.length === shape.length &&
+      shape.every((size, axis) => size % (part.shape[axis] as number) === 0) &&
+      part.data.length === elementCount(part.shape) * ELEMENT_BYTES[part.dtype],
+  );
+}
+
 export function isConstantOperation(type: string): boolean {
   return Object.hasOwn(CONSTANT_OPERATIONS, type);
 }
@@ -63,6 +74,8 @@ export class Constants {
     const constant = CONSTANT_OPERATIONS[type]?.((name) => this.get(attributes.get(name) ?? inputs.get(name)?.[0]));
     if (!constant || !outputs[0])
       throw corruptPackage(this.source.path, `has a ${type} operation that lacks an argument`);
+    if (constant.kind === 'quantized' && !hasWholeBlocks(constant))
+      throw corruptPackage(this.source.path, `has a ${type} operation whose scale or offset does not fit its data`);
     this.known.set(outputs[0].name, constant);
   }
 

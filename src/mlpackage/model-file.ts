@@ -28,6 +28,9 @@ const TYPE = { tensor: 1, dataType: 1, dimensions: 3, constantDimension: 1, size
 const VALUE = { type: 2, immediate: 3, tensor: 1, blob: 5, blobFile: 1, blobOffset: 2 };
 const TENSOR = { floats: 1, ints: 2, bools: 3, strings: 4, bytes: 7, values: 1 };
 
+/** A program's shapes and indexes are int32. */
+const LARGEST_SIZE = 2 ** 31 - 1;
+
 const FEATURE_TYPES: Record<number, TensorSpec['dtype']> = { 65552: 'float16', 65568: 'float32', 131104: 'int32' };
 const DATA_TYPES: Record<number, string> = {
   1: 'bool',
@@ -155,14 +158,19 @@ function readNamedType(named: Message): NamedType {
 function readType(type: Message): TensorType {
   const tensor = type.message(TYPE.tensor);
   const code = tensor.integer(TYPE.dataType);
-  const shape = tensor
-    .messages(TYPE.dimensions)
-    .map((size) => (size.has(TYPE.constantDimension) ? size.message(TYPE.constantDimension).integer(TYPE.size) : -1));
-  return { dtype: DATA_TYPES[code] ?? `type ${code}`, shape };
+  return { dtype: DATA_TYPES[code] ?? `type ${code}`, shape: tensor.messages(TYPE.dimensions).map(readSize) };
+}
+
+function readSize(dimension: Message): number {
+  if (!dimension.has(TYPE.constantDimension)) return -1;
+  const size = dimension.message(TYPE.constantDimension).integer(TYPE.size);
+  if (size < 0 || size > LARGEST_SIZE) throw new Error(`a tensor has an axis of size ${size}`);
+  return size;
 }
 
 function readLiteral(value: Message): Literal {
   const type = readType(value.message(VALUE.type));
+  if (type.shape.includes(-1)) throw new Error('a constant has no fixed size');
   if (value.has(VALUE.blob)) {
     const blob = value.message(VALUE.blob);
     return { ...type, blob: { file: blob.string(VALUE.blobFile), offset: blob.integer(VALUE.blobOffset) } };

@@ -63,7 +63,7 @@ describe('the protobuf reader', () => {
         const outcome = await readPackage({ packagePath: files.root })
           .then((source) => {
             refuseUnknownOperations(source);
-            return whyNotDecoder(new Constants(source));
+            return whyNotDecoder(new Constants(source), { weights: 'streamed', threads: 1 });
           })
           .catch((error) => error);
         if (outcome instanceof Error) expect(outcome).toBeInstanceOf(KevError);

@@ -32,7 +32,7 @@ export function replaceInModel(modelDir, from, to) {
 }
 
 /** Applies `change` to every message at a path of field numbers. */
-function editAt(bytes, [target, ...deeper], change) {
+export function editAt(bytes, [target, ...deeper], change) {
   if (target === undefined) return change(Buffer.from(bytes));
   const reader = new BinaryReader(bytes);
   const writer = new BinaryWriter();
@@ -45,7 +45,7 @@ function editAt(bytes, [target, ...deeper], change) {
   return writer.finish();
 }
 
-const OPERATIONS = [502, 2, 2, 3, 2, 3];
+export const OPERATIONS = [502, 2, 2, 3, 2, 3];
 const IMMEDIATE = { ints: [5, 2, 3, 1, 2], bools: [5, 2, 3, 1, 3] };
 
 /** Gives new values to the last `const` operation whose name ends with `suffix`. */
