@@ -2,6 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { outsideAsar } from '../core/asar.js';
 import { KevError, messageOf } from '../core/errors.js';
+// A bundler may move this file ahead of the entry point's own check.
+import '../files/product.js';
 
 export interface PinnedFile {
   /** Within the repository, with forward slashes. */
