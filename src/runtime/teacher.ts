@@ -10,7 +10,7 @@ import { grouped, quote } from '../core/wording.js';
 import { MOST_ROWS } from '../teaching/learn.js';
 import { meaningOf, taughtFileJson } from '../teaching/taught-file.js';
 import type { Decider } from './decider.js';
-import { inOrder } from './in-order.js';
+import { CHARACTERS_IN_FLIGHT, inOrder, weightOf } from './in-order.js';
 import { type Course, learnCourses } from './learn-courses.js';
 
 /** Enough to fill the model's passes. */
@@ -58,7 +58,7 @@ export async function teach(
   for (const question of set?.rendered ?? []) enrol(question, (set as QuestionSet).questions);
 
   const waiting: LabelledState[] = [];
-  let count = 0;
+  let [count, weight] = [0, 0];
   // An abort must not wait for a source that has stalled.
   for await (const example of inOrder(examples, async (each) => each, { ahead: 1, signal: options.signal })) {
     if (++count > MOST_ROWS) {
@@ -79,7 +79,10 @@ export async function teach(
           `${quote(changed.question.id)} is asked differently than before; word it the same in every row`,
         ),
       );
-    if (waiting.length === EXAMPLES_AT_ONCE) await readExamples(decider, waiting.splice(0), courses, options.signal);
+    weight += weightOf(example.state);
+    if (waiting.length < EXAMPLES_AT_ONCE && weight < CHARACTERS_IN_FLIGHT) continue;
+    weight = 0;
+    await readExamples(decider, waiting.splice(0), courses, options.signal);
   }
   await readExamples(decider, waiting, courses, options.signal);
 

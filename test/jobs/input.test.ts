@@ -1,31 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { KevError } from '../../dist/core/errors.js';
-import { toPlain } from '../../dist/core/json/value.js';
-import { parseQuestionSet } from '../../dist/core/question-set.js';
 import { splitLines } from '../../dist/jobs/input/lines.js';
-import { openInput } from '../../dist/jobs/input/open-input.js';
 import { readRecords } from '../../dist/jobs/input/records.js';
-import { scratchFile } from '../support/files.js';
 import { holds } from '../support/properties.js';
-
-const setWith = (fields = {}) =>
-  parseQuestionSet(JSON.stringify({ questions: { ok: { type: 'noul' } }, ...fields }), '');
-
-/** Each row's state, or "line: message" for a bad one. */
-async function read(name, content, options = {}) {
-  const notices = [];
-  const input = await openInput(scratchFile(name, content), { set: setWith(), ...options }, (each) =>
-    notices.push(each),
-  );
-  const rows = [];
-  for await (const row of input.rows) rows.push(row);
-  const states = rows.map(({ line, content }) =>
-    content instanceof KevError ? `${line}: ${content.message}` : toPlain(content.state),
-  );
-  return { rows, states, notices: notices.join('\n') };
-}
+import { read, setWith } from './support.js';
 
 const TABLE = [
   ['id', 'text', 'plan'],
@@ -64,7 +43,7 @@ test.each([
 
 test('what was assumed or skipped is said', async () => {
   const { notices } = await read('t.csv', Buffer.from('Caf\xe9 report\n,text,b\n0,x,y\n', 'latin1'));
-  expect(notices).toMatch(/Windows-1252\n.*header is on line 2.*"Café report"\ncolumn 1 has no name/);
+  expect(notices).toMatch(/Windows-1252.*\n.*header is on line 2.*"Café report"\ncolumn 1 has no name/);
 });
 
 test('TRUE is a boolean in a row, and a row of totals is pointed out', async () => {
@@ -111,7 +90,6 @@ test.each([
   ['t.csv', 'text,ok\nx,1\n', { labels: new Map(), columns: ['ok'] }, /"ok" holds labels/],
   ['t.csv', 'text,b\nx,1\n', { labels: new Map() }, /none of the columns "text", "b" holds labels/],
   ['t.csv', 'a,b\nx,y\n', { set: undefined }, /give --questions/],
-  ['t.json', '[\n {"a": 1}\n]', {}, /one JSON document/],
 ])('%s with %j is refused by name', async (name, content, options, words) => {
   await expect(read(name, content, options)).rejects.toThrow(words);
 });

@@ -67,3 +67,30 @@ test("a source's failure comes after the results before it", async () => {
   expect((await results.next()).value).toBe(1);
   await expect(results.next()).rejects.toThrow('source broke');
 });
+
+test.each([
+  ['texts', 'x'.repeat(2 ** 20), 2],
+  ['requests', { state: { mail: ['x'.repeat(2 ** 20)] } }, 2],
+  ['rows', { content: new Map([['body', 'x'.repeat(2 ** 20)]]) }, 2],
+  ['short texts', 'x'.repeat(1000), 64],
+])('of %s, only so many are read ahead', async (_, item, most) => {
+  let [working, busiest] = [0, 0];
+  const work = async () => {
+    busiest = Math.max(busiest, ++working);
+    await turn();
+    return working--;
+  };
+  const results = [];
+  for await (const result of inOrder(Array(70).fill(item), work)) results.push(result);
+  expect([results.length, busiest]).toEqual([70, most]);
+});
+
+test('weighing an item neither follows a circle for ever nor runs a getter', async () => {
+  const item = {
+    get state() {
+      throw new Error('not now');
+    },
+  };
+  item.self = item;
+  expect((await inOrder([item], same).next()).value).toBe(item);
+});

@@ -1,6 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { KevError } from '../../core/errors.js';
+import { printable } from '../../core/wording.js';
 
 // The checkpoint says what an output was made from. How far the run got is read from the output itself, so the two
 // cannot disagree, whenever the run is killed.
@@ -13,6 +14,8 @@ export interface RunIdentity {
   readonly input: string;
   /** The package's fingerprint. */
   readonly model: string;
+  /** SHA-256 by name, of the model's files that the fingerprint leaves out. Early checkpoints have none. */
+  readonly files: Readonly<Record<string, string>>;
   /** The set's questions as JSON text. */
   readonly questions: string;
   /** By flag. */
@@ -40,6 +43,9 @@ export async function requireSameRun(output: string, now: RunIdentity): Promise<
   if (saved.version !== VERSION) throw cannotResume(output, 'a newer kev-serve began it');
   if (saved.input !== now.input) throw cannotResume(output, 'the input has changed');
   if (saved.model !== now.model) throw cannotResume(output, 'the model has changed');
+  const { files = now.files } = saved;
+  const changed = Object.keys({ ...files, ...now.files }).find((name) => files?.[name] !== now.files[name]);
+  if (changed) throw cannotResume(output, `the model's ${printable(changed)} has changed`);
   if (saved.questions !== now.questions) throw cannotResume(output, 'the questions have changed');
   for (const [flag, value] of Object.entries(now.settings)) {
     const [before, after] = [saved.settings?.[flag], value].map((each) => JSON.stringify(each ?? null));

@@ -4,9 +4,10 @@ import { placesOf } from '../../core/names.js';
 import { listed, quote } from '../../core/wording.js';
 import type { InputOptions, RowContent } from './row.js';
 
-/** Which of a row's values make its state, and which are labels. Each maps a name to a value's place. */
+/** Which of a row's values make its state, and which are labels. Each maps a name to where its values are. */
 export interface ColumnPlan {
-  readonly state: ReadonlyMap<string, number>;
+  /** A column that is repeated, as an issue tracker's comments are, has several places. */
+  readonly state: ReadonlyMap<string, readonly number[]>;
   /** The state is its one value, rather than an object. */
   readonly isText: boolean;
   readonly labels: ReadonlyMap<string, number>;
@@ -27,26 +28,32 @@ export function planColumns(
   const labels = options.labels ? labelPlaces(names, options) : new Map<string, number>();
   const labelled = new Set(labels.values());
   const chosen = options.columns ?? options.set?.columns;
-  const state = new Map(chosen?.map((name) => [name, requiredPlace(name, names)]));
-  for (const [name, place] of state) {
-    if (labelled.has(place)) throw invalid(`${quote(name)} holds labels, which the model must not read; leave it out`);
+  const state = new Map(chosen?.map((name) => [name, repeatedPlaces(name, names)]));
+  for (const [name, places] of state) {
+    if (places.some((place) => labelled.has(place)))
+      throw invalid(`${quote(name)} holds labels, which the model must not read; leave it out`);
   }
   for (const [place, name] of chosen ? [] : names.entries()) {
     const key = keyOf(name);
     if (key === undefined || labelled.has(place)) continue;
-    if (state.has(key)) throw twoColumns(name);
-    state.set(key, place);
+    const earlier = state.get(key) ?? [];
+    if (earlier.length > 0 && names[earlier[0] as number] !== name) throw twoColumns(name);
+    state.set(key, earlier);
+    earlier.push(place);
   }
   return { state, isText: options.columns?.length === 1, labels };
 }
 
 export function contentOf(values: readonly JsonValue[], plan: ColumnPlan): RowContent {
-  const pick = (places: ReadonlyMap<string, number>): Map<string, JsonValue> =>
-    new Map(Array.from(places, ([name, place]) => [name, values[place] ?? null]));
-  const [fields, labels] = [pick(plan.state), pick(plan.labels)];
+  const at = (place: number): JsonValue => values[place] ?? null;
+  const fieldAt = (places: readonly number[]): JsonValue =>
+    places.length === 1 ? at(places[0] as number) : places.map(at).filter((value) => value !== '' && value !== null);
+  const fields = new Map(Array.from(plan.state, ([name, places]) => [name, fieldAt(places)]));
+  const labels = new Map(Array.from(plan.labels, ([id, place]) => [id, at(place)]));
   if (!plan.isText) return { state: fields, labels };
   const [[name, state]] = [...fields] as [[string, JsonValue]];
-  if (state === null || state === '') throw invalid(`${quote(name)} is empty; fill it in, or remove the row`);
+  const isEmpty = (plan.state.get(name) ?? []).map(at).every((value) => value === '' || value === null);
+  if (isEmpty) throw invalid(`${quote(name)} is empty; fill it in, or remove the row`);
   return { state, labels };
 }
 
@@ -54,6 +61,11 @@ export function placeOf(name: string, names: readonly string[]): number | undefi
   const [place, another] = placesOf(name, names);
   if (another !== undefined) throw twoColumns(name);
   return place;
+}
+
+function repeatedPlaces(name: string, names: readonly string[]): number[] {
+  const places = placesOf(name, names);
+  return new Set(places.map((place) => names[place])).size === 1 ? places : [requiredPlace(name, names)];
 }
 
 function requiredPlace(name: string, names: readonly string[]): number {

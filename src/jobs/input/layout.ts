@@ -1,12 +1,12 @@
 import { KevError } from '../../core/errors.js';
 import { folded } from '../../core/names.js';
 import { quote } from '../../core/wording.js';
-import type { Line } from './lines.js';
+import type { Line, Sample } from './lines.js';
 import { NO_DELIMITER, RecordSplitter, type TableRecord } from './records.js';
+import { surveyHeaders } from './survey-headers.js';
 
 // Finds a table's delimiter and header from its first lines.
 
-export const SAMPLE_LINES = 200;
 const MOST_TITLE_ROWS = 30;
 const DELIMITERS = [',', ';', '\t', '|'];
 /** The share of rows that must have the header's width, where nothing else says that this is a table. */
@@ -21,6 +21,8 @@ export interface LayoutHints {
 
 export interface Layout {
   readonly delimiter: string;
+  /** Its special characters are escaped with backslashes, as MySQL writes them. */
+  readonly hasEscapes: boolean;
   readonly records: readonly TableRecord[];
   /** Absent when the table seems to start with data. */
   readonly header: TableRecord | undefined;
@@ -31,12 +33,21 @@ export interface Layout {
 }
 
 /** Fails where two readings are equally good. */
-export function findLayout(lines: readonly Line[], hints: LayoutHints): Layout {
-  const [best, second] = rankedLayouts(lines, hints) as [Layout, Layout?];
+export function findLayout(sample: Sample, hints: LayoutHints): Layout {
+  const [best, second] = rankedLayouts(sample, hints) as [Layout, Layout?];
   if (second && best.header && widthOf(best) > 1 && compare(best, second) === 0) {
     const both = `${quote(best.delimiter)} and ${quote(second.delimiter)}`;
     throw new KevError('invalid_table', `${both} both split the header and rows evenly; choose with --delimiter`);
   }
+  return withOneHeader(best, hints);
+}
+
+/** For a workbook, whose cells come split. */
+export function gridLayout(records: readonly TableRecord[], hints: LayoutHints): Layout {
+  return withOneHeader({ delimiter: NO_DELIMITER, hasEscapes: false, ...headerAmong(records, hints) }, hints);
+}
+
+function withOneHeader(best: Layout, hints: LayoutHints): Layout {
   const upper = hints.headerLine === undefined && best.namesFound === 0 ? upperOfTwoHeaders(best) : undefined;
   if (upper !== undefined) {
     const message = `line ${upper} or line ${upper + 1} could be the header; choose with --header-line`;
@@ -47,7 +58,7 @@ export function findLayout(lines: readonly Line[], hints: LayoutHints): Layout {
 
 /** A row of names just above the header, or a full one below a header with the gaps that merged cells leave. */
 function upperOfTwoHeaders({ records, header }: Layout): number | undefined {
-  if (!header) return undefined;
+  if (!header || surveyHeaders(header, records).length > 0) return undefined;
   const [above, below] = [-1, 1].map((step) => records.find(({ line }) => line === header.line + step));
   if (above && usedWidth(above) > 1 && isNameLike(above)) return above.line;
   const hasGap = (record: TableRecord): boolean =>
@@ -56,8 +67,8 @@ function upperOfTwoHeaders({ records, header }: Layout): number | undefined {
 }
 
 /** For input that could as well be plain lines. */
-export function looksLikeTable(lines: readonly Line[]): boolean {
-  const [best] = rankedLayouts(lines, { names: [] }) as [Layout];
+export function looksLikeTable(sample: Sample): boolean {
+  const [best] = rankedLayouts(sample, { names: [] }) as [Layout];
   const { header, records, regularity } = best;
   return !!header && header !== records.at(-1) && widthOf(best) > 1 && !isProse(header) && regularity >= CONVINCING;
 }
@@ -65,7 +76,9 @@ export function looksLikeTable(lines: readonly Line[]): boolean {
 /** Whether this line alone could be a header, so that it is worth waiting for more. */
 export function couldBeHeader(line: Line): boolean {
   return DELIMITERS.some((delimiter) =>
-    recordsOf([line], delimiter).some((record) => usedWidth(record) > 1 && isNameLike(record) && !isProse(record)),
+    recordsOf({ lines: [line], isWhole: true }, delimiter).records.some(
+      (record) => usedWidth(record) > 1 && isNameLike(record) && !isProse(record),
+    ),
   );
 }
 
@@ -73,9 +86,9 @@ export function titlesOf({ records, header }: Layout): readonly TableRecord[] {
   return header ? records.slice(0, records.indexOf(header)) : [];
 }
 
-function rankedLayouts(lines: readonly Line[], hints: LayoutHints): Layout[] {
+function rankedLayouts({ lines, isWhole }: Sample, hints: LayoutHints): Layout[] {
   const declared = /^"?sep=(.)"?\s*$/i.exec(lines[0]?.text ?? '')?.[1];
-  const sample = lines.slice(declared ? 1 : 0, SAMPLE_LINES + (hints.headerLine ?? 0));
+  const sample = { lines: lines.slice(declared ? 1 : 0), isWhole };
   const given = hints.delimiter ?? declared;
   if (given) return [layoutWith(given, sample, hints)];
   const split = DELIMITERS.map((delimiter) => layoutWith(delimiter, sample, hints)).filter(isPlausible);
@@ -101,8 +114,12 @@ function isPlausible(layout: Layout): boolean {
   return namesFound > 0 || header === records[0] || (!isProse(header) && regularity >= CONVINCING);
 }
 
-function layoutWith(delimiter: string, lines: readonly Line[], { headerLine, names }: LayoutHints): Layout {
-  const records = recordsOf(lines, delimiter);
+function layoutWith(delimiter: string, sample: Sample, hints: LayoutHints): Layout {
+  const { records, hasEscapes } = recordsOf(sample, delimiter);
+  return { delimiter, hasEscapes, ...headerAmong(records, hints) };
+}
+
+function headerAmong(records: readonly TableRecord[], { headerLine, names }: LayoutHints) {
   const wanted = new Set(names.map(folded));
   const namesIn = (record?: TableRecord): number =>
     new Set(record?.cells.map(folded).filter((name) => wanted.has(name))).size;
@@ -111,13 +128,16 @@ function layoutWith(delimiter: string, lines: readonly Line[], { headerLine, nam
   let header: TableRecord | undefined;
   if (headerLine !== undefined) header = records.find(({ line }) => line === headerLine);
   else if (mostNames > 0) header = top.find((record) => namesIn(record) === mostNames);
-  else header = guessHeader(top, commonest(records.map(usedWidth)));
+  else
+    header =
+      top.find((record) => surveyHeaders(record, records).length > 0) ??
+      guessHeader(top, commonest(records.map(usedWidth)));
 
   const rows = records.slice(header ? records.indexOf(header) + 1 : 0);
   const model = header ?? records[0];
   const regular = rows.filter((row) => row.cells.length === model?.cells.length).length;
   const regularity = rows.length === 0 ? 1 : regular / rows.length;
-  return { delimiter, records, header, namesFound: namesIn(header), regularity };
+  return { records, header, namesFound: namesIn(header), regularity };
 }
 
 /** The first row that is as wide as most. Titles are narrower, or hold dates and captions. */
@@ -129,9 +149,14 @@ function guessHeader(top: readonly TableRecord[], usualWidth: number): TableReco
   return top.slice(0, top.indexOf(wide)).findLast((record) => !isCaption(record) && isNameLike(record));
 }
 
-function recordsOf(lines: readonly Line[], delimiter: string): TableRecord[] {
+function recordsOf({ lines, isWhole }: Sample, delimiter: string): Pick<Layout, 'records' | 'hasEscapes'> {
   const splitter = new RecordSplitter(delimiter);
-  return [...lines.flatMap((line) => splitter.push(line)), ...splitter.end()];
+  const records = lines.flatMap((line) => splitter.push(line));
+  // A cell that is open at the end of a sample may close later, and its lines are no rows to judge by.
+  return {
+    records: isWhole || records.length === 0 ? records.concat(splitter.end()) : records,
+    hasEscapes: splitter.hasEscapes,
+  };
 }
 
 function isNameLike({ cells, error }: TableRecord): boolean {

@@ -1,12 +1,18 @@
 import type { KevError } from '../../core/errors.js';
 import { LIMITS, limitExceeded } from '../../core/limits.js';
+import type { Replay } from './replay.js';
+
+/** How far ahead a format or a header is sought. The characters are more than a row's limit. */
+export const SAMPLE_LINES = 200;
+export const SAMPLE_CHARACTERS = LIMITS.requestBytes + 2 ** 16;
+const START_CHARACTERS = 100;
 
 export interface Line {
   /** From 1. */
   readonly number: number;
   readonly text: string;
-  /** The line was over the limit, and `text` is empty. */
-  readonly isTooLong?: true;
+  /** The line was over the limit, and `text` is empty. Its quotes tell whether it opens or closes a table's cell. */
+  readonly tooLong?: { readonly start: string; quotes: number };
 }
 
 export function rowTooLarge(): KevError {
@@ -15,13 +21,17 @@ export function rowTooLarge(): KevError {
 }
 
 /** Old Windows tools end a file with Ctrl-Z. */
-export function isBlank({ text, isTooLong }: Line): boolean {
-  return !isTooLong && (text.trim() === '' || text === '\x1a');
+export function isBlank({ text, tooLong }: Line): boolean {
+  return !tooLong && (text.trim() === '' || text === '\x1a');
 }
 
 /** The Markdown fence around rows that were copied from a chat or a page. */
 export function isFence({ text }: Line): boolean {
   return /^```\w*\s*$/.test(text);
+}
+
+export function isFilled(line: Line): boolean {
+  return !isBlank(line) && !isFence(line);
 }
 
 /** A cell or a plain line as the model reads it. No-break spaces look like spaces, but make other tokens. */
@@ -32,16 +42,22 @@ export function tidied(text: string): string {
 /** The lines that each piece of text completes. LF, CRLF and CR all end a line. */
 export async function* splitLines(pieces: AsyncIterable<string>): AsyncGenerator<Line[], void, undefined> {
   let number = 0;
-  let start: string | undefined = '';
+  let start = '';
+  let tooLong: Line['tooLong'];
   let endedInCr = false;
   const extend = (text: string): void => {
-    start = start === undefined || start.length + text.length > LIMITS.requestBytes ? undefined : start + text;
+    start += text;
+    if (!tooLong && start.length <= LIMITS.requestBytes) return;
+    tooLong ??= { start: start.slice(0, START_CHARACTERS), quotes: 0 };
+    for (let at = start.indexOf('"'); at >= 0; at = start.indexOf('"', at + 1)) tooLong.quotes++;
+    start = '';
   };
   const finish = (text: string): Line => {
     extend(text);
     number++;
-    const line: Line = start === undefined ? { number, text: '', isTooLong: true } : { number, text: start };
+    const line: Line = tooLong ? { number, text: '', tooLong } : { number, text: start };
     start = '';
+    tooLong = undefined;
     return line;
   };
   for await (const piece of pieces) {
@@ -53,31 +69,43 @@ export async function* splitLines(pieces: AsyncIterable<string>): AsyncGenerator
     extend(rest);
     yield lines;
   }
-  if (start !== '') yield [finish('')];
+  if (start !== '' || tooLong) yield [finish('')];
 }
 
-/** Lines that can be looked at before they are read. */
-export class LineReader implements AsyncIterable<Line> {
-  private ahead: Line[] = [];
+export async function* readLines(pieces: AsyncIterable<string>): AsyncGenerator<Line, void, undefined> {
+  for await (const lines of splitLines(pieces)) yield* lines;
+}
 
-  constructor(private readonly batches: AsyncGenerator<Line[], void, undefined>) {}
+export interface Sample {
+  /** From the first that holds anything. */
+  readonly lines: readonly Line[];
+  /** Nothing follows them. */
+  readonly isWhole: boolean;
+}
 
-  /** Waits for `count` lines that are not blank, or for the end. It returns all that have arrived. */
-  async peek(count: number): Promise<readonly Line[]> {
-    let filled = this.ahead.filter((line) => !isBlank(line)).length;
-    while (filled < count) {
-      const { value: batch } = await this.batches.next();
-      if (!batch) break;
-      for (const line of batch) {
-        if (!isBlank(line)) filled++;
-        if (filled > 0) this.ahead.push(line);
-      }
+/**
+ * Waits for `count` lines that hold anything, and adds those that came with them. Long lines make a sample of fewer.
+ * All are left to be read.
+ */
+export async function sampleLines(text: Replay<string>, count: number): Promise<Sample> {
+  const lines: Line[] = [];
+  let [filled, characters] = [0, 0];
+  async function* pieces(): AsyncGenerator<string> {
+    for await (const piece of text.peek()) {
+      if (characters > SAMPLE_CHARACTERS) return;
+      characters += piece.length;
+      yield piece;
     }
-    return this.ahead;
   }
-
-  async *[Symbol.asyncIterator](): AsyncGenerator<Line, void, undefined> {
-    yield* this.ahead.splice(0);
-    for await (const batch of this.batches) yield* batch;
+  for await (const batch of splitLines(pieces())) {
+    // The line at the cut may be a part of one.
+    if (characters > SAMPLE_CHARACTERS && filled > 0) break;
+    for (const line of batch) {
+      if (isFilled(line)) filled++;
+      if (filled > Math.max(count, SAMPLE_LINES)) break;
+      if (filled > 0) lines.push(line);
+    }
+    if (filled >= count) return { lines, isWhole: false };
   }
+  return { lines, isWhole: characters <= SAMPLE_CHARACTERS };
 }

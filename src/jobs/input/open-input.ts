@@ -1,20 +1,25 @@
-import { extname } from 'node:path';
 import { attempt, KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
-import { couldBeHeader, looksLikeTable, SAMPLE_LINES } from './layout.js';
+import { itemRows } from './json-items.js';
+import { findJsonLayout } from './json-layout.js';
+import { couldBeHeader, looksLikeTable } from './layout.js';
 import { jsonRows, plainRows } from './line-rows.js';
-import type { Line } from './lines.js';
-import type { InputFormat, InputOptions, Rows } from './row.js';
-import { type Notify, openSource, type Source } from './source.js';
+import { type Line, readLines, SAMPLE_LINES, sampleLines } from './lines.js';
+import type { InputFormat, InputOptions, Notify, Rows } from './row.js';
+import { openSource, type Source } from './source.js';
 import { tableRows } from './table-rows.js';
 
-export type Input = Rows & Omit<Source, 'lines'>;
+export type Input = Rows &
+  Pick<Source, 'name' | 'survey' | 'close'> & {
+    /** The `line` at which the rows end, where that is known. */
+    readonly lastLine: number | undefined;
+  };
 
 /** `.txt` is not here: Excel saves tables under that name too. */
 const EXTENSIONS: Readonly<Record<string, InputFormat>> = {
-  '.jsonl': 'jsonl',
-  '.ndjson': 'jsonl',
-  '.json': 'jsonl',
+  '.jsonl': 'json',
+  '.ndjson': 'json',
+  '.json': 'json',
   '.csv': 'csv',
   '.tsv': 'csv',
   '.tab': 'csv',
@@ -22,53 +27,63 @@ const EXTENSIONS: Readonly<Record<string, InputFormat>> = {
 
 /** The rows of a file, or of standard input for `-`. A fault of the whole file is thrown here. */
 export async function openInput(path: string, options: InputOptions, notify: Notify): Promise<Input> {
-  const source = await openSource(path, notify);
+  const source = await openSource(path, options, notify);
+  const { name, survey, close } = source;
   try {
-    return { ...source, ...(await rowsOf(source, options, notify)) };
+    const rows = await rowsOf(source, options, notify);
+    return { name, survey, close, ...rows, lastLine: rows.countsItems ? undefined : survey?.lineCount };
   } catch (error) {
-    source.close();
+    close();
     throw error;
   }
 }
 
 async function rowsOf(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
-  const { name, lines } = source;
-  const [first] = await lines.peek(1);
+  const { name, kind, text } = source;
+  if (options.sheet !== undefined && kind !== 'workbook') {
+    throw new KevError('invalid_option', `${name} is no .xlsx workbook; leave out --sheet`);
+  }
+  if (kind !== 'text') {
+    requireSet(name, options);
+    if (kind === 'mailbox') return (await import('./mailbox.js')).mailboxRows(source, options, notify);
+    return (await import('./workbook/rows.js')).workbookRows(source, options, notify);
+  }
+  const { lines, isWhole } = await sampleLines(text, 1);
+  const [first] = lines;
   if (!first) {
+    if (!isWhole) throw new KevError('invalid_table', `${name} starts with over 4 MiB of blank lines; remove them`);
     notify(`${name} is empty`);
-    return plainRows(lines);
+    return plainRows(readLines(text));
   }
-  const extension = extname(name).toLowerCase();
-  const format = options.format ?? EXTENSIONS[extension] ?? (await guessFormat(source, first, options, notify));
-  if (format === 'jsonl') {
-    if (!options.format && isOneDocument(first, extension)) {
-      const message = `${name} is one JSON document, not JSON Lines; put each row on a line of its own, as jq -c '.[]' does for an array`;
-      throw new KevError('invalid_json', message);
-    }
-    return jsonRows(lines, options);
+  const named = options.format ?? EXTENSIONS[source.extension];
+  const format = named ?? (await guessFormat(source, first, options, notify));
+  if (format === 'jsonl') return jsonRows(readLines(text), options);
+  if (format === 'json') {
+    const layout = await findJsonLayout(source, first, options, notify);
+    if (layout !== 'lines') return itemRows(text, layout, options, notify);
+    return jsonRows(readLines(text), options, !named && !!options.set && !/^\s*\{\s*"/.test(first.text));
   }
-  if (!options.set) throw new KevError('invalid_option', `${name} holds no questions; give --questions SET`);
+  requireSet(name, options);
   if (format !== 'lines') {
-    return tableRows(
-      source,
-      { ...options, delimiter: options.delimiter ?? (format === 'tsv' ? '\t' : undefined) },
-      notify,
-    );
+    const delimiter = options.delimiter ?? (format === 'tsv' ? '\t' : undefined);
+    return tableRows(source, { ...options, delimiter }, notify);
   }
   if (options.columns) throw new KevError('invalid_option', 'plain lines have no columns; leave out --column');
-  return plainRows(lines);
+  return plainRows(readLines(text));
+}
+
+function requireSet(name: string, { set }: InputOptions): void {
+  if (!set) throw new KevError('invalid_option', `${name} holds no questions; give --questions SET`);
 }
 
 /** Waits for more than the first line only where it must, so that a live pipe is answered line by line. */
 async function guessFormat(source: Source, first: Line, options: InputOptions, notify: Notify): Promise<InputFormat> {
-  if (/^\s*(\{\s*("|$)|\[\s*(\{|$))/.test(first.text)) return 'jsonl';
+  const start = first.tooLong?.start ?? first.text;
+  if (/^\s*(\{\s*("|$)|\[\s*(\{\s*("|$)|\[\s*("|$)|"([^"\\]|\\.){0,999}"\s*,|\]\s*$|$))/.test(start)) return 'json';
+  if (first.tooLong && /^\s*\[\s*["[{]/.test(start)) return 'json';
   if (options.columns || options.labels || options.delimiter || options.headerLine) return 'csv';
-  if (/^\s*["[{]/.test(first.text) && !(attempt(() => parseJson(first.text)) instanceof KevError)) return 'jsonl';
-  if (!looksLikeTable(await source.lines.peek(couldBeHeader(first) ? SAMPLE_LINES : 1))) return 'lines';
+  if (/^\s*["[{]/.test(start) && !(attempt(() => parseJson(first.text)) instanceof KevError)) return 'json';
+  if (!looksLikeTable(await sampleLines(source.text, couldBeHeader(first) ? SAMPLE_LINES : 1))) return 'lines';
   notify(`${source.name} was read as a table with a header; --input-format lines reads each line as a text`);
   return 'csv';
-}
-
-function isOneDocument({ text }: Line, extension: string): boolean {
-  return /^\s*(\[|\{|\[\s*\{)\s*$/.test(text) || (extension === '.json' && /^\s*\[/.test(text));
 }

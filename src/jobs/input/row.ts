@@ -2,7 +2,9 @@ import type { KevError } from '../../core/errors.js';
 import type { JsonValue } from '../../core/json/value.js';
 import type { QuestionSet } from '../../core/question-set.js';
 
-export type InputFormat = 'jsonl' | 'csv' | 'tsv' | 'lines';
+export type InputFormat = 'json' | 'jsonl' | 'csv' | 'tsv' | 'lines' | 'mbox';
+
+export type Notify = (message: string) => void;
 
 export interface InputOptions {
   readonly set?: QuestionSet | undefined;
@@ -13,6 +15,9 @@ export interface InputOptions {
   readonly format?: InputFormat | undefined;
   readonly delimiter?: string | undefined;
   readonly headerLine?: number | undefined;
+  readonly encoding?: string | undefined;
+  /** A workbook's sheet, by name or by number from 1. */
+  readonly sheet?: string | undefined;
 }
 
 export interface RowContent {
@@ -24,7 +29,7 @@ export interface RowContent {
 }
 
 export interface InputRow {
-  /** Where it starts in the input. */
+  /** Where it starts in the input. In a workbook it is the row's number, and in a JSON array the item's, from 1. */
   readonly line: number;
   readonly id?: JsonValue | undefined;
   /** The row as it came, one cell for each of the input's `header`. */
@@ -37,4 +42,6 @@ export interface Rows {
   /** Otherwise the columns are ours: a line's number, and its text. */
   readonly isTable: boolean;
   readonly rows: AsyncIterable<InputRow>;
+  /** The rows' `line` does not count the text's lines. */
+  readonly countsItems?: true;
 }

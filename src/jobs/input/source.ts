@@ -1,64 +1,97 @@
-import { createHash, type Hash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
-import { ChunkDecoder } from '../../core/decode-text.js';
-import { unreadable } from '../../core/errors.js';
-import { LineReader, splitLines } from './lines.js';
+import { extname } from 'node:path';
+import { KevError } from '../../core/errors.js';
+import { type Bytes, headOf, openBytes } from './bytes.js';
+import { splitLines } from './lines.js';
+import { isEnvelope, isMessage } from './mail-start.js';
+import { Replay } from './replay.js';
+import type { InputOptions, Notify } from './row.js';
+import { TextReader } from './text.js';
 
-export type Notify = (message: string) => void;
+type Kind = 'text' | 'mailbox' | 'workbook';
 
 /** What a first pass over a file finds. A pipe cannot be read twice, and has none. */
 export interface Survey {
   readonly sha256: string;
-  readonly lineCount: number;
-  /** The file has a byte order mark or is not UTF-8, as Excel saves it. */
+  /** Only text is counted. */
+  readonly lineCount: number | undefined;
+  /** The file is a workbook, has a byte order mark or is not UTF-8, as Excel saves it. */
   readonly isMarkedOrLegacy: boolean;
 }
 
-export interface Source {
-  readonly name: string;
-  readonly lines: LineReader;
+export interface Source extends Bytes {
+  readonly kind: Kind;
+  /** In lower case, and the one before any `.gz`. */
+  readonly extension: string;
+  /** `chunks`, decoded. Read one or the other. */
+  readonly text: Replay<string>;
   readonly survey: Survey | undefined;
-  close(): void;
 }
 
-/** A file, or standard input for `-`. A file in a bad encoding is refused here, before any row is answered. */
-export async function openSource(path: string, notify: Notify): Promise<Source> {
-  const name = path === '-' ? 'standard input' : path;
-  const survey = path === '-' ? undefined : await surveyOf(path);
-  const stream = path === '-' ? process.stdin : createReadStream(path);
-  const decoder = new ChunkDecoder();
-  async function* pieces(): AsyncGenerator<string> {
-    let isTold = false;
-    for await (const piece of textOf(stream, name, decoder)) {
-      if (decoder.assumed && !isTold) notify(`${name} is not UTF-8, so it was read as ${decoder.assumed}`);
-      isTold = decoder.assumed !== undefined;
-      yield piece;
-    }
-  }
-  return { name, lines: new LineReader(splitLines(pieces())), survey, close: () => stream.destroy() };
-}
+/** Files whose bytes could pass for lines of text. */
+const NOT_ROWS: readonly (readonly [start: RegExp, problem: string])[] = [
+  [/^\xd0\xcf.\xe0\xa1/, 'an old or password-protected Office file; save it as .xlsx or CSV, with no password'],
+  [/^.{257}ustar[ \0]/s, 'a tar archive; unpack it'],
+  [/^(BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf)/, 'compressed, but not with gzip; unpack it'],
+  [/^(%PDF-\d|PAR1[^\s -~]|SQLite format 3\0)/, 'a PDF, Parquet or SQLite file; export its rows as CSV'],
+  [/^(\xef\xbb\xbf)?\s*<(\?xml |!doctype html|html[\s>])/i, 'XML or a web page; export its rows as CSV or .xlsx'],
+];
 
-async function surveyOf(path: string): Promise<Survey | undefined> {
-  const found = await stat(path).catch((error) => {
-    throw unreadable(path, error);
-  });
-  if (!found.isFile() || path.startsWith('/dev/')) return undefined;
-  const [hash, decoder] = [createHash('sha256'), new ChunkDecoder()];
-  let lineCount = 0;
-  for await (const lines of splitLines(textOf(createReadStream(path), path, decoder, hash))) lineCount += lines.length;
-  return { sha256: hash.digest('hex'), lineCount, isMarkedOrLegacy: decoder.isMarkedOrLegacy };
-}
-
-async function* textOf(stream: Readable, name: string, decoder: ChunkDecoder, hash?: Hash): AsyncGenerator<string> {
+/** A file, or standard input for `-`. A file that is damaged or in a bad encoding is refused here, before any row is answered. */
+export async function openSource(path: string, options: InputOptions, notify: Notify): Promise<Source> {
+  const bytes = await openBytes(path);
   try {
-    for await (const chunk of stream) {
-      hash?.update(chunk);
-      yield decoder.push(chunk);
-    }
+    const extension = extname(path.replace(/\.gz$/i, '')).toLowerCase();
+    const head = await headOf(bytes.chunks, (start) => start.length >= 4 && !/^From[^\n]{0,999}$/.test(start));
+    const kind = kindOf(bytes.name, head, extension, options);
+    const readerWith = (told?: Notify): TextReader => new TextReader(bytes.name, head, options.encoding, told);
+    const survey = (await isFile(path)) ? await surveyOf(path, kind, readerWith()) : undefined;
+    // A file's guess has been judged on all of it, and a pipe's is judged as it comes.
+    const text = new Replay(textOf(bytes.chunks, readerWith(notify), !survey));
+    return { ...bytes, kind, extension, text, survey };
   } catch (error) {
-    throw unreadable(name, error);
+    bytes.close();
+    throw error;
   }
-  yield decoder.end();
+}
+
+function kindOf(name: string, head: string, extension: string, { format }: InputOptions): Kind {
+  if (head.startsWith('PK\x03\x04')) return 'workbook';
+  if (format) return format === 'mbox' ? 'mailbox' : 'text';
+  const [, problem] = NOT_ROWS.find(([start]) => start.test(head)) ?? [];
+  if (problem) throw new KevError('invalid_encoding', `${name} is ${problem}`);
+  const isMail = extension === '.mbox' || extension === '.eml' || isEnvelope(head) || isMessage(head);
+  return isMail ? 'mailbox' : 'text';
+}
+
+async function isFile(path: string): Promise<boolean> {
+  return path !== '-' && !path.startsWith('/dev/') && (await stat(path)).isFile();
+}
+
+async function surveyOf(path: string, kind: Kind, reader: TextReader): Promise<Survey> {
+  const hash = createHash('sha256');
+  // Alone, this pass finds a bomb long before the count of its lines would.
+  for await (const _ of (await openBytes(path, hash)).chunks);
+  const sha256 = hash.digest('hex');
+  if (kind !== 'text') return { sha256, lineCount: undefined, isMarkedOrLegacy: kind === 'workbook' };
+  const { chunks, close } = await openBytes(path);
+  let lineCount = 0;
+  try {
+    for await (const lines of splitLines(textOf(chunks, reader, false))) lineCount += lines.length;
+  } finally {
+    close();
+  }
+  reader.checkGuess();
+  return { sha256, lineCount, isMarkedOrLegacy: reader.isMarkedOrLegacy };
+}
+
+async function* textOf(chunks: AsyncIterable<Buffer>, reader: TextReader, checks: boolean): AsyncGenerator<string> {
+  const read = (chunk?: Buffer): string => {
+    const text = reader.read(chunk);
+    if (checks) reader.checkGuess();
+    return text;
+  };
+  for await (const chunk of chunks) yield read(chunk);
+  yield read();
 }

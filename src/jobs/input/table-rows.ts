@@ -2,11 +2,12 @@ import { attempt, KevError } from '../../core/errors.js';
 import { folded, placesOf } from '../../core/names.js';
 import { listed, quote } from '../../core/wording.js';
 import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
-import { findLayout, type Layout, SAMPLE_LINES, titlesOf, usedWidth } from './layout.js';
-import { tidied } from './lines.js';
+import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
+import { readLines, SAMPLE_LINES, sampleLines, tidied } from './lines.js';
 import { readRecords, type TableRecord } from './records.js';
-import type { InputOptions, InputRow, Rows } from './row.js';
-import type { Notify, Source } from './source.js';
+import type { InputOptions, InputRow, Notify, Rows } from './row.js';
+import type { Source } from './source.js';
+import { surveyHeaders, surveyNames } from './survey-headers.js';
 
 /** Headers give the same state in any case. */
 const keyOf = (name: string): string | undefined => name.toLowerCase() || undefined;
@@ -17,42 +18,75 @@ const nameOf = (cell: string): string =>
     .replace(/\s+/g, ' ')
     .trim();
 
-export async function tableRows({ lines }: Source, options: InputOptions, notify: Notify): Promise<Rows> {
-  const sample = await lines.peek(SAMPLE_LINES + (options.headerLine ?? 0));
+export interface Table {
+  readonly names: readonly string[];
+  /** Those under the header. */
+  readonly records: AsyncIterable<TableRecord>;
+  /** Its cells came split, so a row of another width is no sign of a fault. */
+  readonly isGrid?: true;
+}
+
+/** A table of delimited text. */
+export async function tableRows({ name, text }: Source, options: InputOptions, notify: Notify): Promise<Rows> {
+  const sample = await sampleLines(text, SAMPLE_LINES + (options.headerLine ?? 0));
   const layout = findLayout(sample, { ...options, names: namesSought(options) });
-  const { names, firstLine } = headerOf(layout, options, notify);
-  const plan = planColumns(names, options, keyOf);
-  checkPlan(plan, names, options, notify);
+  const onEscapes = (): void => notify(`${name} has backslash escapes, and was read as MySQL writes them`);
+  const records = readRecords(readLines(text), layout.delimiter, { hasEscapes: layout.hasEscapes, onEscapes });
+  return rowsUnder(tableOf(layout, records, options, notify), options, notify);
+}
+
+/** Takes titles and headers out of a table's records. */
+export function tableOf(layout: Layout, all: AsyncIterable<TableRecord>, options: InputOptions, notify: Notify): Table {
+  const { names, headers, firstLine } = headerOf(layout, options, notify);
+  const repeats = ({ cells }: TableRecord, header: readonly string[]): boolean =>
+    header.length > 1 &&
+    cells.length === header.length &&
+    header.every((name, place) => folded(name) === folded(cells[place] as string));
+  const unnamedIn = ({ cells }: TableRecord): number => cells.findIndex((cell, place) => !names[place] && cell.trim());
   const unnamed = layout.records
-    .filter(({ line }) => line >= firstLine)
-    .map(({ cells }) => names.findIndex((name, place) => name === '' && cells[place]?.trim()))
+    .filter(({ line, cells }) => line >= firstLine && cells.length <= names.length)
+    .map(unnamedIn)
     .find((place) => place >= 0);
   if (unnamed !== undefined && !options.columns && !options.set?.columns) {
     notify(`column ${unnamed + 1} has no name, so the model does not read it`);
   }
+  async function* records(): AsyncGenerator<TableRecord> {
+    for await (const record of all) {
+      if (record.line < firstLine) continue;
+      if (headers.some((header) => repeats(record, header)))
+        notify(`line ${record.line} repeats the header, and was skipped`);
+      else yield record;
+    }
+  }
+  return { names, records: records() };
+}
+
+export function rowsUnder({ names, records, isGrid }: Table, options: InputOptions, notify: Notify): Rows {
+  const plan = planColumns(names, options, keyOf);
+  checkPlan(plan, names, options, notify);
   const [idPlace] = placesOf('id', names);
-  const headerKey = names.map(folded).join('\n');
-  const lastNeeded = Math.max(...plan.state.values());
+  const lastNeeded = [...plan.state.values()].flat().reduce((a, b) => Math.max(a, b));
+  let hasMargin = false;
 
   function rowOf(record: TableRecord): InputRow {
     const cells = names.map((_, place) => record.cells[place] ?? '');
     const values = cells.map(tidied);
     if (isTotal(values)) notify(`line ${record.line} looks like a row of totals, and was read as any other row`);
+    if (isGrid && !hasMargin && usedWidth(record) > names.length) {
+      hasMargin = true;
+      notify(`cells to the right of the header were left out, first on line ${record.line}`);
+    }
     const content = attempt(() => {
       if (record.error) throw record.error;
-      if (usedWidth(record) > names.length || record.cells.length <= lastNeeded) throw ragged(record, names.length);
+      const isRagged = usedWidth(record) > names.length || record.cells.length <= lastNeeded;
+      if (isRagged && !isGrid) throw ragged(record, names.length);
       return contentOf(plan.isText ? values : values.map(asField), plan);
     });
-    return { line: record.line, id: idPlace === undefined ? undefined : values[idPlace], cells, content };
+    return { line: record.line, id: idPlace === undefined ? record.id : values[idPlace], cells, content };
   }
 
   async function* rows(): AsyncGenerator<InputRow> {
-    for await (const record of readRecords(lines, layout.delimiter)) {
-      if (record.line < firstLine) continue;
-      const isHeader = names.length > 1 && record.cells.map(folded).join('\n') === headerKey;
-      if (isHeader) notify(`line ${record.line} repeats the header, and was skipped`);
-      else yield rowOf(record);
-    }
+    for await (const record of records) yield rowOf(record);
   }
   return { header: names, isTable: true, rows: rows() };
 }
@@ -65,7 +99,7 @@ function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Not
   }
   if (!header && namesFound === 0 && first && set?.columns?.length === first.cells.length) {
     notify("there is no header, so the question set's columns name the columns");
-    return { names: set.columns, firstLine: first.line };
+    return { names: set.columns, headers: [set.columns], firstLine: first.line };
   }
   if (!header) {
     const message = `line ${first?.line ?? 1} looks like data, not a header; add a header, give --header-line if it is one, or use --input-format lines`;
@@ -78,7 +112,18 @@ function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Not
   if (title && headerLine === undefined) {
     notify(`the header is on line ${header.line}, so what is above it was skipped: ${quote(title.cells[0] ?? '')}`);
   }
-  return { names: header.cells.map(nameOf), firstLine: header.line + 1 };
+  const lower = surveyHeaders(header, records);
+  if (lower.length > 0) {
+    notify(
+      `the header goes on in ${lower.map(({ line }) => `line ${line}`).join(' and ')}, as a survey tool writes it, so the rows start below`,
+    );
+  }
+  const all = [header, ...lower];
+  return {
+    names: surveyNames(header, lower).map(nameOf),
+    headers: all.map(({ cells }) => cells),
+    firstLine: (all.at(-1) as TableRecord).line + 1,
+  };
 }
 
 function checkPlan({ state, labels }: ColumnPlan, names: readonly string[], options: InputOptions, notify: Notify) {

@@ -8,10 +8,12 @@ import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../.
 import { openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
 import { batchRecords } from '../../../jobs/batch/run.js';
 import { RowsToLabel } from '../../../jobs/batch/to-label.js';
+import { encodingNamed } from '../../../jobs/input/text.js';
 import { tableFile } from '../../../jobs/table-line.js';
 import type { Decider } from '../../../runtime/decider.js';
 import { modelThatMade } from '../../../runtime/locate-model.js';
 import { notice } from '../../../runtime/notice.js';
+import { tokenizerFiles } from '../../../runtime/tokenizer-files.js';
 import { fileSize } from '../../../store/disk-usage.js';
 import type { Write } from '../../output.js';
 import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from './file-job.js';
@@ -50,9 +52,8 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
     }
     // A table that cannot be written is refused before the model loads.
     outputFormat(formatName, job, false);
-    const { decider, write } = await job.load(
-      resume && out !== undefined ? await modelToResume(out, flags) : flags.model,
-    );
+    const model = resume && out !== undefined ? await modelToResume(out, flags) : flags.model;
+    const { decider, write } = await job.load(model);
     const format = outputFormat(formatName, job, out !== undefined, decider);
     const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
     const rows = input.rows[Symbol.asyncIterator]();
@@ -69,12 +70,12 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
         : await openOutputFile({
             path: out,
             format,
-            identity: await identityOf(job, decider, flags, formatName),
+            identity: await identityOf(job, decider, { ...flags, model }, formatName),
             resume: resume && { rows, onKept },
           });
     if (kept.rows > 0) notice(`resuming after ${rowCount(kept.rows)}`);
     // Results on the same terminal would tear the bar.
-    if (out !== undefined || !process.stdout.isTTY) progress.start(input.survey?.lineCount, kept);
+    if (out !== undefined || !process.stdout.isTTY) progress.start(input.lastLine, kept);
     try {
       for await (const record of batchRecords(decider, { [Symbol.asyncIterator]: () => rows }, set, format)) {
         if (!(await sink.write(record.text))) return;
@@ -142,6 +143,7 @@ async function identityOf(
   return {
     input: input.survey.sha256,
     model: (await decider.identity()).fingerprint,
+    files: await tokenizerFiles(flags),
     questions: writeJson(set?.questions ?? null),
     settings: {
       '--format': format,
@@ -150,6 +152,8 @@ async function identityOf(
       '--input-format': flags.inputFormat,
       '--delimiter': flags.delimiter,
       '--header-line': flags.headerLine,
+      '--encoding': flags.encoding && encodingNamed(flags.encoding),
+      '--sheet': flags.sheet,
       '--engine': info.served_by.engine,
       '--precision': info.served_by.precision,
       '--temperature': info.temperature,

@@ -3,7 +3,7 @@ import { COUNT, SHARE } from '../../../runtime/options.js';
 import { addAnswerFlags, addModelFlags, addTaughtFlag, numberFlag, repeatable } from '../../model-flags.js';
 
 export function defineFileCommands(program: Command): void {
-  const batch = fileCommand(program, 'batch', 'answer every row of a JSON Lines, CSV, TSV or text file')
+  const batch = fileCommand(program, 'batch', 'answer every row of a table, a workbook, a mailbox, JSON or plain text')
     .option('--out <file>', 'write here instead of standard output; .csv and .tsv choose the format')
     .addOption(new Option('--format <format>', 'of the results (default: jsonl)').choices(['jsonl', 'csv', 'tsv']))
     .option('--resume', 'continue the run that was writing --out')
@@ -54,11 +54,13 @@ function fileCommand(program: Command, name: string, description: string): Comma
 }
 
 function addSharedFlags(command: Command): Command {
-  const formats = ['jsonl', 'csv', 'tsv', 'lines'];
+  const formats = ['json', 'jsonl', 'csv', 'tsv', 'lines', 'mbox'];
   command
     .addOption(new Option('--input-format <format>', 'default: by extension, then by content').choices(formats))
     .option('--delimiter <character>', "a table's delimiter, or tab (default: detected)", delimiterFlag)
-    .option('--header-line <n>', "the line of a table's header (default: detected)", numberFlag(COUNT));
+    .option('--header-line <n>', "the line of a table's header (default: detected)", numberFlag(COUNT))
+    .option('--sheet <name>', "a workbook's sheet, by name or number")
+    .option('--encoding <name>', 'of a file that is not Unicode, such as windows-1251 or shift_jis');
   // As in --request-json. Batch and eval count the rows that were cut, so eval measures what batch would do.
   return addAnswerFlags(addModelFlags(command), 'truncate');
 }

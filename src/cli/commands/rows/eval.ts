@@ -40,7 +40,7 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
   return withFileJob({ file, flags, labels, labelMap, outputs }, async (job) => {
     const { input, set, progress } = job;
     const { decider, write } = await job.load();
-    progress.start(input.survey?.lineCount);
+    progress.start(input.lastLine);
     const onRow = progress.advance.bind(progress);
     const wanted = { fits: fitPath !== undefined, keepsMistakes: mistakesPath !== undefined };
     const { report, mistakes } = await evaluate(decider, input.rows, {

@@ -5,6 +5,7 @@ import { type QuestionSet, requestJson } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
 import { type Input, openInput } from '../../../jobs/input/open-input.js';
 import type { InputFormat } from '../../../jobs/input/row.js';
+import { encodingNamed } from '../../../jobs/input/text.js';
 import { Decider } from '../../../runtime/decider.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
@@ -25,6 +26,8 @@ export interface FileFlags extends ModelFlags {
   readonly inputFormat?: InputFormat;
   readonly delimiter?: string;
   readonly headerLine?: number;
+  readonly encoding?: string;
+  readonly sheet?: string;
 }
 
 export interface LabelFlags extends FileFlags {
@@ -53,7 +56,8 @@ export interface FileJobPlan {
 
 export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Promise<void>): Promise<void> {
   const { file, labels } = plan;
-  const { questions, column, inputFormat, delimiter, headerLine, ...modelFlags } = plan.flags;
+  const { questions, column, inputFormat, delimiter, headerLine, encoding: label, sheet, ...modelFlags } = plan.flags;
+  const encoding = label === undefined ? undefined : encodingNamed(label);
   checkLoadOptions(modelFlags);
   if (file === '-' && (process.stdin.isTTY || questions === '-')) {
     throw new KevError('invalid_option', 'there are no rows to read; give a file, or pipe them in');
@@ -66,7 +70,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   if (set) checkLabelMap(plan.labelMap, set);
   // Teaching again may replace the taught file that gave the questions.
   if (!(plan.ignoresLessons && set?.taughtSource)) await checkOutputs(plan.outputs, [questions]);
-  const options = { set, columns: column, labels, format: inputFormat, delimiter, headerLine };
+  const options = { set, columns: column, labels, format: inputFormat, delimiter, headerLine, encoding, sheet };
   const input = await openInput(file, options, onNotice);
 
   let decider: Decider | undefined;

@@ -20,7 +20,7 @@ export function teachFile(file: string, all: TeachFlags): Promise<void> {
     async ({ input, set, progress, load }) => {
       const { decider, write } = await load();
       let problems = 0;
-      progress.start(input.survey?.lineCount);
+      progress.start(input.lastLine);
       const taught = await teachRows(decider, input.rows, {
         ...{ set, labelMap, maxError },
         onRow: (line) => progress.advance(line),

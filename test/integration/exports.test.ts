@@ -1,0 +1,90 @@
+import { appendFileSync, cpSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { exported } from '../jobs/support.js';
+import { expectFailure, runCli } from '../support/cli.js';
+import { scratchFile } from '../support/files.js';
+import { readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
+
+const setOf = (questions) => ['--questions', scratchFile('set.json', JSON.stringify(questions))];
+const MODEL = ['--engine', 'portable', '--model-dir', twinModelDir('qwen2-e8')];
+const OK = setOf({ ok: { type: 'noul' } });
+const TEAM = setOf({
+  team: { type: 'choice', criteria: { billing: null, technical: null, delivery: null, sales: null } },
+});
+const LABELLED_ARRAY = JSON.stringify({ items: ['yes', 'no', 'no'].map((ok, at) => ({ text: `ticket ${at}`, ok })) });
+
+const EXPORTS = [
+  ['t.xlsx', exported('libreoffice.xlsx'), [...OK, '--column', 'text'], [], [4, 5, 7]],
+  ['t.json.gz', gzipSync(LABELLED_ARRAY), [...OK, '--column', 'text'], [], [1, 2, 3]],
+  ['t.mbox', exported('python.mbox'), [...TEAM, '--column', 'body'], ['--label', 'team=X-Team'], undefined],
+].map(([name, content, flags, labels, lines]) => ({
+  ...{ name, content, labels, flags: [...flags, ...MODEL] },
+  lines:
+    lines ??
+    content
+      .toString()
+      .split('\n')
+      .flatMap((line, at) => (line.startsWith('From ') ? at + 1 : [])),
+}));
+
+test.each(EXPORTS)('batch resumes $name', async ({ name, content, flags, lines }) => {
+  const out = join(scratchDir(), 'out.jsonl');
+  const args = ['batch', scratchFile(name, content), ...flags, '--out', out, '--resume'];
+  await runCli(args);
+  truncateSync(out, readFileSync(out).indexOf('\n') + 9);
+  expect(await runCli(args)).toMatchObject({ status: 0, stderr: expect.stringMatching(/resuming after 1 row/) });
+  expect(readJsonLines(out).map(({ line, answers }) => answers && line)).toEqual(lines);
+});
+
+test.each(EXPORTS)('eval and teach read $name from a pipe', async ({ content: input, flags, labels, lines }) => {
+  for (const command of [['eval'], ['teach', '--out', join(scratchDir(), 'taught.json')]]) {
+    const { status, stdout } = await runCli([...command, ...flags, ...labels, '--json'], { input });
+    const report = JSON.parse(stdout);
+    expect([status, report.rows ?? Object.values(report.questions)[0].rows]).toEqual([0, lines.length]);
+  }
+});
+
+test.each([
+  ['--sheet', 'xlsxwriter.xlsx', 'März', 'Survey'],
+  ['--encoding', 'windows-1251.csv', 'windows-1251', 'koi8-r'],
+])('a run does not resume with another %s', async (flag, name, first, second) => {
+  const args = ['batch', scratchFile(name, exported(name)), ...OK, ...MODEL, '--out', join(scratchDir(), 'out.jsonl')];
+  expect((await runCli([...args, flag, first])).status).toBe(0);
+  const { status, stderr } = await runCli([...args, flag, second, '--resume']);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(`resume_mismatch.*${flag} was "${first}"`)]);
+});
+
+test.each([
+  ['tokenizer/tokenizer.json', (path) => appendFileSync(path, '\n')],
+  ['kev-serve.json', (path) => writeFileSync(path, '{"graph_temperature": 2, "temperature": 1}')],
+])("a run does not resume after the model's %s has changed", async (name, change) => {
+  const modelDir = join(scratchDir(), 'model');
+  cpSync(twinModelDir('qwen2-e8'), modelDir, { recursive: true, dereference: true });
+  const out = join(scratchDir(), 'out.jsonl');
+  const args = [
+    'batch',
+    scratchFile('in.txt', 'hello\n'),
+    ...OK,
+    ...MODEL,
+    '--model-dir',
+    modelDir,
+    '--out',
+    out,
+    '--resume',
+  ];
+  expect((await runCli(args)).status).toBe(0);
+  change(join(modelDir, name));
+  expectFailure(await runCli(args), 'resume_mismatch', `the model's ${name} has changed`);
+});
+
+test('a gzip bomb is refused before any row is answered', async () => {
+  const bomb = Buffer.concat(Array(1024).fill(gzipSync(Buffer.alloc(2 ** 20, 'x\n'))));
+  expectFailure(await runCli(['batch', scratchFile('t.gz', bomb), ...OK, ...MODEL]), 'limit_exceeded', /256 MiB/);
+});
+
+test("a pipe's guess at its code page is refused too", async () => {
+  const { status, stdout, stderr } = await runCli(['batch', ...OK, ...MODEL], { input: exported('windows-1251.csv') });
+  expect([status, stdout, stderr]).toEqual([2, '', expect.stringMatching(/invalid_encoding.*--encoding/)]);
+});

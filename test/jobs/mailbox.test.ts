@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest';
+import { exported, read, statesOf } from './support.js';
+
+const BODY = { columns: ['body'] };
+const ENVELOPE = 'From a@example.test Sun Mar  1 10:00:00 2026\n';
+const HEADERS = 'From: a@example.test\nSubject: Help\n\n';
+
+test.each(['inbox.mbox', 'piped'])('a mailbox named %s gives a row a message', async (name) => {
+  const { states, rows } = await read(name, exported('inbox.mbox'));
+  const headers = { subject: 'Help', from: 'customer@example.test', date: '2026-03-01T10:00:00.000Z' };
+  expect(states).toEqual([
+    { ...headers, body: 'I was charged twice, please refund.' },
+    { ...headers, body: 'The app crashes on login.' },
+  ]);
+  expect(rows.map(({ line }) => line)).toEqual([1, 9]);
+});
+
+// As test/fixtures/exports/make.py writes them.
+test.each(['\n', '\r\n'])(
+  "Python's mailbox is decoded, without its attachments, with lines ending in %j",
+  async (end) => {
+    const content = Buffer.from(exported('python.mbox').toString('latin1').replaceAll('\n', end), 'latin1');
+    const headers = { from: 'Zoë Müller <zoe@example.test>', date: '2026-03-01T10:00:00.000Z' };
+    expect(await statesOf('Inbox', content)).toEqual([
+      { ...headers, subject: 'Возврат денег за заказ, который так и не пришёл', body: 'Верните деньги.' },
+      { ...headers, subject: 'From lines', body: 'It broke.\n\nFrom Monday on, it crashes.\nFrom: me' },
+      { ...headers, subject: 'Only HTML', body: 'Parcel\n\nNot here & late.' },
+      { ...headers, subject: 'With an invoice', body: 'Café invoice attached.' },
+    ]);
+  },
+);
+
+test('any header may hold labels, and Message-ID is the id', async () => {
+  const { rows, states } = await read('t.mbox', exported('python.mbox'), { labels: new Map([['ok', 'X-Team']]) });
+  expect(rows.map(({ content }) => content.labels.get('ok'))).toEqual(['billing', 'technical', 'delivery', 'sales']);
+  expect([Object.keys(states[0]), rows[0].id]).toEqual([['subject', 'from', 'date', 'body'], '<billing@example.test>']);
+  await expect(read('t.mbox', exported('python.mbox'), { columns: ['text'] })).rejects.toThrow(/choose from "subject"/);
+});
+
+test('a "From " that nobody escaped opens no message', async () => {
+  const body = `Hi.\n\nFrom Monday at 10:00\nNote: it broke\n\n${ENVELOPE}is what the log says`;
+  expect(await statesOf('t.mbox', `${ENVELOPE}${HEADERS}${body}\n\nFrom \n${HEADERS}Bye`, BODY)).toEqual([body, 'Bye']);
+  expect(await statesOf('piped', 'From here on it fails\nNote: twice\n')).toHaveLength(2);
+});
+
+test.each(['t.eml', 'piped'])('one message, named %s, is one row', async (name) => {
+  expect(await statesOf(name, `${HEADERS}Two\nlines\n`, BODY)).toEqual(['Two\nlines']);
+});
+
+test('a message that names no code page needs --encoding, and costs no other', async () => {
+  const content = Buffer.from(`${ENVELOPE}${HEADERS}\xcf\xf0\xe8\xe2\xe5\xf2\n\n${ENVELOPE}${HEADERS}Hi`, 'latin1');
+  expect(await statesOf('t.mbox', content, BODY)).toEqual([expect.stringMatching(/^1: .*--encoding/), 'Hi']);
+  expect(await statesOf('t.mbox', content, { ...BODY, encoding: 'windows-1251' })).toEqual(['Привет', 'Hi']);
+});
+
+test('a file that is no mailbox is refused', async () => {
+  await expect(read('t.mbox', 'hello there\n')).rejects.toThrow(/line 1 of .* opens no message/);
+});
