@@ -24,11 +24,13 @@ export interface Backend {
   /**
    * Runs a family's own graph in place of the program, if this backend can and the package passes the graph's check.
    * `script` is a worker that gives that graph to `servePrograms`. The check's result is cached under `checkVersion`.
+   * `facts` is plain data for that graph.
    */
   openFastGraph?<Job, Result>(
     program: ProgramPath,
     script: URL,
     checkVersion: string,
+    facts?: unknown,
   ): Promise<FastEngine<Job, Result> | undefined>;
 }
 

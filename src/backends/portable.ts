@@ -40,9 +40,11 @@ export function portableBackend(options: BackendOptions): Backend {
         throw error;
       }
     },
-    async openFastGraph<Job, Result>(program: ProgramPath, script: URL, checkVersion: string) {
-      if (isFaithful || (await checkedGraph(program, script, checkVersion, options)) !== 'fast') return undefined;
-      const worker = await startLoaded(await loadingPlan(program, 'fast', options), options.requireUnchanged, script);
+    async openFastGraph<Job, Result>(program: ProgramPath, script: URL, checkVersion: string, facts?: unknown) {
+      if (isFaithful || (await checkedGraph(program, { script, checkVersion, facts }, options)) !== 'fast')
+        return undefined;
+      const plan = { ...(await loadingPlan(program, 'fast', options)), facts };
+      const worker = await startLoaded(plan, options.requireUnchanged, script);
       return { run: (job: Job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
     },
   };
@@ -74,15 +76,14 @@ async function translationFile(program: ProgramPath, { cacheDir }: BackendOption
 /** The check is slow, so its result is cached. Two processes that start together check once. */
 async function checkedGraph(
   program: ProgramPath,
-  script: URL,
-  checkVersion: string,
+  { script, checkVersion, facts }: { script: URL; checkVersion: string; facts: unknown },
   options: BackendOptions,
 ): Promise<GraphChoice['graph']> {
   const { threads, cacheDir, signal, onPhase, notify } = options;
   let checking: Promise<GraphChoice> | undefined;
   const check = (): Promise<GraphChoice> => {
     if (!checking) onPhase('checking');
-    checking ??= inOwnWorker((worker) => worker.call('chooseGraph', { ...program, threads }), script);
+    checking ??= inOwnWorker((worker) => worker.call('chooseGraph', { ...program, threads, facts }), script);
     return checking;
   };
   const file = (folder: string): string => join(folder, 'verdict.json');

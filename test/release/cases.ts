@@ -11,7 +11,8 @@ export const MODELS = {
   starter: () => RELEASED_STARTER,
   'kev-0.5b-tiny': () => ({ modelDir: tinyModelDir() }),
   'qwen3-twin': () => ({ modelDir: twinModelDir('qwen3-fp16') }),
-  'kev-0.8b-tiny': () => ({ modelDir: join(FIXTURES, 'kev-0.8b-tiny') }),
+  // The release had no other graph for it.
+  'kev-0.8b-tiny': () => ({ modelDir: join(FIXTURES, 'kev-0.8b-tiny'), graph: 'faithful' }),
 };
 
 /** What release 4d03309 gave on the portable engine. Never record these again from later code. */

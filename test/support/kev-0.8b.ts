@@ -12,16 +12,20 @@ export const [FUSED_PACKAGE, SHORT_ROWS, LONG_ROWS] = [
   'L1024_K80/KevRow_fp16.mlpackage',
 ];
 
-/** By name: requests, with the probabilities of transformers' own model on one plain row for each question. */
-export const KEV_08B_CASES = Object.fromEntries(
-  readJsonLines(join(KEV_08B_DIR, 'expected.jsonl')).map((line) => [line.name, line]),
-);
+const casesIn = (file) => Object.fromEntries(readJsonLines(join(KEV_08B_DIR, file)).map((line) => [line.name, line]));
 
-export const requestOf = (name) => KEV_08B_CASES[name].request_text;
+/** By name: requests, with the probabilities of transformers' own model on one plain row for each question. */
+export const KEV_08B_CASES = casesIn('expected.jsonl');
+
+/** The same, on rows that are longer than any package's. */
+export const LONG_CASES = casesIn('expected-long.jsonl');
+
+const caseOf = (name) => KEV_08B_CASES[name] ?? LONG_CASES[name];
+export const requestOf = (name) => caseOf(name).request_text;
 export const fused = (stateTokens) => `fused_S${stateTokens}_P192_B16_K16`;
 
 export function expectReference({ answers }, name, tolerance = 0.005) {
-  const { questions } = KEV_08B_CASES[name];
+  const { questions } = caseOf(name);
   expect(Object.keys(answers)).toEqual(questions.map(({ id }) => id));
   for (const { id, row } of questions) {
     expect(largestDifference(probabilitiesOf(answers[id]), row), `${name} ${id}`).toBeLessThan(tolerance);
@@ -31,6 +35,14 @@ export function expectReference({ answers }, name, tolerance = 0.005) {
 export function kev08bCopy() {
   const dir = join(scratchDir(), 'model');
   cpSync(KEV_08B_DIR, dir, { recursive: true });
+  return dir;
+}
+
+/** A copy whose fused package has the same weights and another activation, so that no fast graph agrees with it. */
+export function otherArithmeticCopy() {
+  const dir = kev08bCopy();
+  const path = join(dir, FUSED_PACKAGE, 'Data/com.apple.CoreML/model.mlmodel');
+  writeFileSync(path, readFileSync(path, 'latin1').replaceAll('\n\x04silu', '\n\x04tanh'), 'latin1');
   return dir;
 }
 

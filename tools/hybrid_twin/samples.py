@@ -25,21 +25,39 @@ class _Writer:
         return text
 
     def question(self, tokens: int, options: int = 2) -> Json:
-        """It takes a delimiter at each end, and three tokens an option."""
-        criteria = dict.fromkeys(self._random.sample(self._words, options))
-        question = {"type": "choice", "instructions": self.text(tokens - 2 - 3 * options), "criteria": criteria}
+        """It takes a delimiter at each end, and three tokens an option. Only a scale's options may repeat."""
+        if options <= len(self._words):
+            question: Json = {"type": "choice", "criteria": dict.fromkeys(self._random.sample(self._words, options))}
+        else:
+            question = {"type": "score", "criteria": self._random.choices(self._words, k=options)}
+        instructions = self.text(tokens - 2 - 3 * options)
+        question = {"type": question["type"], "instructions": instructions, "criteria": question["criteria"]}
         assert len(self._encoder.branch(render_question("", question))[0]) == tokens
         return question
 
+    def request(self, state_tokens: int, *sizes: tuple[int, int]) -> str:
+        """A state's count includes its delimiter."""
+        questions = {f"q{index}": self.question(*size) for index, size in enumerate(sizes)}
+        return json.dumps({"state": self.text(state_tokens - 1), "questions": questions})
+
+
+def long_requests(encoder: RowEncoder, vocabulary: Sequence[str]) -> dict[str, str]:
+    """Each request's text, by name. Only the fast graph takes these whole."""
+    writer = _Writer(encoder, vocabulary)
+    return {
+        "state-1500": writer.request(1500, (20, 3), (300, 4), (9, 2), (250, 5), (31, 5)),
+        "row-8192": writer.request(8192 - 30, (30, 4)),
+        "options-255": writer.request(300, (12, 2), (800, 255)),
+    }
+
 
 def boundary_requests(encoder: RowEncoder, vocabulary: Sequence[str]) -> dict[str, str]:
-    """Each request's text, by name. A state's count includes its delimiter."""
+    """Each request's text, by name."""
     writer = _Writer(encoder, vocabulary)
     requests = {}
 
     def add(name: str, state_tokens: int, *sizes: tuple[int, int]) -> None:
-        questions = {f"q{index}": writer.question(*size) for index, size in enumerate(sizes)}
-        requests[name] = json.dumps({"state": writer.text(state_tokens - 1), "questions": questions})
+        requests[name] = writer.request(state_tokens, *sizes)
 
     for tokens in (1, 2, 3, 4, 32, 33, 64, 65, 128, 129, 192, 193, 256, 257, 384, 385):
         add(f"state-{tokens}", tokens, (20, 3), (9, 2), (31, 5))

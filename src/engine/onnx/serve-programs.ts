@@ -1,5 +1,4 @@
-import { widenHalves } from '../../core/half.js';
-import type { ModelDescription, Tensor, Tensors } from '../../core/tensor.js';
+import type { ModelDescription, Tensors } from '../../core/tensor.js';
 import { Constants } from '../../mlpackage/constants.js';
 import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/package.js';
 import type { Weight } from '../../mlpackage/weight.js';
@@ -14,11 +13,12 @@ import { refuseUnknownOperations, translate } from './translate.js';
 /** A family's own graph over a package's weights, which runs in place of the package's program. */
 export interface FastGraph<Job, Result> {
   /** Why it cannot stand in for this package, if it cannot. It must compare its answers with the program's. */
-  whyNot(constants: Constants, plan: SessionPlan): Promise<string | undefined>;
+  whyNot(constants: Constants, plan: SessionPlan, facts: unknown): Promise<string | undefined>;
   open(
     constants: Constants,
     int8: Map<Weight, Int8Weight>,
     plan: SessionPlan,
+    facts: unknown,
   ): Promise<{ session: Session; run(job: Job): Promise<Result> }>;
 }
 
@@ -34,17 +34,12 @@ export interface PortableOptions extends ProgramPath, SessionPlan {
   readonly graph: GraphChoice['graph'];
   /** A file from `quantize`, for int8 precision. */
   readonly int8Path?: string | undefined;
+  /** For a fast graph, from its family. */
+  readonly facts?: unknown;
   readonly saved?: TranslationFile | undefined;
 }
 
 const allowsUnpadded = ({ description }: MlPackage): boolean => description.metadata.padding === 'optional';
-
-/** The translation takes fp16 as fp32. Which array onnxruntime wants for fp16 depends on the version of Node. */
-function widened(inputs: Tensors): Tensors {
-  const widen = (tensor: Tensor): Tensor =>
-    tensor.dtype === 'float16' ? { dtype: 'float32', shape: tensor.shape, data: widenHalves(tensor.data) } : tensor;
-  return Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, widen(tensor)]));
-}
 
 async function translated(options: PortableOptions) {
   const source = await readPackage(options);
@@ -58,12 +53,18 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
   let lastCall: Promise<unknown> = Promise.resolve();
 
   return {
-    async chooseGraph({ threads, ...program }: ProgramPath & Pick<SessionPlan, 'threads'>): Promise<GraphChoice> {
+    async chooseGraph({
+      threads,
+      facts,
+      ...program
+    }: ProgramPath & Pick<PortableOptions, 'threads' | 'facts'>): Promise<GraphChoice> {
       const source = await readPackage(program);
       refuseUnknownOperations(source);
       if (allowsUnpadded(source)) return { graph: 'unpadded' };
       const plan = { weights: 'streamed', threads } as const;
-      const reason = fastGraph ? await fastGraph.whyNot(new Constants(source), plan) : 'its family has no fast graph';
+      const reason = fastGraph
+        ? await fastGraph.whyNot(new Constants(source), plan, facts)
+        : 'its family has no fast graph';
       return reason === undefined ? { graph: 'fast' } : { graph: 'faithful', reason };
     },
 
@@ -75,12 +76,12 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
       const { int8Path, saved } = options;
       if (fastGraph) {
         const constants = new Constants(await readPackage(options));
-        loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), options);
+        loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), options, options.facts);
         return { description: constants.source.description, isUnpadded: false };
       }
       const { model, ...facts } = await (saved ? savedOr(saved, () => translated(options)) : translated(options));
       const session = await Session.create(model, options);
-      loaded = { session, run: (inputs: Tensors) => session.run(widened(inputs)) };
+      loaded = { session, run: (inputs: Tensors) => session.run(inputs) };
       return facts;
     },
 

@@ -1,4 +1,5 @@
 import { KevError, messageOf } from '../../core/errors.js';
+import { widenHalves } from '../../core/half.js';
 import type { Tensor, Tensors } from '../../core/tensor.js';
 import { oneLine } from '../../core/wording.js';
 
@@ -59,13 +60,14 @@ export class Session {
     }
   }
 
-  async run(inputs: Tensors): Promise<Tensors> {
+  /** Gives every output, or those that are named. */
+  async run(inputs: Tensors, names = this.session.outputNames): Promise<Tensors> {
     try {
-      const feeds = Object.entries(inputs).map(([name, { dtype, data, shape }]) => [
-        name,
-        new this.runtime.Tensor(dtype, data, shape),
-      ]);
-      const outputs = await this.session.run(Object.fromEntries(feeds), { logSeverityLevel: LOG_FATAL_ONLY });
+      const feeds = Object.entries(inputs).map(([name, tensor]) => {
+        const { dtype, data, shape } = widened(tensor);
+        return [name, new this.runtime.Tensor(dtype, data, shape)];
+      });
+      const outputs = await this.session.run(Object.fromEntries(feeds), names, { logSeverityLevel: LOG_FATAL_ONLY });
       return Object.fromEntries(
         Object.entries(outputs).map(([name, { type, dims, data }]) => [
           name,
@@ -84,6 +86,13 @@ export class Session {
   release(): Promise<void> {
     return this.session.release();
   }
+}
+
+/** Graphs take fp16 as fp32. Which array onnxruntime wants for fp16 depends on the version of Node. */
+function widened(tensor: Tensor): Tensor {
+  return tensor.dtype === 'float16'
+    ? { dtype: 'float32', shape: tensor.shape, data: widenHalves(tensor.data) }
+    : tensor;
 }
 
 async function importRuntime(): Promise<Runtime> {

@@ -6,6 +6,7 @@ import { readPackage } from '../../mlpackage/package.js';
 import { listPackage } from '../../store/package-tree.js';
 import { EmbeddingFile } from '../common/embedding-file.js';
 import type { Runner } from '../family.js';
+import { openFastRunner } from './fast-runner.js';
 import { type BucketPackage, type BucketProgram, readPrograms } from './programs.js';
 import { withRowFallback } from './row-fallback.js';
 import type { Settings } from './settings.js';
@@ -14,13 +15,16 @@ import type { Settings } from './settings.js';
 const NEURAL_ENGINE_NOTICE =
   'on the Neural Engine this model can give wrong probabilities, and was measured 24 times slower than on the GPU; leave --units out to use the GPU';
 
-/** Checks the folder, and loads no program: each is loaded by the first pass that needs it. */
+/** Without a fast graph, it checks the folder and loads no program: each is loaded by the first pass that needs it. */
 export async function openRunner(
   { packages, embeddingsPath, settings }: { packages: BucketPackage[]; embeddingsPath: string; settings: Settings },
   backend: Backend,
   options: BackendOptions,
 ): Promise<Runner> {
-  const programs = runnable(await readPrograms(packages, settings), backend, options.notify);
+  const found = await readPrograms(packages, settings);
+  const fast = await openFastRunner(found, { settings, embeddingsPath }, backend, options);
+  if (fast) return fast;
+  const programs = runnable(found, backend, options.notify);
   if (['all', 'cpu-ne'].includes(backend.servedBy.units)) options.notify(NEURAL_ENGINE_NOTICE);
 
   const oneOfEach = new Map(programs.map((program) => [program.packagePath, program]));

@@ -9,6 +9,7 @@ import { fitRequest } from '../common/fit.js';
 import { logitsIn } from '../common/outputs.js';
 import type { Logits, Runner, Step } from '../family.js';
 import { type Bucket, outputShape, tokensOf } from './buckets.js';
+import { InOrder } from './in-order.js';
 import { type BucketPass, planPasses, windowOfBuckets } from './passes.js';
 import type { Settings } from './settings.js';
 import { PassTensors } from './tensors.js';
@@ -25,19 +26,6 @@ interface Parts {
 interface PassStep extends Step, BucketPass {
   readonly state: Int32Array;
   readonly order: InOrder;
-}
-
-/** A pass may skip a question that needs a row of its own. The logits behind that one wait here for it. */
-class InOrder {
-  private readonly waiting = new Map<number, Logits>();
-  private next = 0;
-
-  release({ rows }: BucketPass, logits: readonly Logits[]): Logits[] {
-    for (const [at, { index }] of rows.entries()) this.waiting.set(index, logits[at] as Logits);
-    const ready: Logits[] = [];
-    while (this.waiting.has(this.next)) ready.push(this.waiting.get(this.next++) as Logits);
-    return ready;
-  }
 }
 
 /** One pass a step: a fused function for many questions, or a row bucket for one. */
@@ -62,7 +50,7 @@ export function bucketRunner(parts: Parts): Runner<DelimitedRequest, PassStep> {
         const engine = await engines.get(step.bucket.name);
         const outputs = await engine.run(tensors.of(step.state, step));
         results.push(
-          step.order.release(step, logitsIn(outputs, outputShape(step.bucket), step.rows, backend.hardware)),
+          step.order.release(step.rows, logitsIn(outputs, outputShape(step.bucket), step.rows, backend.hardware)),
         );
       }
       return results;

@@ -2,14 +2,12 @@ import type { Backend, BackendOptions, FastEngine } from '../../backends/backend
 import { allFinished } from '../../core/abort.js';
 import type { Engine } from '../../engine/engine.js';
 import { type DelimitedRequest, type DelimitedState, fittedRows, type Row } from '../common/delimited.js';
+import { type DecoderJob, FAST_WINDOW, PASS_TOKENS, unseenState } from '../common/fast-graph/job.js';
 import { fitRequest } from '../common/fit.js';
 import { finite, logitsIn } from '../common/outputs.js';
-import type { Logits, Runner, Step, Window } from '../family.js';
-import { type DecoderJob, PASS_TOKENS } from './fast-graph/job.js';
+import type { Logits, Runner, Step } from '../family.js';
 import { rowTensors, windowOf } from './tensors.js';
 
-/** The most that the fast graph reads in one row, whatever its package was exported for. */
-const FAST_WINDOW: Window = { tokens: 8192, options: 255 };
 /** Rows of a small model are quick, so several are sent to its thread at once. */
 const UNPADDED_BATCH_TOKENS = 256;
 
@@ -91,11 +89,7 @@ function decoderRunner(
       return { steps, ...fitted };
     },
     run: async (steps) => (await decoder.run(steps)).map((rows) => rows.map((each) => finite(each, backend.hardware))),
-    unseenState(state, count) {
-      const ids = state.ids.slice();
-      ids.set([count % 256, (count >> 8) % 256].slice(0, ids.length - 1), 1);
-      return { ...state, ids };
-    },
+    unseenState,
     close: () => decoder.close(),
   };
 }

@@ -1,4 +1,4 @@
-// Kev 0.8B's twin on the portable engine, against transformers' own Qwen3.5.
+// Kev 0.8B's twin in the passes that it was exported with, against transformers' own Qwen3.5.
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Kev, predict } from '../../../dist/index.js';
@@ -7,7 +7,7 @@ import { expectReference, fused, KEV_08B_CASES, KEV_08B_DIR, requestOf } from '.
 import { largestDifference, probabilitiesOf } from '../../support/vectors.js';
 
 const [SHORT, LONG] = ['L512_K16', 'L1024_K80'];
-const OPTIONS = { modelDir: KEV_08B_DIR, engine: 'portable' };
+const OPTIONS = { modelDir: KEV_08B_DIR, engine: 'portable', graph: 'faithful' };
 const STATE_BUCKETS = {
   1: 32,
   2: 32,
@@ -139,13 +139,13 @@ it('refuses 81 options', async () => {
 });
 
 it('runs with int8 weights', async () => {
-  const result = await predict(KEV_08B_DIR, requestOf('fused-and-rows'), { engine: 'portable', precision: 'int8' });
+  const result = await predict(KEV_08B_DIR, requestOf('fused-and-rows'), { engine: 'portable', graph: 'faithful', precision: 'int8' });
   expectReference(result, 'fused-and-rows', 0.08);
   expect(result.served_by.precision).toBe('int8');
 });
 
 it('answers the command', async () => {
-  const flags = ['--model-dir', KEV_08B_DIR, '--engine', 'portable', '--request-json', '-'];
+  const flags = ['--model-dir', KEV_08B_DIR, '--engine', 'portable', '--graph', 'faithful', '--request-json', '-'];
   const { stdout, stderr } = await runCli(flags, { input: requestOf('fused-and-rows') });
   expect(stderr).toBe('');
   expectReference(JSON.parse(stdout), 'fused-and-rows');

@@ -17,6 +17,7 @@ import {
   KEV_08B_DIR,
   kev08bCopy,
   LONG_ROWS,
+  otherArithmeticCopy,
   requestOf,
   SHORT_ROWS,
 } from '../../support/kev-0.8b.js';
@@ -24,7 +25,7 @@ import { filesOf, REPO, startHub } from '../../support/mock-hub.js';
 
 const EMBEDDINGS = 'L512_K16/embeddings.f16';
 const WEIGHTS = 'Data/com.apple.CoreML/weights/weight.bin';
-const PORTABLE = { engine: 'portable' };
+const PORTABLE = { engine: 'portable', graph: 'faithful' };
 const remove = (dir, ...paths) => {
   for (const path of paths) rmSync(join(dir, path), { recursive: true });
 };
@@ -167,8 +168,8 @@ describe('doctor', () => {
   });
 
   it('says when a package is compared only with itself', async () => {
-    const checks = [{ notices: [expect.stringContaining('its own reference')] }];
-    expect(await doctor(KEV_08B_DIR, '--package', 'fused')).toMatchObject({ status: 0, checks });
+    const checks = [{ notices: expect.arrayContaining([expect.stringContaining('its own reference')]) }];
+    expect(await doctor(otherArithmeticCopy(), '--package', 'fused')).toMatchObject({ status: 0, checks });
   });
 });
 
@@ -179,7 +180,7 @@ describe('from a Hub', () => {
       runCli(['--model', REPO, '--engine', 'portable', '--request-json', '-'], { env, input: requestOf('state-1') });
     const first = JSON.parse((await decide(hub.env)).stdout);
     expectReference(first, 'state-1');
-    expect(first.served_by).toMatchObject({ model: REPO, passes: [fused(32)] });
+    expect(first.served_by).toMatchObject({ model: REPO, graph: 'fast' });
     expect(JSON.stringify(hub.calls)).not.toContain('expected.jsonl');
     expect(JSON.parse((await decide({ ...hub.env, HF_HUB_OFFLINE: '1' })).stdout)).toEqual(first);
     expect((await runCli(['models'], { env: hub.env })).stdout).toMatch(new RegExp(`${REPO} .* downloaded`));
@@ -187,7 +188,7 @@ describe('from a Hub', () => {
 
   it.each(['L512_K16', SHORT_ROWS])('--package %s answers alone, under the same name', async (name) => {
     const { env } = await startHub(filesOf(KEV_08B_DIR));
-    const flags = ['--model', REPO, '--package', name, '--engine', 'portable', '--request-json', '-'];
+    const flags = ['--model', REPO, '--package', name, '--engine', 'portable', '--graph', 'faithful', '--request-json', '-'];
     const { stdout, stderr } = await runCli(flags, { env, input: requestOf('question-128') });
     expect(stdout, stderr).not.toBe('');
     expect(JSON.parse(stdout).served_by).toMatchObject({ model: REPO, passes: ['L512_K16'] });

@@ -16,7 +16,7 @@ beMainProcess();
 it("answers in the double of Electron's utility process, and reports the late load", async () => {
   const phases = [];
   const onProgress = ({ phase }) => phases.push(phase);
-  await using kev = await HostedKev.load({ modelDir: KEV_08B_DIR, engine: 'portable', onProgress });
+  await using kev = await HostedKev.load({ modelDir: KEV_08B_DIR, engine: 'portable', graph: 'faithful', onProgress });
   const result = await kev.decide(requestOf('questions-17'));
   expectReference(result, 'questions-17');
   expect(result.served_by.passes).toEqual([fused(64), fused(64)]);
@@ -25,7 +25,7 @@ it("answers in the double of Electron's utility process, and reports the late lo
 
 it("batch gives each row's own passes", async () => {
   const names = ['state-1', 'question-129', 'state-32'];
-  const { stdout } = await runCli(['batch', ...MODEL], { input: names.map(requestOf).join('\n') });
+  const { stdout } = await runCli(['batch', ...MODEL, '--graph', 'faithful'], { input: names.map(requestOf).join('\n') });
   const results = stdout
     .trim()
     .split('\n')
@@ -47,7 +47,7 @@ it("eval scores it against the reference's own choices", async () => {
 });
 
 it('the server gives the reference, and counts the passes', async () => {
-  const server = await serveHere({ model: { modelDir: KEV_08B_DIR } });
+  const server = await serveHere({ model: { modelDir: KEV_08B_DIR, graph: 'faithful' } });
   onTestFinished(server.close);
   const together = await server.post('', requestOf('fused-and-rows'));
   expectReference(together.json, 'fused-and-rows');

@@ -1,10 +1,8 @@
-import { elementCount } from '../../../core/tensor.js';
-import { Graph } from '../../../engine/onnx/graph.js';
 import type { Int8Weight } from '../../../engine/onnx/int8-weights.js';
 import type { OnnxModel } from '../../../engine/onnx/session.js';
-import { WeightWriter } from '../../../engine/onnx/weights.js';
 import type { Weight } from '../../../mlpackage/weight.js';
-import { type DecoderSpec, type Layer, type Linear, outputWidth, type Projection, type RmsNorm } from './spec.js';
+import { Blocks, outputWidth } from '../../common/fast-graph/blocks.js';
+import type { DecoderSpec, Layer, Projection } from './spec.js';
 
 /** What differs for each token that a layer computes. */
 interface Tokens {
@@ -21,34 +19,24 @@ interface Tokens {
  * Out: queries and keys [reads, pointer width] for the tokens in `read`, new_* [tokens, key width]
  */
 export function decoderGraph(spec: DecoderSpec, int8: ReadonlyMap<Weight, Int8Weight>): OnnxModel {
-  const graph = new Graph();
-  const weights = new WeightWriter(graph, int8);
   const { headSize, layers } = spec;
   const hiddenSize = spec.embeddings.shape[1] as number;
-
-  const linear = (x: string, { weight, bias }: Linear): string => weights.linear(x, weight, bias);
-  const batched = (x: string): string => graph.node('Unsqueeze', [x, graph.integers([0])]);
-  const unbatched = (x: string): string => graph.node('Squeeze', [x, graph.integers([0])]);
-
-  function rmsNorm(x: string, { weight, epsilon }: RmsNorm, width = hiddenSize): string {
-    const scale = weight
-      ? graph.reshape(weights.value(weight), [elementCount(weight.shape)])
-      : graph.constant('fp32', [width], new Float32Array(width).fill(1));
-    return graph.node('RMSNormalization', [x, scale], { axis: -1, epsilon: { float: epsilon } });
-  }
+  const blocks = new Blocks(int8, hiddenSize);
+  const { graph } = blocks;
 
   function rotatedProjection(x: string, projection: Projection, { cos, sin }: Tokens): string {
     const width = outputWidth(projection);
-    let heads = linear(x, projection);
+    let heads = blocks.linear(x, projection);
     if (projection.norm)
-      heads = graph.reshape(rmsNorm(graph.reshape(heads, [-1, headSize]), projection.norm, headSize), [-1, width]);
-    return graph.node('RotaryEmbedding', [batched(heads), batched(cos), batched(sin)], { num_heads: width / headSize });
-  }
-
-  function remember(slot: number, rows: string, width: number): string {
-    graph.output(`new_${slot}`, 'fp32', rows);
-    const past = graph.input(`past_${slot}`, 'fp32', [1, 'past', width]);
-    return graph.node('Concat', [past, rows], { axis: 1 });
+      heads = graph.reshape(blocks.rmsNorm(graph.reshape(heads, [-1, headSize]), projection.norm, headSize), [
+        -1,
+        width,
+      ]);
+    return graph.node(
+      'RotaryEmbedding',
+      [heads, cos, sin].map((each) => blocks.batched(each)),
+      { num_heads: width / headSize },
+    );
   }
 
   function attention(layer: Layer, x: string, tokens: Tokens, keys: string, values: string): string {
@@ -57,12 +45,7 @@ export function decoderGraph(spec: DecoderSpec, int8: ReadonlyMap<Weight, Int8We
       kv_num_heads: outputWidth(layer.key) / headSize,
       scale: { float: layer.attentionScale },
     });
-    return linear(unbatched(mixed), layer.output);
-  }
-
-  function mlp(layer: Layer, x: string): string {
-    const gate = graph.node('com.microsoft.QuickGelu', [linear(x, layer.gate)], { alpha: { float: 1 } });
-    return linear(graph.node('Mul', [gate, linear(x, layer.up)]), layer.down);
+    return blocks.linear(blocks.unbatched(mixed), layer.output);
   }
 
   let hidden = graph.input('hidden', 'fp32', ['tokens', hiddenSize]);
@@ -74,18 +57,18 @@ export function decoderGraph(spec: DecoderSpec, int8: ReadonlyMap<Weight, Int8We
   const read = graph.input('read', 'int32', ['reads']);
 
   for (const [index, layer] of layers.entries()) {
-    const normalized = rmsNorm(hidden, layer.attentionNorm);
-    const keys = remember(2 * index, rotatedProjection(normalized, layer.key, all), outputWidth(layer.key));
-    const values = remember(2 * index + 1, batched(linear(normalized, layer.value)), outputWidth(layer.value));
+    const normalized = blocks.rmsNorm(hidden, layer.attentionNorm);
+    const keys = blocks.remember(2 * index, rotatedProjection(normalized, layer.key, all), outputWidth(layer.key));
+    const values = blocks.remember(
+      2 * index + 1,
+      blocks.batched(blocks.linear(normalized, layer.value)),
+      outputWidth(layer.value),
+    );
     // Past its keys and values, the last layer matters only where the head reads.
     const needed = (x: string): string => (index < layers.length - 1 ? x : graph.node('Gather', [x, read]));
     const tokens = { cos: needed(all.cos), sin: needed(all.sin), mask: needed(all.mask) };
     hidden = graph.node('Add', [needed(hidden), attention(layer, needed(normalized), tokens, keys, values)]);
-    hidden = graph.node('Add', [hidden, mlp(layer, rmsNorm(hidden, layer.mlpNorm))]);
+    hidden = blocks.afterMlp(hidden, layer);
   }
-
-  const final = rmsNorm(hidden, spec.finalNorm);
-  graph.output('queries', 'fp32', linear(final, spec.pointerQuery));
-  graph.output('keys', 'fp32', linear(final, spec.pointerKey));
-  return { bytes: graph.finish(), dataFolder: weights.dataFolder };
+  return blocks.finish(hidden, spec);
 }

@@ -4,11 +4,12 @@ import { grouped } from '../../../core/wording.js';
 import type { Session } from '../../../engine/onnx/session.js';
 import { rowsOf } from '../../../mlpackage/weight.js';
 import type { Row } from '../../common/delimited.js';
-import type { DecoderJob } from './job.js';
+import { outputWidth, pointerLogits } from '../../common/fast-graph/blocks.js';
+import type { DecoderJob } from '../../common/fast-graph/job.js';
 import { type Goal, Pass } from './pass.js';
 import { ropeTable } from './rope.js';
 import { Sequence } from './sequence.js';
-import { type DecoderSpec, type Layer, outputWidth, type RopeTable } from './spec.js';
+import type { DecoderSpec, Layer, RopeTable } from './spec.js';
 import { StateCache } from './state-cache.js';
 
 /** A branch, and the head's vectors at its options' ends and its last token, as passes deliver them. */
@@ -48,7 +49,7 @@ export class FastDecoder {
     } finally {
       this.states.trim();
     }
-    return readings.map((rows) => rows.map((reading) => this.logitsOf(reading)));
+    return readings.map((rows) => rows.map(({ query, keys }) => pointerLogits(this.spec, query as Float32Array, keys)));
   }
 
   private readingOf({ stateTokens, branch }: Row, state: Sequence): Reading {
@@ -111,11 +112,5 @@ export class FastDecoder {
       hidden.set(rowsOf(this.spec.embeddings, id, 1), row * width);
     }
     return hidden;
-  }
-
-  private logitsOf({ keys, query }: Reading): number[] {
-    return keys.map(
-      (key) => this.spec.pointerScale * key.reduce((dot, value, at) => dot + value * (query?.[at] as number), 0),
-    );
   }
 }

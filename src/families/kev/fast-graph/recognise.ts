@@ -1,11 +1,13 @@
 import { elementCount, sameShape } from '../../../core/tensor.js';
 import type { Constants } from '../../../mlpackage/constants.js';
 import { valuesOf, type Weight } from '../../../mlpackage/weight.js';
+import { type Linear, linearOf, outputWidth, type RmsNorm } from '../../common/fast-graph/blocks.js';
+import { expect } from '../../common/fast-graph/check.js';
 import type { Window } from '../../family.js';
 import { windowOf } from '../tensors.js';
 import { recoverRopeBase } from './rope.js';
-import { type DecoderSpec, type Layer, type Linear, outputWidth, type Projection, type RmsNorm } from './spec.js';
-import { expect, Trace } from './trace.js';
+import type { DecoderSpec, Layer, Projection } from './spec.js';
+import { Trace } from './trace.js';
 
 /** Low enough that softmax gives nothing to a masked position. */
 const MASKED = -1000;
@@ -85,10 +87,7 @@ function decoderLayer(output: Trace, tables: Tables): { input: Trace; layer: Lay
 }
 
 function linear(value: Trace): Linear {
-  const { arguments: given } = value.from('linear');
-  const bias = given.has('bias') ? given.weight('bias') : undefined;
-  // The converter gives every linear a bias, which is zero if the model had none.
-  return { weight: given.weight('weight'), bias: bias && valuesOf(bias).some((term) => term !== 0) ? bias : undefined };
+  return linearOf(value.from('linear').arguments);
 }
 
 function projection(value: Trace): { source: Trace; projection: Projection } {

@@ -3,16 +3,10 @@ import { Arguments } from '../../../mlpackage/arguments.js';
 import type { Constants } from '../../../mlpackage/constants.js';
 import type { Binding, Operation } from '../../../mlpackage/program.js';
 import { valuesOf, type Weight } from '../../../mlpackage/weight.js';
+import { expect } from '../../common/fast-graph/check.js';
 
 /** The converter moves these freely. They change no value, and the probe check catches one that is wrong. */
 const LAYOUT_OPERATIONS = new Set(['cast', 'expand_dims', 'identity', 'reshape', 'squeeze', 'tile', 'transpose']);
-
-/** The program is not the decoder that was looked for. */
-export class Mismatch extends Error {}
-
-export function expect(condition: unknown, problem: string): asserts condition {
-  if (!condition) throw new Mismatch(problem);
-}
 
 /** A value of the program, from which its dataflow is followed backwards. Layout operations are stepped over. */
 export class Trace {
