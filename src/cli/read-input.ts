@@ -4,6 +4,7 @@ import { KevError, unreadable } from '../core/errors.js';
 import { LIMITS, requestTooLarge, TAUGHT_FILE_BYTES } from '../core/limits.js';
 import type { TaughtSource } from '../core/options.js';
 import type { QuestionSet } from '../core/question-set.js';
+import { warningsOf } from '../core/warnings.js';
 import { quote } from '../core/wording.js';
 import { readAtMost } from '../files/user-files.js';
 
@@ -33,6 +34,7 @@ export async function readQuestionSet(path: string, notify: Notify): Promise<Set
   // Only a taught file may be larger than a request.
   if (json.length > 2 * LIMITS.requestBytes && !json.includes('"taught"')) throw requestTooLarge();
   const set = (await import('../core/question-set.js')).parseQuestionSet(json, path);
+  for (const warning of warningsOf(set.rendered)) notify(`warning: ${warning}`);
   return set.taught === undefined ? set : { ...set, taughtSource: { json, path } };
 }
 

@@ -65,7 +65,8 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   await checkOutputs(plan.outputs, [file, modelFlags.calibration, ...(modelFlags.taught ?? [])]);
   const progress = new RowProgress();
   const onNotice = (message: string): void => progress.notice(message);
-  const set = questions === undefined ? undefined : await readQuestionSet(questions, onNotice);
+  const set =
+    questions === undefined ? undefined : await readQuestionSet(questions, (message) => progress.setNotice(message));
   checkLabelFlags(labels, set);
   if (set) checkLabelMap(plan.labelMap, set);
   // Teaching again may replace the taught file that gave the questions.

@@ -12,6 +12,8 @@ export class RowProgress {
   private bar: cliProgress.SingleBar | undefined;
   private rows = 0;
   private readonly warned = new Set<string>();
+  /** The question set's, which every row then repeats. */
+  private readonly setWarnings = new Set<string>();
 
   /** A pipe has no `lineCount`, and gets a count of rows without a bar. */
   start(lineCount: number | undefined, done = { line: 0, rows: 0 }): void {
@@ -35,7 +37,8 @@ export class RowProgress {
   /** Each warning is shown for the first row that has it. */
   advance(line: number, warnings: readonly string[] = []): void {
     for (const warning of warnings) {
-      if (this.warned.size >= WARNINGS_SHOWN || this.warned.has(warning)) continue;
+      if (this.warned.size >= WARNINGS_SHOWN || this.warned.has(warning) || this.setWarnings.has(`warning: ${warning}`))
+        continue;
       this.warned.add(warning);
       this.notice(`warning: first on line ${line}, ${warning}`);
     }
@@ -50,6 +53,11 @@ export class RowProgress {
       `learning ${quote(question)}: ${Math.floor(100 * progress)}%`;
     this.bar = new cliProgress.SingleBar({ format, clearOnComplete: true, linewrap: true });
     this.bar.start(1, 0);
+  }
+
+  setNotice(message: string): void {
+    this.setWarnings.add(message);
+    this.notice(message);
   }
 
   /** Takes the bar's line. The bar comes back below. */
