@@ -1,5 +1,6 @@
 import { Kev } from 'kev-serve';
 import { describe, test } from 'vitest';
+import { KEV_08B_DIR } from '../support/kev-0.8b.js';
 import { casesOf, expectReleased, flagsOf, MODELS } from './cases.js';
 import { jsonFrom, PORTABLE, serve } from './command.js';
 
@@ -33,4 +34,13 @@ describe.each(Object.keys(MODELS))("%s gives the release's answers", (name) => {
       expectReleased(await (await servers[flags.join()]('POST', '/v1/systemone', request)).json(), reply);
     }
   });
+});
+
+test("Kev 0.8B's fast graph gives the release's answers too, in the release's window", async () => {
+  await using kev = await Kev.load({ modelDir: KEV_08B_DIR, engine: 'portable', onNotice: () => undefined });
+  for (const { request, options, result } of casesOf('kev-0.8b-tiny')) {
+    const { served_by: _, ...released } = result;
+    // The release rounded the rotary tables of fused passes to fp16.
+    expectReleased(await kev.decide(request, { maxTokens: 1024, ...options }), released, 0.002);
+  }
 });

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { expectFailure, runCli } from '../support/cli.js';
 import { VERSION_1 } from '../support/files.js';
 import { readJsonLines, scratchDir } from '../support/fixtures.js';
+import { KEV_08B_DIR } from '../support/kev-0.8b.js';
 import { expectReleased, flagsOf, MODELS, recorded } from './cases.js';
 import { jsonFrom, PORTABLE } from './command.js';
 
@@ -12,14 +13,15 @@ import { jsonFrom, PORTABLE } from './command.js';
 describe.each([
   // Whoever made these named no model, and must not have to now.
   ['starter', []],
-  ['kev-0.8b-tiny', flagsOf(MODELS['kev-0.8b-tiny']())],
+  ['kev-0.8b-tiny', flagsOf({ modelDir: KEV_08B_DIR })],
 ])('what the release made with %s', (name, model) => {
   const { calibrated, batch } = recorded('files')[name];
 
   test('a calibration loads', async () => {
     const args = ['--request-json', '-', '--calibration', join(VERSION_1, name, 'calibration.json')];
     const input = JSON.stringify(recorded('requests')[0].request);
-    expectReleased(await jsonFrom([...args, ...PORTABLE, ...model], { input }), calibrated);
+    const graph = name === 'starter' ? [] : ['--graph', 'faithful'];
+    expectReleased(await jsonFrom([...args, ...PORTABLE, ...model, ...graph], { input }), calibrated);
   });
 
   test('a batch that was cut off in its second row resumes', async () => {

@@ -139,7 +139,11 @@ it('refuses 81 options', async () => {
 });
 
 it('runs with int8 weights', async () => {
-  const result = await predict(KEV_08B_DIR, requestOf('fused-and-rows'), { engine: 'portable', graph: 'faithful', precision: 'int8' });
+  const result = await predict(KEV_08B_DIR, requestOf('fused-and-rows'), {
+    engine: 'portable',
+    graph: 'faithful',
+    precision: 'int8',
+  });
   expectReference(result, 'fused-and-rows', 0.08);
   expect(result.served_by.precision).toBe('int8');
 });

@@ -36,14 +36,17 @@ it('gives the reference for every request, all asked at once', async () => {
   await Promise.all([...Object.keys(KEV_08B_CASES).map(ask(cut)), ...Object.keys(LONG_CASES).map(ask({}))]);
 });
 
-it.each(['state-1', 'state-3', 'questions-12', 'state-1500'])('%s: so do its questions apart, from the cache', async (name) => {
-  const { state, questions } = JSON.parse(requestOf(name));
-  const answers = {};
-  for (const id of Object.keys(questions)) {
-    answers[id] = (await kev.decide({ state, questions: { [id]: questions[id] } })).answers[id];
-  }
-  expectReference({ answers }, name);
-});
+it.each(['state-1', 'state-3', 'questions-12', 'state-1500'])(
+  '%s: so do its questions apart, from the cache',
+  async (name) => {
+    const { state, questions } = JSON.parse(requestOf(name));
+    const answers = {};
+    for (const id of Object.keys(questions)) {
+      answers[id] = (await kev.decide({ state, questions: { [id]: questions[id] } })).answers[id];
+    }
+    expectReference({ answers }, name);
+  },
+);
 
 it('a state gives the reference after its own start, and after a longer one', async () => {
   const { state, questions } = JSON.parse(requestOf('state-385'));

@@ -188,7 +188,18 @@ describe('from a Hub', () => {
 
   it.each(['L512_K16', SHORT_ROWS])('--package %s answers alone, under the same name', async (name) => {
     const { env } = await startHub(filesOf(KEV_08B_DIR));
-    const flags = ['--model', REPO, '--package', name, '--engine', 'portable', '--graph', 'faithful', '--request-json', '-'];
+    const flags = [
+      '--model',
+      REPO,
+      '--package',
+      name,
+      '--engine',
+      'portable',
+      '--graph',
+      'faithful',
+      '--request-json',
+      '-',
+    ];
     const { stdout, stderr } = await runCli(flags, { env, input: requestOf('question-128') });
     expect(stdout, stderr).not.toBe('');
     expect(JSON.parse(stdout).served_by).toMatchObject({ model: REPO, passes: ['L512_K16'] });

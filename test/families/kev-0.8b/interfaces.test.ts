@@ -25,7 +25,9 @@ it("answers in the double of Electron's utility process, and reports the late lo
 
 it("batch gives each row's own passes", async () => {
   const names = ['state-1', 'question-129', 'state-32'];
-  const { stdout } = await runCli(['batch', ...MODEL, '--graph', 'faithful'], { input: names.map(requestOf).join('\n') });
+  const { stdout } = await runCli(['batch', ...MODEL, '--graph', 'faithful'], {
+    input: names.map(requestOf).join('\n'),
+  });
   const results = stdout
     .trim()
     .split('\n')

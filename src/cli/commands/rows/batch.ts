@@ -52,8 +52,7 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
     }
     // A table that cannot be written is refused before the model loads.
     outputFormat(formatName, job, false);
-    const model = resume && out !== undefined ? await modelToResume(out, flags) : flags.model;
-    const { decider, write } = await job.load(model);
+    const { decider, write } = await (resume && out !== undefined ? loadToResume(job, out, flags) : job.load());
     const format = outputFormat(formatName, job, out !== undefined, decider);
     const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
     const rows = input.rows[Symbol.asyncIterator]();
@@ -99,9 +98,16 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
 }
 
 /** An output that is empty or gone starts afresh, whatever its checkpoint says. */
-async function modelToResume(out: string, flags: FileFlags): Promise<string | undefined> {
-  const fingerprint = (await fileSize(out)) ? (await readCheckpoint(out))?.model : undefined;
-  return modelThatMade(out, fingerprint, { ...flags, notify: notice });
+async function loadToResume(job: FileJob, out: string, flags: FileFlags): ReturnType<FileJob['load']> {
+  const saved = (await fileSize(out)) ? await readCheckpoint(out) : undefined;
+  const model = modelThatMade(out, saved?.model, { ...flags, notify: notice });
+  const loaded = await job.load({ model });
+  const { served_by, max_tokens } = loaded.decider.info;
+  // An early checkpoint may be of a model that had no fast graph then, and so a shorter window.
+  const hadShorterWindow = !saved?.files && Number(saved?.settings?.['--max-tokens']) < max_tokens;
+  if (!hadShorterWindow || served_by.graph !== 'fast') return loaded;
+  notice(`${out} was begun with a shorter window, so it is continued on the faithful graph`);
+  return job.load({ model, graph: 'faithful' });
 }
 
 function formatNamedBy(out = ''): FormatName {

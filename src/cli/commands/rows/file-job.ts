@@ -1,6 +1,7 @@
 import { attempt, KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { readLabel } from '../../../core/labels.js';
+import type { LoadOptions } from '../../../core/options.js';
 import { type QuestionSet, requestJson } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
 import { type Input, openInput } from '../../../jobs/input/open-input.js';
@@ -40,7 +41,8 @@ export interface FileJob {
   readonly set: QuestionSet | undefined;
   readonly progress: RowProgress;
   /** Loads the model, which is closed when the job ends. */
-  load(model?: string): Promise<{ decider: Decider; write: Write }>;
+  /** A second call closes the first model. */
+  load(choice?: Pick<LoadOptions, 'model' | 'graph'>): Promise<{ decider: Decider; write: Write }>;
 }
 
 export interface FileJobPlan {
@@ -75,8 +77,10 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   const input = await openInput(file, options, onNotice);
 
   let decider: Decider | undefined;
-  async function load(model = modelFlags.model): ReturnType<FileJob['load']> {
-    const write = await openStdout(modelFlags);
+  let write: Write | undefined;
+  async function load(choice = {}): ReturnType<FileJob['load']> {
+    write ??= await openStdout(modelFlags);
+    await decider?.close();
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
     const taught = [
       ...(modelFlags.taught ?? []),
@@ -86,7 +90,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
       overflow: 'truncate',
       temperature,
       ...loadOptionsOf(modelFlags),
-      model,
+      ...choice,
       taught,
       onNotice,
     });
