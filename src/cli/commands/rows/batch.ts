@@ -52,7 +52,7 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
     }
     // A table that cannot be written is refused before the model loads.
     outputFormat(formatName, job, false);
-    const { decider, write } = await (resume && out !== undefined ? loadToResume(job, out, flags) : job.load());
+    const { decider, write, model } = await (resume && out !== undefined ? loadToResume(job, out, flags) : job.load());
     const format = outputFormat(formatName, job, out !== undefined, decider);
     const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
     const rows = input.rows[Symbol.asyncIterator]();

@@ -42,7 +42,9 @@ export interface FileJob {
   readonly progress: RowProgress;
   /** Loads the model, which is closed when the job ends. */
   /** A second call closes the first model. */
-  load(choice?: Pick<LoadOptions, 'model' | 'graph'>): Promise<{ decider: Decider; write: Write }>;
+  load(
+    choice?: Pick<LoadOptions, 'model' | 'graph'>,
+  ): Promise<{ decider: Decider; write: Write; model: string | undefined }>;
 }
 
 export interface FileJobPlan {
@@ -78,7 +80,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
 
   let decider: Decider | undefined;
   let write: Write | undefined;
-  async function load(choice = {}): ReturnType<FileJob['load']> {
+  async function load(choice: Parameters<FileJob['load']>[0] = {}): ReturnType<FileJob['load']> {
     write ??= await openStdout(modelFlags);
     await decider?.close();
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
@@ -95,7 +97,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
       onNotice,
     });
     if (set) await checkSetFits(decider, set);
-    return { decider, write };
+    return { decider, write, model: choice.model ?? modelFlags.model };
   }
   try {
     await run({ input, set, progress, load });
