@@ -52,13 +52,8 @@ export async function openStdout(options: LoadOptions): Promise<Write> {
 }
 
 async function guardedStdout(): Promise<Write> {
-  const [{ reserveStdout }, { offerPortable }] = await Promise.all([
-    import('./stdout-guard.js'),
-    import('../backends/coreml.js'),
-  ]);
-  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) })
-    .finally(endProgress)
-    .catch(offerPortable);
+  const { reserveStdout } = await import('./stdout-guard.js');
+  return reserveStdout({ onPhase: (phase) => showProgress({ phase }) }).finally(endProgress);
 }
 
 function plainStdout(): Write {
