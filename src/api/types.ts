@@ -83,6 +83,8 @@ export interface DecisionResult<Asked extends Questions = Questions> {
     state_tokens?: number;
     /** Only when truncated: the least that any question read. */
     state_tokens_used?: number;
+    /** Only for a text too long to be counted to its end: the counts that are too low. */
+    lower_bounds?: string[];
   };
   truncated?: true;
   /** Only when there is a reason not to trust the answers, such as a misspelt field or an unread language. */

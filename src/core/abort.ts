@@ -17,11 +17,26 @@ export function abortable<Result>(
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     const stopListening = onAbort(signal, () => reject(aborted(signal)));
+    noteWork(signal, work);
     work
       .finally(stopListening)
       .then((result) => (signal.aborted ? discard?.(result) : resolve(result)))
       .catch(reject);
   });
+}
+
+const unfinished = new WeakMap<AbortSignal, Set<Promise<unknown>>>();
+
+function noteWork(signal: AbortSignal, work: Promise<unknown>): void {
+  const all = unfinished.get(signal) ?? new Set();
+  const forget = (): boolean => all.delete(work);
+  unfinished.set(signal, all.add(work));
+  work.then(forget, forget);
+}
+
+/** Resolves when the work that was made `abortable` by `signal` has really ended. */
+export async function workEnded(signal: AbortSignal): Promise<void> {
+  await Promise.allSettled(unfinished.get(signal) ?? []);
 }
 
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();

@@ -27,6 +27,7 @@ export function withDateFacts(state: JsonValue): JsonValue {
 function findDates(text: string): Map<string, number> {
   const dates = new Map<string, number>();
   for (const [spelling, monthName, day, year, isoYear, isoMonth, isoDay] of text.matchAll(DATE)) {
+    if (dates.has(spelling)) continue;
     const number = monthName
       ? dayNumber(Number(year), MONTHS.indexOf(monthName), Number(day))
       : dayNumber(Number(isoYear), Number(isoMonth) - 1, Number(isoDay));

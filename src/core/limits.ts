@@ -13,8 +13,12 @@ export const LIMITS = {
   dates: 128,
   /** Indentation and date facts make rendered text longer than its JSON. */
   renderedCharacters: 8_000_000,
-  /** The tokenizer takes an unbroken run as one word, and cannot be interrupted inside it. */
+  /** The tokenizer takes an unbroken run as one word. */
   unbrokenRun: 65_536,
+  /** Four times the largest window. The tokens of a longer text are not counted to its end. */
+  countedTokens: 32_768,
+  /** The JSON of answers is counted this far. Only texts that the model does not read, such as ids, outrun it. */
+  countedAnswer: { characters: 4096, charactersAToken: 64 },
 } as const;
 
 export function limitExceeded(limit: string, maximum: number, message: string): KevError {
@@ -24,6 +28,12 @@ export function limitExceeded(limit: string, maximum: number, message: string): 
 export function requestTooLarge(): KevError {
   const message = `the request is over the ${LIMITS.requestBytes / 2 ** 20} MiB limit; shorten the state or send fewer questions`;
   return limitExceeded('requestBytes', LIMITS.requestBytes, message);
+}
+
+export function checkQuestionLimit(count: number, limit: number): void {
+  if (count <= limit) return;
+  const message = `the request has ${grouped(count)} questions, over the limit of ${grouped(limit)}; split it`;
+  throw limitExceeded('questions', limit, message);
 }
 
 export function tooDeep(): KevError {

@@ -32,6 +32,8 @@ export interface TokenCount {
   max_tokens: number;
   /** Whether the request would be answered with nothing cut or refused. */
   fits: boolean;
+  /** Only for a text too long to be counted to its end: the counts that are too low. */
+  lower_bounds?: string[];
 }
 
 export interface ModelInfo {

@@ -8,10 +8,10 @@ import { type FieldPath, fieldName } from './wording.js';
 export const DEFAULT_MODEL = 'kev-latest';
 
 /** Fixed fields are checked as an object. Users' own keys stay in Maps, where their order survives. */
-function fields<Schema extends z.ZodType>(schema: Schema, error: string) {
+function fields<Schema extends z.ZodType>(names: readonly string[], schema: Schema, error: string) {
   return z
-    .map(z.string(), z.unknown(), { error })
-    .transform((map): unknown => Object.fromEntries(map))
+    .instanceof(Map, { error })
+    .transform((map): unknown => Object.fromEntries(names.map((name) => [name, map.get(name)])))
     .pipe(schema);
 }
 
@@ -56,11 +56,13 @@ const score = z.object({
 });
 
 const question = fields(
+  ['type', 'instructions', 'criteria'],
   z.discriminatedUnion('type', [noul, choice, score], { error: 'must be "noul", "choice" or "score"' }),
   'must be an object with a "type"',
 );
 
 const request = fields(
+  ['state', 'model', 'questions'],
   z.object({
     state: anyJson,
     model: z.string({ error: 'must be a string, or be left out' }).default(DEFAULT_MODEL),

@@ -1,7 +1,7 @@
 import { withDateFacts } from './date-facts.js';
 import { parseJson } from './json/parse.js';
 import { LIMITS, limitExceeded } from './limits.js';
-import { render, renderOption } from './render.js';
+import { Renderer } from './render.js';
 import { type CheckedQuestion, type CheckedRequest, checkRequest, invalidRequest } from './request-schema.js';
 import { type FieldPath, fieldName, grouped } from './wording.js';
 
@@ -29,6 +29,8 @@ export interface RenderedRequest {
 /** A text as one family's tokens. Only that family reads more of it than the count. */
 export interface Encoded {
   readonly tokens: number;
+  /** Counting stopped early, so there are more tokens than it says, and than the model's window takes. */
+  readonly isOver?: boolean | undefined;
   /** How many of a question's share a row with the state, for a model that reads one option at a time. */
   readonly rowTokens?: number;
   /** Why answers that depend on this text should not be trusted. */
@@ -54,14 +56,15 @@ export function renderRequest(
   { model, state, questions, warnings }: CheckedRequest,
   options: { dateFacts: boolean },
 ): RenderedRequest {
+  const renderer = new Renderer();
   const request = {
     model,
-    state: render(options.dateFacts ? withDateFacts(state) : state),
+    state: renderer.text(options.dateFacts ? withDateFacts(state) : state),
     questions: Array.from(questions, ([id, question]) => ({
       id,
       type: question.type,
-      instructions: render(question.instructions ?? null),
-      ...optionsOf(question),
+      instructions: renderer.text(question.instructions ?? null),
+      ...optionsOf(question, renderer),
       ...(warnings.has(id) && { warnings: warnings.get(id) }),
     })),
   };
@@ -69,41 +72,51 @@ export function renderRequest(
   return request;
 }
 
-function optionsOf({ type, criteria }: CheckedQuestion): Pick<RenderedQuestion, 'keys' | 'options'> {
+function optionsOf(
+  { type, criteria }: CheckedQuestion,
+  renderer: Renderer,
+): Pick<RenderedQuestion, 'keys' | 'options'> {
   switch (type) {
     case 'noul':
       return {
         keys: ['false', 'true'],
-        options: [renderOption('no', criteria?.get('false')), renderOption('yes', criteria?.get('true'))],
+        options: [renderer.option('no', criteria?.get('false')), renderer.option('yes', criteria?.get('true'))],
       };
     case 'choice':
       return {
         keys: [...criteria.keys()],
-        options: Array.from(criteria, ([name, value]) => renderOption(name, value)),
+        options: Array.from(criteria, ([name, value]) => renderer.option(name, value)),
       };
     case 'score':
-      return { keys: criteria.map((_, level) => String(level)), options: criteria.map((level) => render(level)) };
+      return {
+        keys: criteria.map((_, level) => String(level)),
+        options: criteria.map((level) => renderer.text(level)),
+      };
   }
 }
 
 function checkTexts({ state, questions }: RenderedRequest): void {
-  let characters = 0;
-  const check = (text: string, path: FieldPath): void => {
-    characters += text.length;
-    if (characters > LIMITS.renderedCharacters) {
-      const message = `the request renders to over ${grouped(LIMITS.renderedCharacters)} characters; shorten or flatten it`;
-      throw limitExceeded('renderedCharacters', LIMITS.renderedCharacters, message);
-    }
-    checkText(text, path);
-  };
-  check(state, ['state']);
+  checkText(state, ['state']);
   for (const { id, instructions, options } of questions) {
-    check(instructions, ['questions', id, 'instructions']);
-    for (const option of options) check(option, ['questions', id, 'criteria']);
+    checkText(instructions, ['questions', id, 'instructions']);
+    const path = ['questions', id, 'criteria'];
+    for (const option of options) checkText(option, path);
   }
 }
 
-const RUN = /[\p{L}\p{M}]+|\s+|[^\s\p{L}\p{N}]+/gu;
+/** Each takes what is of its kind before and after a place. */
+const RUNS = [String.raw`[\p{L}\p{M}]`, String.raw`\s`, String.raw`[^\s\p{L}\p{N}]`].map(
+  (kind) => new RegExp(`(?<=(${kind}*))(${kind}*)`, 'uy'),
+);
+
+function runAround(text: string, place: number): number {
+  const lengths = RUNS.map((run) => {
+    run.lastIndex = place;
+    const [, before = '', after = ''] = run.exec(text) ?? [];
+    return before.length + after.length;
+  });
+  return Math.max(...lengths);
+}
 
 function checkText(text: string, path: FieldPath): void {
   if (/\p{Surrogate}/u.test(text)) {
@@ -111,10 +124,11 @@ function checkText(text: string, path: FieldPath): void {
       { path, message: 'holds half of a surrogate pair; cut text between characters, not inside one' },
     ]);
   }
-  if (text.length <= LIMITS.unbrokenRun) return;
-  for (const [run] of text.matchAll(RUN)) {
-    if (run.length <= LIMITS.unbrokenRun) continue;
-    const found = `${fieldName(path)} has an unbroken run of ${grouped(run.length)} letters, symbols or spaces`;
+  // A run that is too long covers one of these places.
+  for (let place = LIMITS.unbrokenRun; place < text.length; place += LIMITS.unbrokenRun) {
+    const run = runAround(text, place);
+    if (run <= LIMITS.unbrokenRun) continue;
+    const found = `${fieldName(path)} has an unbroken run of ${grouped(run)} letters, symbols or spaces`;
     throw limitExceeded(
       'unbrokenRun',
       LIMITS.unbrokenRun,

@@ -11,6 +11,9 @@ export interface Decision {
   readonly outputTokens: number;
   /** Before any cut. */
   readonly stateTokens: number;
+  /** Counting stopped early, so there are more tokens. */
+  readonly isOutputOver?: boolean | undefined;
+  readonly isStateOver?: boolean | undefined;
   /** Present when any question lost state: the least that one read. */
   readonly cut?: { readonly stateTokensUsed: number } | undefined;
   /** The program of each pass, for a model that loads its programs as they are needed. */
@@ -21,6 +24,12 @@ export interface Decision {
 
 export const integer = (value: number): JsonNumber => new JsonNumber(String(value));
 
+/** The names whose flags are set, if any is. */
+export function namesWith(flags: Readonly<Record<string, boolean | undefined>>): string[] | undefined {
+  const names = Object.keys(flags).filter((name) => flags[name]);
+  return names.length > 0 ? names : undefined;
+}
+
 /** Decisions about one state, as one. */
 export function merged(decisions: readonly Decision[]): Decision {
   const cuts = decisions.flatMap(({ cut }) => cut ?? []).sort((a, b) => a.stateTokensUsed - b.stateTokensUsed);
@@ -29,6 +38,7 @@ export function merged(decisions: readonly Decision[]): Decision {
     questions: decisions.flatMap((each) => each.questions),
     inputTokens: sum(decisions.map((each) => each.inputTokens)),
     outputTokens: sum(decisions.map((each) => each.outputTokens)),
+    isOutputOver: decisions.some((each) => each.isOutputOver),
     modelMs: sum(decisions.map((each) => each.modelMs)),
     cut: cuts[0],
     warnings: warningsOf(decisions),
@@ -39,7 +49,7 @@ export function merged(decisions: readonly Decision[]): Decision {
 /** The fields that every interface gives. */
 export function responseJson(decision: Decision): JsonObject {
   const { model, questions, inputTokens, outputTokens, stateTokens, cut, warnings } = decision;
-  const usage = new Map([
+  const usage = new Map<string, JsonValue>([
     ['input_tokens', integer(inputTokens)],
     ['output_tokens', integer(outputTokens)],
   ]);
@@ -52,6 +62,8 @@ export function responseJson(decision: Decision): JsonObject {
     usage.set('state_tokens', integer(stateTokens)).set('state_tokens_used', integer(cut.stateTokensUsed));
     response.set('truncated', true);
   }
+  const bounds = namesWith({ output_tokens: decision.isOutputOver, state_tokens: decision.isStateOver });
+  if (bounds) usage.set('lower_bounds', bounds);
   if (warnings.length > 0) response.set('warnings', [...warnings]);
   return response;
 }

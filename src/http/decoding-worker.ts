@@ -8,7 +8,6 @@ import { readSeldon, readSeldonFeedback } from './protocols/seldon/request.js';
 import { checkState, readPermutation, readStreamOpening } from './protocols/system-one/envelopes.js';
 import { readTf } from './protocols/tf/request.js';
 import { readV2 } from './protocols/v2/request.js';
-import { screenQuestions } from './question-limit.js';
 import { describeRequest, describeRows } from './request-log/describe.js';
 
 const methods = {
@@ -17,7 +16,6 @@ const methods = {
   readPermutation,
   readStreamOpening,
   checkState,
-  screenQuestions,
   describeRequest,
   describeRows,
   readClarifai,

@@ -40,9 +40,12 @@ export class Dispatcher {
     const { request, response } = call;
     const exchange = new Exchange(this.service, request, call.params);
     let failure: Failure | undefined;
-    this.whenEnded(call, () => {
-      exchange.end(response.writableEnded);
-      this.record(target, exchange, response.writableEnded ? response.statusCode : CLIENT_LEFT, failure);
+    const ended = new Promise<void>((resolve) => {
+      this.whenEnded(call, () => {
+        exchange.end(response.writableEnded);
+        this.record(target, exchange, response.writableEnded ? response.statusCode : CLIENT_LEFT, failure);
+        resolve();
+      });
     });
     try {
       const reply = await this.replyTo(protocol, target, exchange);
@@ -51,6 +54,8 @@ export class Dispatcher {
     } catch (error) {
       failure = failureOf(error);
       await refuse(protocol, failure, exchange, response);
+    } finally {
+      void ended.then(() => exchange.release());
     }
     if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { workEnded } from '../core/abort.js';
 import { decodeText } from '../core/decode-text.js';
 import type { BodyShare } from './body/budget.js';
 import { readUpload } from './body/upload.js';
@@ -74,8 +75,13 @@ export class Exchange {
 
   /** For the server: the reply has been sent, or the client has left. */
   end(isAnswered: boolean): void {
-    this.share.close();
     if (!isAnswered) this.leaving.abort();
+  }
+
+  /** For the server, once the handler is done too. A body counts against the budget for as long as anything holds it. */
+  async release(): Promise<void> {
+    await workEnded(this.signal);
+    this.share.close();
   }
 
   private async read(): Promise<Buffer> {

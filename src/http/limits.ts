@@ -17,6 +17,10 @@ export const HTTP_LIMITS = {
   repeatedBytes: 8 * MIB,
   /** The rows of one request that are under way at once. */
   rowsAtOnce: 32,
+  /** Rows that are longer than this together share one limit on the counting of their tokens. */
+  countedRowsCharacters: 256 * 1024,
+  /** Of each list or object of settings that a reply repeats entry by entry, such as Seldon's tags. */
+  echoedEntries: 10_000,
   permutations: 64,
   seedDigits: 1000,
   headerBytes: 16 * 1024,

@@ -29,8 +29,8 @@ export function createMetrics(levels: () => Levels) {
     });
 
   gauge('kev_ready', '1 after warm-up, until the server stops', (now) => Number(now.isReady));
-  gauge('kev_queued_requests', 'Requests admitted and not yet answered', (now) => now.queued);
-  gauge('kev_held_body_bytes', 'Bytes of the bodies of unanswered requests', (now) => now.heldBytes);
+  gauge('kev_queued_requests', 'Requests admitted whose work has not ended', (now) => now.queued);
+  gauge('kev_held_body_bytes', 'Bytes of the request bodies that are still held', (now) => now.heldBytes);
   const requests = counter('kev_http_requests_total', 'Requests that have ended', ['route', 'status']);
   const questions = counter('kev_questions_total', 'Questions that the model has answered');
   const tokens = counter('kev_input_tokens_total', 'Input tokens of answered requests');

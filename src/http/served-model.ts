@@ -2,9 +2,8 @@ import type { DecideOptions, ModelInfo, Overflow, TokenCount } from '../core/opt
 import type { EncodedRequest } from '../core/request.js';
 import type { Decision } from '../core/response.js';
 import type { Decider, OnAnswer } from '../runtime/decider.js';
-import type { DecodingThread } from './body/decoding-thread.js';
+import { HTTP_LIMITS } from './limits.js';
 import type { Metrics } from './metrics.js';
-import { checkQuestionCount, mayHaveTooManyQuestions } from './question-limit.js';
 
 /** The model as protocols see it: the decider, with the server's question limit and metrics. */
 export class ServedModel {
@@ -12,8 +11,9 @@ export class ServedModel {
     readonly decider: Decider,
     readonly overflow: Overflow,
     private readonly metrics: Metrics,
-    private readonly decoding: DecodingThread,
-  ) {}
+  ) {
+    decider.maxQuestions = HTTP_LIMITS.questions;
+  }
 
   get info(): ModelInfo {
     return this.decider.info;
@@ -24,20 +24,15 @@ export class ServedModel {
   }
 
   /** Holds one place in the queue until `use` has finished. */
-  async withEncoded<Result>(
+  withEncoded<Result>(
     json: string,
     options: DecideOptions,
     use: (request: EncodedRequest) => Result | Promise<Result>,
   ): Promise<Result> {
-    await this.screen(json, options);
-    return this.decider.withEncoded(json, options, (request) => {
-      checkQuestionCount(request.questions.length);
-      return use(request);
-    });
+    return this.decider.withEncoded(json, options, use);
   }
 
-  async countTokens(json: string, options: DecideOptions): Promise<TokenCount> {
-    await this.screen(json, options);
+  countTokens(json: string, options: DecideOptions): Promise<TokenCount> {
     return this.decider.countTokens(json, options);
   }
 
@@ -49,9 +44,5 @@ export class ServedModel {
     });
     this.metrics.countDecision(decision);
     return decision;
-  }
-
-  private async screen(json: string, { signal }: DecideOptions): Promise<void> {
-    if (mayHaveTooManyQuestions(json)) await this.decoding.call('screenQuestions', json, signal);
   }
 }

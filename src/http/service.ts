@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { KevError } from '../core/errors.js';
 import { type Sets, serveSets } from '../core/named-sets.js';
 import type { LoadOptions } from '../core/options.js';
@@ -13,6 +14,8 @@ import { checkSetFits } from './rows/decide-rows.js';
 import { ServedModel } from './served-model.js';
 
 const DEFAULT_MAX_QUEUE = 512;
+/** V8 would let each thread's heap grow fourfold before it frees the texts of large requests. */
+const EARLY_COLLECTION = '--heap-growing-percent=20';
 
 /** What all requests share, from loading to stopping. */
 export class Service {
@@ -81,7 +84,7 @@ export class Service {
     ...rest
   }: LoadOptions): Promise<void> {
     const decider = await Decider.load({ ...rest, overflow, maxQueue, signal: this.stopping });
-    const model = new ServedModel(decider, overflow, this.metrics, this.decoding);
+    const model = new ServedModel(decider, overflow, this.metrics);
     try {
       await Promise.all([decider.warmUp(), this.decoding.start()]);
       for (const { name, questions } of this.sets.all) if (questions) await checkSetFits(model, name, questions.json);
@@ -89,6 +92,7 @@ export class Service {
       await decider.close();
       throw error;
     }
+    setFlagsFromString(EARLY_COLLECTION);
     this.loaded = model;
   }
 }

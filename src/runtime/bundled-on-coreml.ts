@@ -8,7 +8,7 @@ import type { LoadOptions, LoadPhase } from '../core/options.js';
 import { softmax } from '../core/probabilities.js';
 import type { Logits, Runner } from '../families/family.js';
 import { ensureEntry, removeEntry } from '../store/cache-entry.js';
-import type { Encoder } from '../tokenizer/encoder.js';
+import { type Encoder, readingOnly } from '../tokenizer/encoder.js';
 import type { LocatedModel } from './locate-model.js';
 import { type Case, largestError, readStoredCases, STORED_REFERENCE, TOLERANCE } from './reference.js';
 
@@ -84,7 +84,7 @@ async function checkAnswers(
   const { json, probabilities } = cases.find(({ name }) => name === CHECKED_CASE) as Case;
   await runner.loadAll?.();
   const encoder = await opening;
-  const request = await encoder.call('encode', { json, dateFacts: false });
+  const request = await encoder.call('encode', { json, ...readingOnly(runner.window.tokens) });
   const logits: Logits[] = [];
   for (const step of runner.plan(request, { maxTokens: runner.window.tokens, overflow: 'refuse' }).steps) {
     logits.push(...(await runner.run([step])).flat());

@@ -5,7 +5,7 @@ import { LIMITS, requestTooLarge } from '../core/limits.js';
 import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
-import type { Decision } from '../core/response.js';
+import { type Decision, namesWith } from '../core/response.js';
 import { fewWarnings, warningsOf } from '../core/warnings.js';
 import type { FitOptions, Logits } from '../families/family.js';
 import type { ModelIdentity } from '../store/calibration.js';
@@ -24,6 +24,11 @@ const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'sco
 /** Hears each question's answer as soon as it is ready, in the request's order. It must not throw. */
 export type OnAnswer = (question: AnsweredQuestion) => void;
 
+interface EncodeOptions extends DecideOptions {
+  /** For one of many long states, which share the limit. */
+  readonly countedTokens?: number | undefined;
+}
+
 export interface Observation extends Pick<StateWithWords, 'words' | 'text' | 'isText'> {
   readonly isCut: boolean;
   readonly embedding: Float32Array;
@@ -33,6 +38,8 @@ export interface Observation extends Pick<StateWithWords, 'words' | 'text' | 'is
 /** A loaded model with its tokenizer and queue. The library, the commands and the server are thin layers over it. */
 export class Decider {
   readonly info: ModelInfo;
+  /** Of a request. Only a server sets one. */
+  maxQuestions: number | undefined;
   private readonly queue: ModelQueue;
   /** Undefined where the model gives embeddings itself. */
   private readonly embedder: Embedder | undefined;
@@ -73,7 +80,7 @@ export class Decider {
     });
   }
 
-  /** Requests admitted and not yet answered. */
+  /** Requests admitted whose work has not ended. */
   get queued(): number {
     return this.queue.size;
   }
@@ -100,12 +107,20 @@ export class Decider {
     return this.withEncoded(json, options, (request) => this.answer(request, options, onAnswer));
   }
 
-  countTokens(json: string, options: DecideOptions = {}): Promise<TokenCount> {
-    return this.withEncoded(json, options, (request) => {
+  async countTokens(json: string, options: DecideOptions = {}): Promise<TokenCount> {
+    checkDecideOptions(options);
+    return this.withEncoded(json, { ...options, overflow: 'refuse' }, (request) => {
       const { state, questions } = request;
       const lengths = questions.map(({ id, prompt }) => [id, prompt.tokens] as const);
       const longestRow =
         state.tokens + questions.reduce((most, { prompt }) => Math.max(most, prompt.rowTokens ?? prompt.tokens), 0);
+      const isQuestionOver = questions.some(({ prompt }) => prompt.isOver);
+      const bounds = namesWith({
+        state_tokens: state.isOver,
+        question_tokens: isQuestionOver,
+        input_tokens: state.isOver || isQuestionOver,
+        longest_row: state.isOver || isQuestionOver,
+      });
       return {
         state_tokens: state.tokens,
         question_tokens: Object.fromEntries(lengths),
@@ -113,6 +128,7 @@ export class Decider {
         longest_row: longestRow,
         max_tokens: this.maxTokens(options),
         fits: this.fits(request, options),
+        ...(bounds && { lower_bounds: bounds }),
       };
     });
   }
@@ -142,10 +158,19 @@ export class Decider {
   /** Checks and tokenizes a further request in the same place in the queue. Call it only inside `withEncoded`. */
   encode(
     json: string,
-    { dateFacts = this.defaults.dateFacts, signal }: DecideOptions,
+    {
+      dateFacts = this.defaults.dateFacts ?? false,
+      overflow,
+      countedTokens = LIMITS.countedTokens,
+      signal,
+    }: EncodeOptions,
     withWords = this.lessons !== undefined,
   ): Promise<EncodedRequest> {
-    return this.model.encoder.call('encode', { json, dateFacts: dateFacts ?? false, withWords }, signal);
+    const { encoder, runner } = this.model;
+    const { maxQuestions } = this;
+    const mayCut = this.fitOf({ overflow }).overflow === 'truncate';
+    const window = runner.window.tokens;
+    return encoder.call('encode', { json, dateFacts, withWords, window, countedTokens, mayCut, maxQuestions }, signal);
   }
 
   /** Throws what `answer` would, without running the model. */
@@ -197,8 +222,9 @@ export class Decider {
       model: request.model,
       questions,
       inputTokens: run.inputTokens,
-      outputTokens: await this.outputTokens(questions, signal),
+      ...(await this.countOutput(request, questions, signal)),
       stateTokens: state.tokens,
+      isStateOver: state.isOver,
       cut: stateTokensUsed < state.tokens ? { stateTokensUsed } : undefined,
       passes: run.passes,
       modelMs: run.modelMs,
@@ -216,7 +242,7 @@ export class Decider {
     const fit = this.fitOf({ overflow: this.defaults.overflow ?? 'truncate' });
     const requests = await unlessFaulty(jsons, async (json) => {
       checkSize(json);
-      return this.encode(json, { signal }, true);
+      return this.encode(json, { signal, overflow: fit.overflow }, true);
     });
     const states = requests.flatMap((request) =>
       request instanceof KevError ? [] : (request.state as StateWithWords),
@@ -249,8 +275,18 @@ export class Decider {
   }
 
   /** Kev generates no text, so it reports the tokens of its answers' JSON. */
-  outputTokens(questions: readonly AnsweredQuestion[], signal?: AbortSignal): Promise<number> {
-    return this.answerCounter.count(writeJson(answersJson(questions)), signal);
+  async countOutput(
+    request: EncodedRequest,
+    questions: readonly AnsweredQuestion[],
+    signal?: AbortSignal,
+  ): Promise<Pick<Decision, 'outputTokens' | 'isOutputOver'>> {
+    const { characters, charactersAToken } = LIMITS.countedAnswer;
+    const most = request.questions.reduce(
+      (total, { prompt }) => total + charactersAToken * prompt.tokens,
+      characters as number,
+    );
+    const json = writeJson(answersJson(questions));
+    return { outputTokens: await this.answerCounter.countStart(json, most, signal), isOutputOver: json.length > most };
   }
 
   private plan(request: EncodedRequest, options: DecideOptions): void {

@@ -1,5 +1,6 @@
 import type { LoadOptions } from '../core/options.js';
 import { STARTER } from '../store/catalogue.js';
+import { readingOnly } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
 import { loadModel } from './load-model.js';
 import { ModelQueue } from './model-queue.js';
@@ -30,8 +31,9 @@ export class Embedder {
   async embed(texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
     const queue = await this.load();
     const { runner, encoder } = queue.model;
+    const how = readingOnly(runner.window.tokens);
     const encode = (state: string) =>
-      encoder.call('encode', { json: JSON.stringify({ state, questions: ANY_QUESTION }), dateFacts: false }, signal);
+      encoder.call('encode', { json: JSON.stringify({ state, questions: ANY_QUESTION }), ...how }, signal);
     const requests = await Promise.all(texts.map(encode));
     const fit = { maxTokens: runner.window.tokens, overflow: 'truncate' } as const;
     const runs = await Promise.all(requests.map((request) => queue.ask({ ...request, questions: [] }, fit, signal)));

@@ -44,9 +44,9 @@ export class Scheduler<Work extends Step, Result> {
     private readonly capacity: number,
   ) {}
 
-  /** Requests whose callers are still waiting. */
+  /** Requests whose work has not ended, even if their callers have left. */
   get size(): number {
-    return this.awaited.size;
+    return this.admitted.size;
   }
 
   /** Holds one place in the queue for the whole of `request`, its tokenizing included. */
@@ -54,7 +54,7 @@ export class Scheduler<Work extends Step, Result> {
     if (this.isClosed) throw new KevError('closed', 'the model is closed; load it again');
     throwIfAborted(signal);
     // An abort frees its place at once. Its tokenizing takes a moment to stop, so that too is bounded.
-    if (this.size >= this.capacity || this.admitted.size >= 2 * this.capacity) {
+    if (this.awaited.size >= this.capacity || this.admitted.size >= 2 * this.capacity) {
       const message = `${grouped(this.capacity)} requests are already waiting, which is the queue's limit; try again when some have finished`;
       throw new KevError('busy', message, { details: { limit: 'maxQueue', maximum: this.capacity } });
     }

@@ -16,7 +16,18 @@ const UNSPACED = `[${SCRIPTS.map((script) => `\\p{Script=${script}}`).join('')}]
 const TOKEN = new RegExp(`(${UNSPACED}\\p{M}{0,4})|(?:(?!${UNSPACED})[\\p{L}\\p{N}\\p{M}]){1,32}|\\S`, 'gu');
 const STEM_LENGTH = 4;
 
+const TOKENS_AT_ONCE = 1024;
+
 export function wordsOf(text: string): Words {
+  const finding = findWords(text);
+  for (;;) {
+    const step = finding.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Yields now and then, since every word of a long text counts. */
+export function* findWords(text: string): Generator<void, Words> {
   const counts = new Map<number, number>();
   const count = (hash: number): void => {
     const kept = (hash ^ (hash >>> 15)) & (HASHES - 1);
@@ -25,6 +36,7 @@ export function wordsOf(text: string): Words {
   let previous = 0;
   let previousPair = 0;
   let unspacedRun = 0;
+  let tokens = 0;
   for (const [spelling, unspaced] of text.matchAll(TOKEN)) {
     const token = spelling.normalize('NFKC').toLowerCase();
     const hash = hashOf(token);
@@ -37,6 +49,7 @@ export function wordsOf(text: string): Words {
     if (token.length > STEM_LENGTH) count(hashOf(token.slice(0, STEM_LENGTH)));
     previous = hash;
     previousPair = pair;
+    if (++tokens % TOKENS_AT_ONCE === 0) yield;
   }
   return { hashes: Uint32Array.from(counts.keys()), counts: Uint32Array.from(counts.values()) };
 }

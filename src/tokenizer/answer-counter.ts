@@ -19,6 +19,13 @@ export class AnswerCounter {
     private readonly splitsWordsAndDigits: boolean,
   ) {}
 
+  /** Of the first `characters` or fewer. It stops between words, so the whole has at least as many. */
+  countStart(json: string, characters: number, signal?: AbortSignal): Promise<number> {
+    let end = Math.min(characters, json.length);
+    while (end > 0 && /[a-z\d]/i.test(json.charAt(end))) end--;
+    return this.count(json.slice(0, end), signal);
+  }
+
   async count(json: string, signal?: AbortSignal): Promise<number> {
     const byWord = this.splitsWordsAndDigits && json.length <= MOST_CHARACTERS;
     if (!byWord) return (await this.countEach([json], signal))[0] as number;

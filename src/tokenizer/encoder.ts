@@ -1,14 +1,19 @@
 import { SupervisedWorker } from '../threads/supervised.js';
 import { startLeanWorker } from '../threads/transport.js';
-import type { EncoderWorker, RequestText } from './serve-encoder.js';
+import type { EncodeCall, EncoderWorker, RequestText } from './serve-encoder.js';
 
-/** Parses, checks and tokenizes requests on a thread of its own: a megabyte of text takes seconds. */
+/** Parses, checks and tokenizes requests on a thread of its own. */
 export type Encoder = SupervisedWorker<EncoderWorker>;
 
 /** A worker that calls `serveEncoding`, and the plain data that its loader is given. */
 export interface EncoderScript {
   readonly script: URL;
   readonly options: unknown;
+}
+
+/** For a request whose counts nobody sees. */
+export function readingOnly(window: number): Omit<EncodeCall, 'json'> {
+  return { dateFacts: false, window, countedTokens: 0, mayCut: true };
 }
 
 export function openEncoder(

@@ -1,4 +1,5 @@
 import { parseJson } from '../core/json/parse.js';
+import { checkQuestionLimit } from '../core/limits.js';
 import {
   type Encoded,
   type EncodedRequest,
@@ -9,6 +10,8 @@ import {
 import { type CheckedRequest, checkRequest } from '../core/request-schema.js';
 import type { Words } from '../teaching/words.js';
 import { serve } from '../threads/serve.js';
+import { firstTurn, inTurns, nextTurn } from '../threads/turns.js';
+import { Allowance } from './allowance.js';
 import type { Tokenizer } from './tokenizer.js';
 
 export interface RequestText {
@@ -16,6 +19,22 @@ export interface RequestText {
   readonly dateFacts: boolean;
   /** Adds to the state what taught questions read of it. */
   readonly withWords?: boolean;
+}
+
+export interface EncodeCall extends RequestText {
+  /** The model's, in tokens. */
+  readonly window: number;
+  /** How far texts that overflow it are counted, together. */
+  readonly countedTokens: number;
+  readonly mayCut: boolean;
+  readonly maxQuestions?: number | undefined;
+}
+
+/** How much of a request can matter. */
+export interface Reading {
+  readonly allowance: Allowance;
+  /** Otherwise a state that overflows the window is refused, and never read. */
+  readonly mayCut: boolean;
 }
 
 export interface StateWithWords extends Encoded {
@@ -44,7 +63,12 @@ export interface Encoding {
   /** The one that counts the tokens of answers. */
   readonly tokenizer: Pick<Tokenizer, 'tokenize' | 'splitsWordsAndDigits'>;
   /** `source` has the JSON values, for a family that words them in its own way. */
-  encode(request: RenderedRequest, signal: AbortSignal, source: CheckedRequest): Promise<EncodedRequest>;
+  encode(
+    request: RenderedRequest,
+    signal: AbortSignal,
+    source: CheckedRequest,
+    reading: Reading,
+  ): Promise<EncodedRequest>;
 }
 
 function methodsWith(loadEncoding: (options: never) => Promise<Encoding>) {
@@ -56,17 +80,26 @@ function methodsWith(loadEncoding: (options: never) => Promise<Encoding>) {
       encoding = await loadEncoding(options as never);
       return { ...encoding.facts, splitsWordsAndDigits: encoding.tokenizer.splitsWordsAndDigits };
     },
-    async encode(request: RequestText, signal: AbortSignal): Promise<EncodedRequest> {
-      const source = checkRequest(parseJson(request.json));
+    async encode(request: EncodeCall, signal: AbortSignal): Promise<EncodedRequest> {
+      await firstTurn(signal, request.json.length);
+      const parsed = parseJson(request.json);
+      const asked = parsed instanceof Map && parsed.get('questions');
+      if (asked instanceof Map && request.maxQuestions) checkQuestionLimit(asked.size, request.maxQuestions);
+      await nextTurn(signal);
+      const source = checkRequest(parsed);
+      await nextTurn(signal);
       const rendered = renderRequest(source, request);
-      const encoded = await encoding.encode(rendered, signal, source);
+      await nextTurn(signal);
+      const reading = { allowance: new Allowance(request.window, request.countedTokens), mayCut: request.mayCut };
+      const encoded = await encoding.encode(rendered, signal, source, reading);
       if (!request.withWords) return encoded;
-      const words = (await import('../teaching/words.js')).wordsOf(rendered.state);
+      const words = await inTurns((await import('../teaching/words.js')).findWords(rendered.state), signal);
       const text = rendered.state.slice(0, EMBEDDED_CHARACTERS).replace(/\p{Surrogate}$/u, '');
       const state: StateWithWords = { ...encoded.state, words, text, isText: typeof source.state === 'string' };
       return { ...encoded, state };
     },
     async countEach(texts: readonly string[], signal: AbortSignal): Promise<number[]> {
+      await firstTurn(signal, texts.join('').length);
       const counts: number[] = [];
       for (const text of texts) counts.push((await encoding.tokenizer.tokenize(text, signal)).length);
       return counts;

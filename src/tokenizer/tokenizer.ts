@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { throwIfAborted } from '../core/abort.js';
 import { KevError, messageOf } from '../core/errors.js';
 import { oneLine } from '../core/wording.js';
 import { readJsonFile } from '../files/model-files.js';
+import { inTurns } from '../threads/turns.js';
+import { slicesOf } from './slices.js';
+import { type LibraryTokenizer, Stages } from './stages.js';
 import { WORD_START, WordMemo } from './words.js';
 
-type Encode = (text: string) => number[];
 type AddedToken = { readonly id: number; readonly content: string };
 
-/** About this much text is tokenized before other requests get a turn. */
-const SLICE_CHARACTERS = 8192;
+/** A longer slice has few words, so a search for known ones would be wasted. */
+const SEARCHED_CHARACTERS = 32_768;
 const WORDS_PROBE = 'Is it "paid", or so, 12 (not)? 漢字。é _x';
 const DIGITS_PROBE = ' 0123456789.100';
 
@@ -20,17 +20,16 @@ export class Tokenizer {
   readonly splitsWordsAndDigits: boolean;
   private readonly remembered = new WordMemo<readonly number[]>();
   private readonly splitsIntoWords: boolean;
-  private charactersThisTurn = 0;
 
   private constructor(
-    readonly encode: Encode,
+    private readonly stages: Stages,
     readonly path: string,
     readonly added: readonly AddedToken[],
   ) {
     // It holds for Qwen's and BERT's kinds, but not for one that marks the start of a text.
-    const byWord = WORDS_PROBE.split(WORD_START).flatMap((word) => encode(word));
-    this.splitsIntoWords = String(byWord) === String(encode(WORDS_PROBE));
-    this.splitsWordsAndDigits = this.splitsIntoWords && encode(DIGITS_PROBE).length === DIGITS_PROBE.length;
+    const byWord = WORDS_PROBE.split(WORD_START).flatMap((word) => this.encode(word));
+    this.splitsIntoWords = String(byWord) === String(this.encode(WORDS_PROBE));
+    this.splitsWordsAndDigits = this.splitsIntoWords && this.encode(DIGITS_PROBE).length === DIGITS_PROBE.length;
   }
 
   /** Reads local files only. `bare` skips the import of transformers, for a tokenizer that its file defines whole. */
@@ -43,7 +42,7 @@ export class Tokenizer {
     const create = await (library === 'bare' ? importBare() : importTransformers());
     try {
       const { added_tokens: added = [] } = definition as { added_tokens?: AddedToken[] };
-      return new Tokenizer(create(definition as object, config as object), path, added);
+      return new Tokenizer(new Stages(create(definition as object, config as object) as LibraryTokenizer), path, added);
     } catch (error) {
       throw new KevError(
         'tokenizer_invalid',
@@ -52,42 +51,63 @@ export class Tokenizer {
     }
   }
 
-  /** The ids of `text` alone, with no start or end token. */
-  async tokenize(text: string, signal?: AbortSignal): Promise<readonly number[]> {
-    const known = this.remembered.get(text);
-    if (known) return known;
+  /** The ids of a short `text` alone, with no start or end token. */
+  encode(text: string): number[] {
     const ids: number[] = [];
-    for (const word of this.splitsIntoWords ? text.split(WORD_START) : [text]) {
-      if (this.charactersThisTurn >= SLICE_CHARACTERS) {
-        this.charactersThisTurn = 0;
-        await nextTurn();
-        throwIfAborted(signal);
+    Array.from(this.addText(text, ids, Number.POSITIVE_INFINITY));
+    return ids;
+  }
+
+  /** The same for any text, in turns with other calls. It stops soon after it has found over `most` ids. */
+  tokenize(text: string, signal?: AbortSignal, most = Number.POSITIVE_INFINITY): Promise<readonly number[]> {
+    return inTurns(this.idsOf(text, most), signal);
+  }
+
+  /** The number of tokens, without the memory that all their ids would take. */
+  async count(text: string, signal?: AbortSignal): Promise<number> {
+    let count = 0;
+    for (const slice of slicesOf(text, this.stages)) count += (await this.tokenize(slice, signal)).length;
+    return count;
+  }
+
+  private *idsOf(text: string, most: number): Generator<void, readonly number[]> {
+    const whole = this.remembered.get(text);
+    if (whole) return whole;
+    const ids: number[] = [];
+    for (const slice of slicesOf(text, this.stages)) {
+      const byWord = this.splitsIntoWords && slice.length <= SEARCHED_CHARACTERS;
+      for (const word of byWord ? slice.split(WORD_START) : [slice]) {
+        const [start, known] = [ids.length, this.remembered.get(word)];
+        if (known) ids.push(...known);
+        else yield* this.addText(word, ids, most);
+        if (ids.length > most) return ids;
+        if (!known) this.remembered.keep(word, ids.slice(start));
       }
-      this.charactersThisTurn += word.length;
-      for (const id of this.remembered.get(word) ?? this.remembered.keep(word, this.encode(word))) ids.push(id);
+      yield;
     }
     return this.remembered.keep(text, ids);
   }
+
+  private *addText(text: string, ids: number[], most: number): Generator<void> {
+    for (const word of this.stages.wordsOf(text)) {
+      yield;
+      yield* this.stages.addWord(word, ids, most);
+      if (ids.length > most) return;
+    }
+  }
 }
 
-type Create = (definition: object, config: object) => Encode;
-const NO_MARKERS = { add_special_tokens: false };
+type Create = (definition: object, config: object) => unknown;
 
 async function importTransformers(): Promise<Create> {
   // transformers needs onnxruntime's binary just to be imported, and Intel Macs have none.
   const transformers = await import('@huggingface/transformers').catch(() => undefined);
   if (!transformers) return importBare();
-  return (definition, config) => {
-    const tokenizer = new transformers.PreTrainedTokenizer(definition, config);
-    return (text) => tokenizer.encode(text, NO_MARKERS);
-  };
+  return (definition, config) => new transformers.PreTrainedTokenizer(definition, config)._tokenizer;
 }
 
 /** The tokenizer inside transformers. */
 async function importBare(): Promise<Create> {
   const { Tokenizer: InnerTokenizer } = await import('@huggingface/tokenizers');
-  return (definition, config) => {
-    const tokenizer = new InnerTokenizer(definition, config);
-    return (text) => tokenizer.encode(text, NO_MARKERS).ids;
-  };
+  return (definition, config) => new InnerTokenizer(definition, config);
 }

@@ -8,7 +8,7 @@ export class WordMemo<Value> {
   private readonly values = new Map<string, Value>();
 
   get(text: string): Value | undefined {
-    return this.values.get(text);
+    return text.length > REMEMBERED.characters ? undefined : this.values.get(text);
   }
 
   keep(text: string, value: Value): Value {

@@ -58,6 +58,7 @@ describe('parseJson', () => {
     ['{"a": "two\nlines"}', /line 1, column 11.*\\n/],
     ['{"a": 1}\n{"a": 2}', /line 2, column 1.*one JSON object/],
     ['{"a": [1, 2', /line 1, column \d+.*ends early/],
+    [String.raw`["\\\u00e9", "C:\Users"]`, /column 17: unexpected escape '\\U'/],
     [' \n', /empty/],
   ])('explains %j', (text, words) => {
     expect(() => parseJson(text)).toThrow(failure('invalid_json', words));

@@ -41,6 +41,13 @@ test('text that rendering would blow up is refused', () => {
   expect(() => read(asking(NOUL, state))).toThrow(/renders to over 8,000,000 characters/);
 });
 
+test('the limit on rendered text is for all the fields together', () => {
+  let deep: unknown = Array(70_000).fill(1);
+  for (let depth = 0; depth < 30; depth++) deep = [deep];
+  expect(read(asking(NOUL, deep)).state.length).toBeGreaterThan(4_000_000);
+  expect(() => read(asking({ ...NOUL, instructions: deep }, deep))).toThrow(/renders to over 8,000,000 characters/);
+});
+
 test('date facts count days in years below 100', () => {
   expect(read(asking(NOUL, '0099-12-31 0100-01-01'), true).state).toContain('0100-01-01 is 1 day after 0099-12-31.');
 });

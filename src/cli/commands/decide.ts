@@ -33,7 +33,7 @@ async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: st
     if (decision.cut) {
       const [stateTokens, stateTokensUsed] = [decision.stateTokens, decision.cut.stateTokensUsed];
       onNotice(
-        `warning: the state was truncated from ${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
+        `warning: the state was truncated from ${decision.isStateOver ? 'over ' : ''}${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
           `${grouped(decider.info.max_tokens)}-token row; --overflow refuse makes this an error`,
       );
     }

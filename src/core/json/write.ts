@@ -1,4 +1,3 @@
-import { unicodeEscape } from '../wording.js';
 import { JsonNumber, type JsonValue } from './value.js';
 
 /** Writes JSON as Python's `json.dumps` does, because Kev counts the tokens of that spelling. */
@@ -20,6 +19,24 @@ function write(value: JsonValue, step: string | undefined, margin: string): stri
   return `${open}${inner}${entries.join(`,${inner}`)}${margin}${close}`;
 }
 
+const NOT_ASCII = /[\u007f-\uffff]/;
+const HEX = '0123456789abcdef';
+const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
+
+/** By bytes, since a replacement for each character of a long text would hold up the event loop. */
 function asciiString(text: string): string {
-  return JSON.stringify(text).replace(/[\u007f-\uffff]/g, unicodeEscape);
+  const json = JSON.stringify(text);
+  if (!NOT_ASCII.test(json)) return json;
+  const bytes = Buffer.allocUnsafe(6 * json.length);
+  let size = 0;
+  for (let at = 0; at < json.length; at++) {
+    const unit = json.charCodeAt(at);
+    if (unit < 0x7f) bytes[size++] = unit;
+    else {
+      bytes[size++] = BACKSLASH;
+      bytes[size++] = LETTER_U;
+      for (let shift = 12; shift >= 0; shift -= 4) bytes[size++] = HEX.charCodeAt((unit >> shift) & 15);
+    }
+  }
+  return bytes.toString('latin1', 0, size);
 }

@@ -1,5 +1,6 @@
 import { type ErrorDetails, KevError } from '../../core/errors.js';
 import type { Encoded, EncodedQuestion, EncodedRequest, RenderedRequest } from '../../core/request.js';
+import type { Allowance } from '../../tokenizer/allowance.js';
 import type { Tokenizer } from '../../tokenizer/tokenizer.js';
 
 // Kev's encoding: a row is the state and then one question, with a special token before each part.
@@ -28,7 +29,7 @@ export const SPECIAL_TOKEN = /<\|(\w+)\|>/g;
 export const withoutSpecialTokens = (text: string): string => text.replace(SPECIAL_TOKEN, '<¦$1¦>');
 
 export interface DelimitedState extends Encoded {
-  /** Starts with the state delimiter. */
+  /** From the state delimiter on, as far as the window could take them. */
   readonly ids: Int32Array;
   readonly padId: number;
 }
@@ -56,15 +57,19 @@ export async function encodeRequest(
   request: RenderedRequest,
   tokenizer: Tokenizer,
   delimiters: Delimiters<number>,
+  allowance: Allowance,
   signal?: AbortSignal,
 ): Promise<DelimitedRequest> {
   const append = async (ids: number[], delimiter: number, text: string): Promise<number[]> => {
     ids.push(delimiter);
-    for (const id of await tokenizer.tokenize(withoutSpecialTokens(text), signal)) ids.push(id);
+    const room = allowance.most - ids.length;
+    if (room >= 0) for (const id of await tokenizer.tokenize(withoutSpecialTokens(text), signal, room)) ids.push(id);
     return ids;
   };
 
-  const state = Int32Array.from(await append([], delimiters.state, request.state));
+  const stateIds = await append([], delimiters.state, request.state);
+  const read = Int32Array.from(stateIds.slice(0, allowance.window));
+  const state = { ...allowance.spend(stateIds.length, 'state'), ids: read, padId: delimiters.pad };
   const questions: EncodedQuestion<Branch & Encoded>[] = [];
   for (const question of request.questions) {
     const ids = await append([], delimiters.question, question.instructions);
@@ -74,9 +79,12 @@ export async function encodeRequest(
       optionEnds.push(ids.push(delimiters.option_close) - 1);
     }
     ids.push(delimiters.decide);
-    questions.push({ ...question, prompt: { tokens: ids.length, ids: Int32Array.from(ids), optionEnds } });
+    questions.push({
+      ...question,
+      prompt: { ...allowance.spend(ids.length, 'question'), ids: Int32Array.from(ids), optionEnds },
+    });
   }
-  return { model: request.model, state: { tokens: state.length, ids: state, padId: delimiters.pad }, questions };
+  return { model: request.model, state, questions };
 }
 
 export function delimiterIds(tokenizer: Tokenizer, tokens: Delimiters<string>): Delimiters<number> {

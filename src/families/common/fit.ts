@@ -1,5 +1,5 @@
-import { KevError } from '../../core/errors.js';
-import type { EncodedQuestion, EncodedRequest } from '../../core/request.js';
+import { type ErrorDetails, KevError } from '../../core/errors.js';
+import type { Encoded, EncodedQuestion, EncodedRequest } from '../../core/request.js';
 import { grouped, quote } from '../../core/wording.js';
 import type { FitOptions, Plan } from '../family.js';
 
@@ -19,7 +19,7 @@ export function fitRequest(
   const most = kept.reduce((a, b) => Math.max(a, b), 0);
   const least = kept.reduce((a, b) => Math.min(a, b), state.tokens);
   if (least < state.tokens && overflow === 'refuse') {
-    throw stateTooLong(state.tokens, least, questions[kept.indexOf(least)] as EncodedQuestion, maxTokens);
+    throw stateTooLong(state, least, questions[kept.indexOf(least)] as EncodedQuestion, maxTokens);
   }
   return { stateTokensRead: kept, inputTokens: questions.reduce((sum, { prompt }) => sum + prompt.tokens, most) };
 }
@@ -29,13 +29,19 @@ function roomBeside({ id, prompt }: EncodedQuestion, maxTokens: number): number 
   if (tokens >= maxTokens) {
     throw new KevError(
       'branch_too_long',
-      `question ${quote(id)} is ${grouped(tokens)} tokens, over the ${grouped(maxTokens - 1)} that fit a ` +
+      `question ${quote(id)} is ${sizeOf(tokens, prompt)}, over the ${grouped(maxTokens - 1)} that fit a ` +
         `${grouped(maxTokens)}-token row; shorten its instructions or options`,
-      { details: { question: id, branch_tokens: tokens, max_tokens: maxTokens } },
+      { details: { question: id, branch_tokens: tokens, max_tokens: maxTokens, ...boundOf('branch_tokens', prompt) } },
     );
   }
   return maxTokens - tokens;
 }
+
+function sizeOf(tokens: number, { isOver }: Encoded): string {
+  return `${isOver ? 'over ' : ''}${grouped(tokens)} tokens`;
+}
+
+const boundOf = (name: string, { isOver }: Encoded): ErrorDetails => (isOver ? { lower_bounds: [name] } : {});
 
 function checkOptions({ id, keys }: EncodedQuestion, maxOptions: number): void {
   if (keys.length > maxOptions) {
@@ -47,12 +53,20 @@ function checkOptions({ id, keys }: EncodedQuestion, maxOptions: number): void {
   }
 }
 
-function stateTooLong(stateTokens: number, room: number, { id, prompt }: EncodedQuestion, maxTokens: number): KevError {
+function stateTooLong(state: Encoded, room: number, { id, prompt }: EncodedQuestion, maxTokens: number): KevError {
   return new KevError(
     'state_too_long',
-    `state is ${grouped(stateTokens)} tokens, over the ${grouped(room)}-token limit (the <state> token included) that ` +
+    `state is ${sizeOf(state.tokens, state)}, over the ${grouped(room)}-token limit (the <state> token included) that ` +
       `question ${quote(id)} (${grouped(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of a ${grouped(maxTokens)}-token row; ` +
       'shorten the state, or set overflow to "truncate" to read only its start',
-    { details: { question: id, state_tokens: stateTokens, max_state_tokens: room, max_tokens: maxTokens } },
+    {
+      details: {
+        question: id,
+        state_tokens: state.tokens,
+        max_state_tokens: room,
+        max_tokens: maxTokens,
+        ...boundOf('state_tokens', state),
+      },
+    },
   );
 }

@@ -9,5 +9,9 @@ serveEncoding(async ({ modelDir, settings }: { modelDir: string; settings: Setti
   const tokenizer = await Tokenizer.load(modelDir);
   const ids = settings.delimiterIds;
   checkDelimiterIds(tokenizer, ids);
-  return { facts, tokenizer, encode: (request, signal) => encodeRequest(request, tokenizer, ids, signal) };
+  return {
+    facts,
+    tokenizer,
+    encode: (request, signal, _source, { allowance }) => encodeRequest(request, tokenizer, ids, allowance, signal),
+  };
 });

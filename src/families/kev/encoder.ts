@@ -8,5 +8,9 @@ serveEncoding(async (modelDir: string) => {
   const { delimiters, ...facts } = await readModelConfig(modelDir);
   const tokenizer = await Tokenizer.load(join(modelDir, 'tokenizer'));
   const ids = delimiterIds(tokenizer, delimiters);
-  return { facts, tokenizer, encode: (request, signal) => encodeRequest(request, tokenizer, ids, signal) };
+  return {
+    facts,
+    tokenizer,
+    encode: (request, signal, _source, { allowance }) => encodeRequest(request, tokenizer, ids, allowance, signal),
+  };
 });

@@ -1,6 +1,7 @@
 import type { EncodedQuestion, RenderedQuestion } from '../../core/request.js';
 import { quote } from '../../core/wording.js';
-import { serveEncoding } from '../../tokenizer/serve-encoder.js';
+import type { Allowance, Count } from '../../tokenizer/allowance.js';
+import { type Reading, serveEncoding } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { withoutSpecialTokens } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
@@ -13,6 +14,8 @@ const CLAIM_TOKENS = { all: 64, instruction: 40 };
 const UNKNOWN = 3;
 /** Far above real text. They keep the reader's work in step with the window. */
 const [MOST_CHARACTERS_A_TOKEN, MOST_READER_TOKENS_A_TOKEN] = [128, 4];
+/** A cut in a text changes the tokens of one word, which has at most 100. */
+const BEYOND_A_CUT = 256;
 const NOT_ENGLISH = 'is mostly not in English, which is all that the starter reads; use --model kev-0.8b';
 
 serveEncoding(
@@ -23,15 +26,23 @@ serveEncoding(
       await Tokenizer.load(tokenizers.reader, 'bare'),
     ];
     const [open, close] = topics.encode('<|option|><|option_end|>') as [number, number];
-    const topicTokens = (text: string, signal: AbortSignal) => topics.tokenize(withoutSpecialTokens(text), signal);
+    const topicTokens = (text: string, signal: AbortSignal, most: number) =>
+      topics.tokenize(withoutSpecialTokens(text), signal, most);
 
-    async function encodeState(text: string, signal: AbortSignal): Promise<StarterState> {
-      const ids = await topicTokens(text, signal);
+    async function encodeState(
+      text: string,
+      signal: AbortSignal,
+      { allowance, mayCut }: Reading,
+    ): Promise<StarterState> {
+      const ids = await topicTokens(text, signal, allowance.most);
+      const count = allowance.spend(ids.length + 1, 'state');
       const sentences: Sentence[] = [];
       let start = 0;
       for (const sentence of sentencesOf(text)) {
-        if (start >= WINDOW.tokens) break;
-        const all = sentence === text ? ids.length : (await topicTokens(sentence, signal)).length;
+        if (start >= WINDOW.tokens || (count.isOver && !mayCut)) break;
+        // The reader's share of a sentence that outruns the window depends on all of its tokens.
+        const isCounted = sentence === text && !count.isOver;
+        const all = isCounted ? ids.length : await topics.count(withoutSpecialTokens(sentence), signal);
         const tokens = Math.min(all, WINDOW.tokens);
         const kept = sentence.slice(0, Math.ceil((sentence.length * tokens) / all));
         if (tokens > 0) {
@@ -48,20 +59,30 @@ serveEncoding(
         start += tokens;
       }
       const warning = (await isForeign(text, topics)) ? `the state ${NOT_ENGLISH}` : undefined;
-      return { tokens: ids.length + 1, ids: [open, ...ids.slice(0, WINDOW.tokens), close], sentences, warning };
+      return { ...count, ids: [open, ...ids.slice(0, WINDOW.tokens), close], sentences, warning };
     }
 
-    async function encodeQuestion(question: RenderedQuestion, signal: AbortSignal): Promise<StarterPrompt> {
+    async function encodeQuestion(
+      question: RenderedQuestion,
+      signal: AbortSignal,
+      allowance: Allowance,
+    ): Promise<StarterPrompt> {
       const texts: number[][] = [];
-      for (const text of [question.instructions, ...question.options])
-        texts.push([open, ...(await topicTokens(text, signal)), close]);
-      const [instruction = 0, ...options] = texts.map((ids) => ids.length);
+      const counts: Count[] = [];
+      for (const text of [question.instructions, ...question.options]) {
+        const ids = await topicTokens(text, signal, allowance.most);
+        texts.push([open, ...ids.slice(0, WINDOW.tokens), close]);
+        counts.push(allowance.spend(ids.length + 2, 'question'));
+      }
+      const [instruction = 0, ...options] = counts.map(({ tokens }) => tokens);
+      const isOver = counts.some((count) => count.isOver);
       const rowTokens = instruction + Math.max(...options);
       return {
         tokens: options.reduce((sum, length) => sum + length, instruction),
         rowTokens,
+        isOver,
         texts,
-        claims: rowTokens < WINDOW.tokens ? await claimsOf(question, signal) : [],
+        claims: !isOver && rowTokens < WINDOW.tokens ? await claimsOf(question, signal) : [],
         warning: (await isForeign(question.instructions, topics))
           ? `question ${quote(question.id)} ${NOT_ENGLISH}`
           : undefined,
@@ -70,25 +91,36 @@ serveEncoding(
 
     async function claimsOf({ type, instructions, options }: RenderedQuestion, signal: AbortSignal) {
       if (options.length < 2 || options.length > MOST_OPTIONS_READ) return [];
-      const asked = instructions ? await reader.tokenize(instructions, signal) : [];
+      const asked = instructions ? await readerEnd('last', instructions, signal) : [];
       const claims: number[][] = [];
       if (type === 'noul' && options[1] === 'yes') claims.push(asked.slice(-CLAIM_TOKENS.all));
       else {
         for (const option of options.slice(type === 'noul' ? 1 : 0)) {
-          const claim = [...asked.slice(-CLAIM_TOKENS.instruction), ...(await reader.tokenize(option, signal))];
+          const claim = [...asked.slice(-CLAIM_TOKENS.instruction), ...(await readerEnd('first', option, signal))];
           claims.push(claim.slice(0, CLAIM_TOKENS.all));
         }
       }
       return claims.every((claim) => claim.length > 0) ? claims : [];
     }
 
+    /** More of a text's first or last tokens than a claim takes. */
+    async function readerEnd(end: 'first' | 'last', text: string, signal: AbortSignal): Promise<readonly number[]> {
+      for (let length = 4096; ; length *= 2) {
+        const ids = await reader.tokenize(end === 'first' ? text.slice(0, length) : text.slice(-length), signal);
+        if (length >= text.length || ids.length > BEYOND_A_CUT) return ids;
+      }
+    }
+
     return {
       facts,
       tokenizer: topics,
-      async encode({ model, state, questions }, signal) {
+      async encode({ model, state: text, questions }, signal, _source, reading) {
+        const state = await encodeState(text, signal, reading);
         const encoded: EncodedQuestion[] = [];
-        for (const question of questions) encoded.push({ ...question, prompt: await encodeQuestion(question, signal) });
-        return { model, state: await encodeState(state, signal), questions: encoded };
+        for (const question of questions) {
+          encoded.push({ ...question, prompt: await encodeQuestion(question, signal, reading.allowance) });
+        }
+        return { model, state, questions: encoded };
       },
     };
   },

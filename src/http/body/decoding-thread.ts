@@ -1,13 +1,49 @@
 import { throwIfAborted } from '../../core/abort.js';
 import { WorkerClient } from '../../threads/client.js';
+import type { StartWorker } from '../../threads/messages.js';
+import { startLeanWorker } from '../../threads/transport.js';
 import type { DecodingWorker } from '../decoding-worker.js';
 import { overLimit } from '../failure.js';
 import { HTTP_LIMITS, seconds } from '../limits.js';
 
-/** Decompresses and parses away from the thread that answers /healthz. One job at a time bounds its memory. */
+/** Decompresses and parses away from the thread that answers /healthz. Small bodies never wait behind large ones. */
 export class DecodingThread {
+  private readonly small = new Lane();
+  /** Its thread starts with the first large body. */
+  private readonly large = new Lane(startLeanWorker);
+
+  call<Name extends keyof DecodingWorker>(
+    method: Name,
+    argument: Parameters<DecodingWorker[Name]>[0],
+    signal: AbortSignal | undefined,
+  ): Promise<ReturnType<DecodingWorker[Name]>> {
+    return (sizeOf(argument) > HTTP_LIMITS.smallBodyBytes ? this.large : this.small).call(method, argument, signal);
+  }
+
+  /** Resolves once small bodies can be decoded. */
+  async start(): Promise<void> {
+    await this.small.start();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.small.stop(), this.large.stop()]);
+  }
+}
+
+/** Of the caller's text in an argument: a body, an upload or rows. */
+function sizeOf(argument: unknown): number {
+  if (typeof argument === 'string' || argument instanceof Uint8Array) return argument.length;
+  if (Array.isArray(argument)) return argument.reduce((total, row) => total + sizeOf(row), 0);
+  const { bytes, state } = (argument ?? {}) as { bytes?: Uint8Array; state?: string };
+  return (bytes ?? state)?.length ?? 0;
+}
+
+/** A thread that takes one job at a time, which bounds its memory. */
+class Lane {
   private client: Promise<WorkerClient<DecodingWorker>> | undefined;
   private lastJob: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly startWorker?: StartWorker) {}
 
   call<Name extends keyof DecodingWorker>(
     method: Name,
@@ -28,7 +64,7 @@ export class DecodingThread {
     const running = await this.client?.catch(() => undefined);
     if (running?.isAlive) return running;
     const script = new URL('../decoding-worker.js', import.meta.url);
-    const client = new WorkerClient<DecodingWorker>(script, 'decoding', 'internal');
+    const client = new WorkerClient<DecodingWorker>(script, 'decoding', 'internal', this.startWorker);
     this.client = client.call('ping', undefined).then(() => client);
     return this.client;
   }

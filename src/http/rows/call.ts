@@ -8,6 +8,7 @@ import { limitExceeded } from '../../core/limits.js';
 import type { ServedSet, SetQuestions, Sets } from '../../core/named-sets.js';
 import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
+import type { RenderedQuestion } from '../../core/request.js';
 import { fewWarnings } from '../../core/warnings.js';
 import { type FieldPath, fieldName, grouped, quote } from '../../core/wording.js';
 import { POSITIVE, type Rule, SHARE } from '../../runtime/options.js';
@@ -123,6 +124,14 @@ export function checkRowCount(count: number): void {
   throw limitExceeded('rows', rows, `the request has ${grouped(count)} rows, over the limit of ${rows}; split it`);
 }
 
+/** The main thread writes each of them into the reply. */
+export function checkEchoed(path: FieldPath, entries: number): void {
+  const { echoedEntries } = HTTP_LIMITS;
+  if (entries <= echoedEntries) return;
+  const message = `${fieldName(path)} has ${grouped(entries)} entries, over the limit of ${grouped(echoedEntries)}; send fewer, or nest them in one`;
+  throw limitExceeded('echoedEntries', echoedEntries, message);
+}
+
 /** `where` says where this protocol takes questions. */
 export function checkQuestions({ config, rows }: RowCall, where: string): void {
   let bytes = 0;
@@ -133,16 +142,21 @@ export function checkQuestions({ config, rows }: RowCall, where: string): void {
       const remedy = `use the name of a question set from --sets, or send them ${where}`;
       throw new KevError('invalid_request', `the model ${quote(config.set)} has no questions of its own; ${remedy}`);
     }
-    // Every row's answers repeat the names in its questions, and some repeat an id for each option.
-    bytes += questions.json.length + sum(questions.rendered.map(({ id, keys }) => id.length * keys.length));
+    bytes += questions.json.length + sum(questions.rendered.map(repeatedBy));
+    checkRepeated('the questions', bytes);
   }
-  checkRepeated('the questions', bytes);
+}
+
+/** Some protocols' answers repeat an id for each option, and a score's repeat its levels as they are rendered. */
+function repeatedBy({ id, type, keys, options }: RenderedQuestion): number {
+  const indented = type === 'score' ? options.filter((level) => level.includes('\n  ')) : [];
+  return (writeJson(id).length - 2) * keys.length + sum(indented.map((level) => level.length));
 }
 
 /** What a request gives once and every row repeats could otherwise make gigabytes of a small body. */
-export function checkRepeated(what: string, bytes: number): void {
+export function checkRepeated(what: string, bytes: number, unit: 'row' | 'run' = 'row'): void {
   const { repeatedBytes } = HTTP_LIMITS;
   if (bytes <= repeatedBytes) return;
-  const message = `${what}, counted once for each row, are over the limit of ${mebibytes(repeatedBytes)}; send fewer rows`;
+  const message = `${what}, counted once for each ${unit}, are over the limit of ${mebibytes(repeatedBytes)}; send fewer ${unit}s`;
   throw limitExceeded('repeatedBytes', repeatedBytes, message);
 }

@@ -1,5 +1,7 @@
 import { throwIfAborted } from '../../core/abort.js';
 import { KevError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { sum } from '../../core/probabilities.js';
 import { requestJson } from '../../core/question-set.js';
 import type { EncodedRequest } from '../../core/request.js';
 import type { Decision } from '../../core/response.js';
@@ -32,13 +34,19 @@ export function decideRows(
     throw httpError(status, code, rows.length > 1 ? `in row ${index}, ${message}` : message, details);
   };
 
+  const characters = sum(
+    rows.map((row) => ('failure' in row ? 0 : row.state.length + (row.questions?.json.length ?? 0))),
+  );
+  const sharers = characters > HTTP_LIMITS.countedRowsCharacters ? rows.length : 1;
+  const countedTokens = Math.floor(LIMITS.countedTokens / sharers);
+
   return model.withEncoded(requestJson('', config.questions?.json ?? NO_QUESTIONS), { signal }, async (shared) => {
     if (config.questions) model.decider.checkFit(shared, 'truncate');
 
     async function encode(row: CallRow): Promise<EncodedRequest | Failure> {
       if ('failure' in row) return row.failure;
       const json = `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`;
-      const own = await model.decider.encode(json, { signal });
+      const own = await model.decider.encode(json, { signal, countedTokens });
       const request = row.questions ? own : { ...shared, state: own.state };
       model.decider.checkFit(request);
       return askedModel === undefined ? request : { ...request, model: askedModel };

@@ -5,6 +5,7 @@ import { readRequest } from '../../../dist/core/request.js';
 import { delimiterIds, encodeRequest, fittedRows, KEV_DELIMITERS } from '../../../dist/families/common/delimited.js';
 import { fitRequest } from '../../../dist/families/common/fit.js';
 import { rowTensors } from '../../../dist/families/kev/tensors.js';
+import { Allowance } from '../../../dist/tokenizer/allowance.js';
 import { Tokenizer } from '../../../dist/tokenizer/tokenizer.js';
 import { QWEN_TOKENIZER } from '../../support/fixtures.js';
 import { VECTORS } from '../../support/vectors.js';
@@ -34,7 +35,7 @@ test.each(VECTORS.filter((vector) => vector.error))('$name is refused', (vector)
 describe("matches Kev's Python", () => {
   test.each(VECTORS.filter((vector) => !vector.error))('$name', async (vector) => {
     const rendered = read(vector);
-    expect(rendered).toEqual({
+    expect({ ...rendered, questions: rendered.questions.map(({ warnings: _, ...texts }) => texts) }).toEqual({
       model: vector.model,
       state: vector.state_text,
       questions: vector.questions.map(({ id, type, keys, instruction_text, option_texts }) => ({
@@ -46,7 +47,12 @@ describe("matches Kev's Python", () => {
       })),
     });
 
-    const request = await encodeRequest(rendered, tokenizer, delimiterIds(tokenizer, KEV_DELIMITERS));
+    const request = await encodeRequest(
+      rendered,
+      tokenizer,
+      delimiterIds(tokenizer, KEV_DELIMITERS),
+      new Allowance(8192, 0),
+    );
     const packed = { ids: [...request.state.ids], decide_indexes: [], option_indexes: [] };
     for (const { prompt: branch } of request.questions) {
       packed.option_indexes.push(branch.optionEnds.map((end) => packed.ids.length + end));

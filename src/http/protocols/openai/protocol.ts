@@ -22,7 +22,7 @@ function decide(exchange: Exchange): Promise<WholeReply> {
 }
 
 function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): WholeReply {
-  const { questions, inputTokens, outputTokens, cut } = decision;
+  const { questions, inputTokens, outputTokens, isOutputOver, cut } = decision;
   return dataReply({
     model,
     answers: questions.map((question, index) => answerJson(question, echoes[index] as Echo)),
@@ -32,6 +32,7 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
       output_tokens: outputTokens,
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: inputTokens + outputTokens,
+      lower_bounds: isOutputOver ? ['output_tokens', 'total_tokens'] : undefined,
     },
     truncated: cut && true,
     warnings: anyWarnings([decision]),

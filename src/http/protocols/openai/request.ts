@@ -2,7 +2,7 @@ import { ignoredFields } from '../../../core/ignored-fields.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { LIMITS } from '../../../core/limits.js';
 import { findSet } from '../../../core/named-sets.js';
-import { renderOption } from '../../../core/render.js';
+import { Renderer } from '../../../core/render.js';
 import type { RenderedQuestion } from '../../../core/request.js';
 import { DEFAULT_MODEL } from '../../../core/request-schema.js';
 import { fewWarnings } from '../../../core/warnings.js';
@@ -33,7 +33,8 @@ export function readOpenAi({ bytes, sets }: OpenUpload): OpenAiCall {
   const set = named ?? { name: model };
   const given = listAt(body.get('questions'), ['questions'], []);
   checkQuestionCount(given.length);
-  const own = given.map((question, index) => readQuestion(objectAt(question, ['questions', index]), index));
+  const renderer = new Renderer();
+  const own = given.map((question, index) => readQuestion(objectAt(question, ['questions', index]), index, renderer));
   // Names are optional and may repeat. Ids only label errors and the request log.
   const names = new Set(own.map(({ name }) => name));
   const hasIds = names.size === own.length && !names.has(null);
@@ -76,7 +77,7 @@ function echoOf({ id, type, keys, options }: RenderedQuestion): Echo {
   return { name: id, options: type === 'score' ? options : keys };
 }
 
-function readQuestion(given: JsonObject, index: number): Echo & { readonly question: JsonValue } {
+function readQuestion(given: JsonObject, index: number, renderer: Renderer): Echo & { readonly question: JsonValue } {
   const at = (field: string): [JsonValue | undefined, FieldPath] => [dig(given, field), ['questions', index, field]];
   const name = given.get('name') == null ? null : textAt(...at('name'));
   const type = textAt(...at('type'));
@@ -85,7 +86,8 @@ function readQuestion(given: JsonObject, index: number): Echo & { readonly quest
   if (type !== 'choice' && type !== 'score') {
     throw invalidAt(['questions', index, 'type'], 'must be "predicate", "choice" or "score"');
   }
-  const { options, criteria } = type === 'choice' ? readChoices(...at('choices')) : readLevels(...at('levels'));
+  const { options, criteria } =
+    type === 'choice' ? readChoices(...at('choices')) : readLevels(...at('levels'), renderer);
   return { name, options, question: toJson({ type, instructions, criteria }) };
 }
 
@@ -112,8 +114,11 @@ function readChoices(given: JsonValue | undefined, path: FieldPath) {
   return { options, criteria };
 }
 
-function readLevels(given: JsonValue | undefined, path: FieldPath) {
+function readLevels(given: JsonValue | undefined, path: FieldPath, renderer: Renderer) {
   const levels = optionList(given, path);
   const options = levels.map((level, place) => textAt(dig(level, 'label'), [...path, place, 'label']));
-  return { options, criteria: options.map((label, place) => renderOption(label, dig(levels[place], 'description'))) };
+  return {
+    options,
+    criteria: options.map((label, place) => renderer.option(label, dig(levels[place], 'description'))),
+  };
 }

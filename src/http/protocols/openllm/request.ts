@@ -1,4 +1,11 @@
-import { CONFIG_KEYS, checkQuestions, type OpenUpload, type RowCall, readConfig } from '../../rows/call.js';
+import {
+  CONFIG_KEYS,
+  checkEchoed,
+  checkQuestions,
+  type OpenUpload,
+  type RowCall,
+  readConfig,
+} from '../../rows/call.js';
 import { bodyObject, dig, invalidAt, objectAt, textAt } from '../../rows/json.js';
 import { setNamed } from '../../rows/sets.js';
 import { valueRow } from '../../rows/states.js';
@@ -17,6 +24,7 @@ export function readOpenLlm({ bytes, set: usual, sets }: OpenUpload): OpenLlmCal
   const nested = objectAt(given.get('generation_config'), [CONFIG, 'generation_config'], new Map());
   given.delete('generation_config');
   const settings = new Map([...nested, ...given]);
+  checkEchoed([CONFIG], settings.size);
   const set = setNamed(sets, textAt(settings.get('set'), [CONFIG, 'set'], usual.name));
   const prompt = dig(body, 'prompt');
   if (prompt === undefined) throw invalidAt(['prompt'], 'is missing; give the text to decide on');

@@ -3,7 +3,7 @@ import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/
 import { writeJson } from '../../../core/json/write.js';
 import { LIMITS } from '../../../core/limits.js';
 import { sum } from '../../../core/probabilities.js';
-import { render } from '../../../core/render.js';
+import { Renderer } from '../../../core/render.js';
 import type { FieldPath } from '../../../core/wording.js';
 import { type Data, dig, invalidAt, listAt, objectAt, toJson } from '../../rows/json.js';
 import { type Meta, metaData, parseBody, payloadOf, readMeta, readTable, tableData } from './message.js';
@@ -69,10 +69,14 @@ function meanTable(children: Several<Child>): Data {
 }
 
 function meanAnswers(children: Several<Child>): JsonObject {
+  const renderer = new Renderer();
   const all = children.map(({ message, path }) => {
     const at = [...path, 'jsonData', 'answers'];
     const answers = objectAt(dig(message, 'jsonData', 'answers'), at);
-    return { questions: Array.from(answers, ([id, answer]) => readAnswer(id, answer, [...at, id])), path: at };
+    return {
+      questions: Array.from(answers, ([id, answer]) => readAnswer(id, answer, [...at, id], renderer)),
+      path: at,
+    };
   });
   const first = all[0]?.questions ?? [];
   const ids = first.map(({ id }) => id);
@@ -95,7 +99,7 @@ function meanAnswers(children: Several<Child>): JsonObject {
   );
 }
 
-function readAnswer(id: string, answer: JsonValue, path: FieldPath): Distribution {
+function readAnswer(id: string, answer: JsonValue, path: FieldPath, renderer: Renderer): Distribution {
   const type = dig(answer, 'type');
   if (type === 'noul') {
     const yes = probabilityAt(dig(answer, type), [...path, type]);
@@ -108,7 +112,13 @@ function readAnswer(id: string, answer: JsonValue, path: FieldPath): Distributio
   // A protobuf Struct shuffles keys, and a score depends on their order.
   const keys = [...given.keys()].map((key, level) => (type === 'score' ? String(level) : key));
   const probabilities = keys.map((key) => probabilityAt(given.get(key), [...at, key]));
-  return { id, type, keys, probabilities, options: keys.map((key) => render(dig(answer, 'legend', key) ?? null)) };
+  return {
+    id,
+    type,
+    keys,
+    probabilities,
+    options: keys.map((key) => renderer.text(dig(answer, 'legend', key) ?? null)),
+  };
 }
 
 /** Where each of `wanted` is in `names`, which must be the same names in any order. */

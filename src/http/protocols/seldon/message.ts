@@ -3,7 +3,7 @@ import { parsePythonJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { type FieldPath, grouped } from '../../../core/wording.js';
-import { checkRowCount } from '../../rows/call.js';
+import { checkEchoed, checkRowCount } from '../../rows/call.js';
 import {
   bodyText,
   type Data,
@@ -61,14 +61,17 @@ export function readMeta(message: JsonObject, path: FieldPath): Meta {
   const meta = objectAt(message.get('meta'), [...path, 'meta'], new Map());
   const texts = (name: string): Map<string, string> => {
     const given = objectAt(meta.get(name), [...path, 'meta', name], new Map());
+    checkEchoed([...path, 'meta', name], given.size);
     return new Map(Array.from(given, ([key, value]) => [key, writeJson(value)]));
   };
+  const metrics = listAt(meta.get('metrics'), [...path, 'meta', 'metrics'], []);
+  checkEchoed([...path, 'meta', 'metrics'], metrics.length);
   return {
     puid: textAt(meta.get('puid'), [...path, 'meta', 'puid'], ''),
     tags: texts('tags'),
     routing: texts('routing'),
     requestPath: texts('requestPath'),
-    metrics: listAt(meta.get('metrics'), [...path, 'meta', 'metrics'], []).map((metric) => writeJson(metric)),
+    metrics: metrics.map((metric) => writeJson(metric)),
   };
 }
 

@@ -8,6 +8,7 @@ import { type CheckedRequest, checkRequest, invalidRequest, type RequestIssue } 
 import { fewWarnings } from '../../../core/warnings.js';
 import { type FieldPath, grouped, quote } from '../../../core/wording.js';
 import { HTTP_LIMITS } from '../../limits.js';
+import { checkRepeated } from '../../rows/call.js';
 
 // Bodies that wrap a request or hold part of one. They can be large, so these run in the decoding worker.
 
@@ -69,14 +70,14 @@ export function readPermutation(text: string): Permutation {
     throw new KevError('invalid_request', `question ${quote(id)} ${problem}; give the id of a choice question`);
   }
   const question = (request.get('questions') as JsonObject).get(id) as JsonObject;
+  const criteria = question.get('criteria') as JsonObject;
+  checkRepeated('the names of the options', writeJson([...criteria.keys()]).length * Number(runs), 'run');
   const instructions = writeJson(question.get('instructions') ?? null);
   const ignored = ignoredFields(body, [], { read: Object.keys(permutation.shape) });
   return {
     json: writeJson(request.set('questions', new Map([[id, question]]))),
     opening: `{"state":"","questions":{${writeJson(id)}:{"type":"choice","instructions":${instructions},"criteria":{`,
-    options: Array.from(question.get('criteria') as JsonObject, (member) =>
-      member.map((part) => writeJson(part)).join(':'),
-    ),
+    options: Array.from(criteria, (member) => member.map((part) => writeJson(part)).join(':')),
     runs: Number(runs),
     seed,
     warnings: fewWarnings([...fewWarnings(ignored), ...(checked.warnings.get(id) ?? [])]),

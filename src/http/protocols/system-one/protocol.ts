@@ -60,7 +60,7 @@ async function separate(exchange: Exchange): Promise<Reply> {
       passes.push(await model.answer({ ...request, questions: [question] }, { signal }));
     }
     const decision = merged(passes);
-    return { ...decision, outputTokens: await model.decider.outputTokens(decision.questions, signal) };
+    return { ...decision, ...(await model.decider.countOutput(request, decision.questions, signal)) };
   }
   const decision = await logged(exchange, (json) => model.withEncoded(json, { signal }, inPasses));
   return decisionReply(decision, model);

@@ -72,6 +72,11 @@ const answer = named(
   ]),
 );
 
+const lowerBounds = z
+  .array(z.string())
+  .optional()
+  .describe('The counts that stopped before the end of a very long text');
+
 const usage = named(
   'Usage',
   z.strictObject({
@@ -79,6 +84,7 @@ const usage = named(
     output_tokens: count,
     state_tokens: count.optional(),
     state_tokens_used: count.optional(),
+    lower_bounds: lowerBounds,
   }),
 );
 const truncated = z.boolean().optional().describe('Given when the server cuts long states');
@@ -121,6 +127,7 @@ export const tokenCount = named(
     longest_row: count,
     max_tokens: count,
     fits: z.boolean(),
+    lower_bounds: lowerBounds,
   }),
 );
 
