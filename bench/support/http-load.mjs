@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 export const CONNECTIONS = 16;
+export const JSON_HEADERS = { 'content-type': 'application/json' };
 
 const COMPLAINTS = ['I was charged twice', 'My parcel is nine days late', 'The app closes when I log in'];
 const questions = {
@@ -23,9 +24,9 @@ export function requestText(number) {
   return JSON.stringify({ model: `m${number}`, state, questions });
 }
 
-export async function startServer(modelDir) {
+export async function startServer(modelDir, moreFlags = []) {
   const cli = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-  const flags = ['serve', '--port', '0', ...(modelDir ? ['--model-dir', modelDir] : [])];
+  const flags = ['serve', '--port', '0', ...(modelDir ? ['--model-dir', modelDir] : []), ...moreFlags];
   const child = spawn(process.execPath, [cli, ...flags], { env: { ...process.env, KEV_API_KEY: '' } });
   // Every request is logged, as by default. Only the last words are kept.
   let lastLog = '';
@@ -40,7 +41,7 @@ export async function startServer(modelDir) {
 
   const decide = (body, headers = {}) =>
     new Promise((resolve, reject) => {
-      const options = { method: 'POST', agent, headers: { 'content-type': 'application/json', ...headers } };
+      const options = { method: 'POST', agent, headers: { ...JSON_HEADERS, ...headers } };
       const onResponse = (response) => {
         const chunks = [];
         response.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
@@ -53,12 +54,18 @@ export async function startServer(modelDir) {
       request(`${url}/v1/systemone`, options, onResponse).on('error', reject).end(body);
     });
 
+  /** Those without labels, by name. */
+  async function metrics() {
+    const text = await (await fetch(`${url}/metrics`)).text();
+    return Object.fromEntries(Array.from(text.matchAll(/^(\w+) (\S+)$/gm), ([, name, value]) => [name, Number(value)]));
+  }
+
   async function stop() {
     agent.destroy();
     child.kill();
     return (await exited)[0];
   }
-  return { url, decide, stop };
+  return { url, decide, metrics, stop };
 }
 
 let nextNumber = 0;
