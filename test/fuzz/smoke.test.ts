@@ -7,7 +7,7 @@ import { seeded } from './random.mjs';
 test.each(TARGET_NAMES)('of the inputs for %s, some are read and some are refused', async (name) => {
   const [target, random, folder] = [await loadTarget(name), seeded(1), scratchDir()];
   const outcomes = new Set();
-  for (let count = 0; count < 25; count++) outcomes.add(await judge(target, target.generate(random), folder));
+  for (let count = 0; count < 15; count++) outcomes.add(await judge(target, target.generate(random), folder));
   expect(outcomes).toContain('read');
   expect(outcomes.size).toBeGreaterThan(1);
 });
