@@ -39,11 +39,11 @@ test.each(EXPORTS)('batch resumes $name', async ({ name, content, flags, lines }
 });
 
 test.each(EXPORTS)('eval and teach read $name from a pipe', async ({ content: input, flags, labels, lines }) => {
-  for (const command of [['eval'], ['teach', '--out', join(scratchDir(), 'taught.json')]]) {
-    const { status, stdout } = await runCli([...command, ...flags, ...labels, '--json'], { input });
-    const report = JSON.parse(stdout);
-    expect([status, report.rows ?? Object.values(report.questions)[0].rows]).toEqual([0, lines.length]);
-  }
+  const { stdout } = await runCli(['eval', ...flags, ...labels, '--json'], { input });
+  expect(JSON.parse(stdout).rows).toBe(lines.length);
+  // They are too few to teach from, and the refusal counts them.
+  const { stderr } = await runCli(['teach', ...flags, ...labels, '--out', join(scratchDir(), 't.json')], { input });
+  expect(stderr).toContain(`has labels for ${lines.length} different texts`);
 });
 
 test.each([

@@ -15,7 +15,7 @@ export class RowProgress {
   /** The question set's, which every row then repeats. */
   private readonly setWarnings = new Set<string>();
 
-  /** A pipe has no `lineCount`, and gets a count of rows without a bar. */
+  /** Input with no `lineCount`, such as a pipe, gets a count of rows without a bar. */
   start(lineCount: number | undefined, done = { line: 0, rows: 0 }): void {
     if (!process.stderr.isTTY) return;
     this.rows = done.rows;
