@@ -64,6 +64,7 @@ test("a wrapper's array is named, and chosen among several by the column", async
 test('an export with no rows gives none, and one with no array of rows is refused', async () => {
   for (const content of ['[]', '{"total": 0, "items": []}']) expect(await statesOf('piped', content)).toEqual([]);
   await expect(read('t.json', '{"body":{"0":"a","1":"b"}}', BODY)).rejects.toThrow(/orient="records"/);
+  await expect(read('piped', `// An export\n${pretty(['a', 'b'])}`)).rejects.toThrow(/starts on line 2; remove/);
   await expect(read('t.json', pretty({ texts: ['a', 'b'] }))).rejects.toThrow(/no array of objects/);
 });
 

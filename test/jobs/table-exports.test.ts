@@ -18,10 +18,11 @@ describe('surveys and trackers', () => {
     },
   );
 
-  test('nor do they in whole rows, with one header fewer, or in exports that were joined', async () => {
+  test('nor do they in whole rows, with a header fewer or a column more, or in exports that were joined', async () => {
     const lines = exported('three-header-rows.csv').toString().split('\n');
     const answers = async (kept) => (await statesOf('t.csv', kept.join('\n'))).map(({ q1 }) => q1);
     expect(await answers(lines.toSpliced(2, 1))).toEqual(ANSWERS);
+    expect(await answers(lines.map((line) => line && `${line},label`))).toEqual(ANSWERS);
     expect(await answers([...lines, ...lines])).toEqual([...ANSWERS, ...ANSWERS]);
   });
 
@@ -34,6 +35,13 @@ describe('surveys and trackers', () => {
 
   test("a first row that holds its columns' names as values is a row", async () => {
     expect(await statesOf('t.csv', 'text,spam,urgent\nWin,spam,urgent\nHi,0,0\n', TEXT)).toEqual(['Win', 'Hi']);
+  });
+
+  test('a row of units is skipped, and a row with only a text is not', async () => {
+    const rows = 'x,1\ny,2.5\n';
+    expect((await read('t.csv', `text,cost\n,EUR\n${rows}`)).notices).toMatch(/line 2 holds only the units/);
+    expect(await statesOf('t.csv', `text,cost\n,EUR\n${rows}`, TEXT)).toEqual(['x', 'y']);
+    expect(await statesOf('t.csv', `text,cost\nhi,\n${rows}`, TEXT)).toEqual(['hi', 'x', 'y']);
   });
 
   test("a repeated column's filled cells make a list", async () => {
@@ -78,6 +86,7 @@ describe('backslashes', () => {
   test.each([
     ['1,"5\\", or more"', '5", or more'],
     ['1,"size 5\\""', 'size 5"'],
+    ['1,"\\"C:\\data\\", it says"', '"C:\\data", it says'],
     ['1,Hello\\, you', 'Hello, you'],
     ['1,Hello\\\nyou', 'Hello\nyou'],
   ])('the first escape, %j, may come after hundreds of rows', async (row, text) => {

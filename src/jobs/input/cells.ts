@@ -82,11 +82,12 @@ export class CellScanner {
 
   private unescaped(text: string, isQuoted: boolean): string {
     if (!this.hasEscapes) return isQuoted ? text.replaceAll('""', '"') : text;
+    const hasEscapedQuote = text.includes('\\"');
     return text.replace(/\\(.?)|""/gs, (written, sign: string | undefined) => {
       if (sign === undefined) return isQuoted ? '"' : written;
       if (sign === '' || sign === this.delimiter || `\\"'`.includes(sign)) return sign;
-      // No such writer leaves a backslash bare, as in C:\data.
-      this.isDoubtful ||= ESCAPES[sign] === undefined;
+      // A bare backslash, as in C:\data, is left only by writers that escape quotes alone.
+      this.isDoubtful ||= ESCAPES[sign] === undefined && !hasEscapedQuote;
       return ESCAPES[sign] ?? written;
     });
   }

@@ -32,7 +32,10 @@ export async function findJsonLayout(
   const opener = (first.tooLong?.start ?? first.text).trimStart()[0];
   const value = parsed(first.text);
   if (opener === '[') return (await holdsRows(source, first, value, options, notify)) ? 'top' : 'lines';
-  if (opener !== '{') return 'lines';
+  if (opener !== '{') {
+    if (value === undefined && !isNamedLines(source)) await refuseDocumentBelow(source, first);
+    return 'lines';
+  }
   const isWholeLine = value !== undefined;
   if (!isWholeLine && (await isBadLine(source, first))) return 'lines';
 
@@ -82,6 +85,15 @@ async function holdsRows(
     ? !holdsObjects
     : isFlat && source.extension !== '.json' && value.length === options.set?.columns?.length;
   return !isRow && isOnlyLine(source, notify);
+}
+
+/** Read by lines, a document under a comment would give its pieces as rows. */
+async function refuseDocumentBelow({ name, text }: Source, first: Line): Promise<void> {
+  const { lines } = await sampleLines(text, 2);
+  const start = lines.find((line) => /^\s*[[{]/.test(line.text));
+  if (!start || (parsed(start.text) instanceof Map && start !== lines.findLast(isFilled))) return;
+  const message = `${name} has ${quote(first.text)} above its JSON, which starts on line ${start.number}; remove that`;
+  throw new KevError('invalid_json', message);
 }
 
 function isNamedLines({ extension }: Source): boolean {

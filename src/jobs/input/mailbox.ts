@@ -42,11 +42,10 @@ export async function mailboxRows(source: Source, options: InputOptions, notify:
     for await (const message of splitMessages(source)) yield await recordOf(message, sought, options.encoding);
   }
   const all = new Replay(read());
-  const sample = await all.start((first) => first.length >= SAMPLE_LINES || charactersIn(first) > SAMPLE_CHARACTERS);
+  const count = sought.length > 0 ? SAMPLE_LINES : 1;
+  const sample = await all.start((first) => first.length >= count || charactersIn(first) > SAMPLE_CHARACTERS);
   const names = [...COLUMNS, ...sought];
-  const isKept = (_: string, place: number): boolean =>
-    place < COLUMNS.length || sample.some(({ cells }) => cells[place]);
-  const kept = names.map(isKept);
+  const kept = names.map((_, place) => place < COLUMNS.length || sample.some(({ cells }) => cells[place]));
   const keptOf = (cells: readonly string[]): string[] => cells.filter((_, place) => kept[place]);
   async function* records(): AsyncGenerator<TableRecord> {
     for await (const record of all) yield { ...record, cells: keptOf(record.cells) };

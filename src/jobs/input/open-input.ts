@@ -61,7 +61,7 @@ async function rowsOf(source: Source, options: InputOptions, notify: Notify): Pr
   if (format === 'json') {
     const layout = await findJsonLayout(source, first, options, notify);
     if (layout !== 'lines') return itemRows(text, layout, options, notify);
-    return jsonRows(readLines(text), options, !named && !!options.set && !/^\s*\{\s*"/.test(first.text));
+    return jsonRows(readLines(text), options, !named && !!options.set && /^\s*["[]/.test(first.text));
   }
   requireSet(name, options);
   if (format !== 'lines') {
@@ -78,7 +78,9 @@ function requireSet(name: string, { set }: InputOptions): void {
 
 /** Waits for more than the first line only where it must, so that a live pipe is answered line by line. */
 async function guessFormat(source: Source, first: Line, options: InputOptions, notify: Notify): Promise<InputFormat> {
-  const start = first.tooLong?.start ?? first.text;
+  const isComment = ({ text }: Line): boolean => /^(\/[/*]|#|$)/.test(text);
+  const opening = (await sampleLines(source.text, 1)).lines.find((line) => !isComment(line)) ?? first;
+  const start = (first.tooLong ?? opening.tooLong)?.start ?? opening.text;
   if (/^\s*(\{\s*("|$)|\[\s*(\{\s*("|$)|\[\s*("|$)|"([^"\\]|\\.){0,999}"\s*,|\]\s*$|$))/.test(start)) return 'json';
   if (first.tooLong && /^\s*\[\s*["[{]/.test(start)) return 'json';
   if (options.columns || options.labels || options.delimiter || options.headerLine) return 'csv';

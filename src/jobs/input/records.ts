@@ -62,8 +62,8 @@ export class RecordSplitter {
       if (line && this.lines.length === 0 && !isFilled(line)) continue;
       const scan = line ? this.take(line) : 'broken';
       if (scan === 'open') continue;
-      if (scan === 'broken')
-        this.brokenUntil.set(this.scanner.hasEscapes, Math.max(this.size.lastLine, this.knownBreak()));
+      const { lastLine } = this.size;
+      if (scan === 'broken' && lastLine > this.knownBreak()) this.brokenUntil.set(this.scanner.hasEscapes, lastLine);
       const isReadAgain = this.changesWay(scan);
       const record = isReadAgain ? undefined : this.recordOf(scan);
       if (record) records.push(record);
@@ -99,11 +99,10 @@ export class RecordSplitter {
     const hasWidth = this.isOver() || scanner.cells.length === usual;
     const isSound = scan === 'closed' && !scanner.isDoubtful && hasWidth;
     const isHeld = lines.length === this.size.lines;
-    if (second === 'trial') this.second = isSound || !isHeld ? undefined : 'retreat';
-    else
-      this.second =
-        !second && !isSound && isHeld && lines.some(({ text }) => text.includes('\\')) ? 'trial' : undefined;
     if (second === 'trial' && isSound) this.hasEscapes = !this.hasEscapes;
+    if (isSound || !isHeld || second === 'retreat') this.second = undefined;
+    else if (second === 'trial') this.second = 'retreat';
+    else if (lines.some(({ text }) => text.includes('\\'))) this.second = 'trial';
     return this.second !== undefined;
   }
 

@@ -61,7 +61,8 @@ function kindOf(name: string, head: string, extension: string, { format }: Input
   if (format) return format === 'mbox' ? 'mailbox' : 'text';
   const [, problem] = NOT_ROWS.find(([start]) => start.test(head)) ?? [];
   if (problem) throw new KevError('invalid_encoding', `${name} is ${problem}`);
-  const isMail = extension === '.mbox' || extension === '.eml' || isEnvelope(head) || isMessage(head);
+  const start = head.replace(/^\xef\xbb\xbf/, '');
+  const isMail = extension === '.mbox' || extension === '.eml' || isEnvelope(start) || isMessage(start);
   return isMail ? 'mailbox' : 'text';
 }
 

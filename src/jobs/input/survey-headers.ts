@@ -30,7 +30,7 @@ export function surveyNames(header: TableRecord, [second]: readonly TableRecord[
 
 /** Qualtrics' third row. */
 function isImportIds({ cells }: TableRecord): boolean {
-  return cells.length > 0 && cells.every((cell) => cell === '' || /^\{["']ImportId["']:/.test(cell));
+  return cells.some((cell) => /^\{["']ImportId["']:/.test(cell));
 }
 
 /** Qualtrics' second row words each name for people: "Start Date" under StartDate. Its workbooks have no third. */

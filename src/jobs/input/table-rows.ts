@@ -53,8 +53,8 @@ export function tableOf(layout: Layout, all: AsyncIterable<TableRecord>, options
   async function* records(): AsyncGenerator<TableRecord> {
     for await (const record of all) {
       if (record.line < firstLine) continue;
-      if (headers.some((header) => repeats(record, header)))
-        notify(`line ${record.line} repeats the header, and was skipped`);
+      const isHeader = headers.some((header) => repeats(record, header));
+      if (isHeader) notify(`line ${record.line} repeats the header, and was skipped`);
       else yield record;
     }
   }
@@ -113,12 +113,14 @@ function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Not
     notify(`the header is on line ${header.line}, so what is above it was skipped: ${quote(title.cells[0] ?? '')}`);
   }
   const lower = surveyHeaders(header, records);
-  if (lower.length > 0) {
-    notify(
-      `the header goes on in ${lower.map(({ line }) => `line ${line}`).join(' and ')}, as a survey tool writes it, so the rows start below`,
-    );
-  }
+  const lowerLines = lower.map(({ line }) => `line ${line}`).join(' and ');
+  if (lowerLines) notify(`the header goes on in ${lowerLines}, as a survey tool writes it, so the rows start below`);
   const all = [header, ...lower];
+  const [next, ...rest] = records.slice(records.indexOf(header) + all.length);
+  if (next && isUnits(next, rest)) {
+    notify(`line ${next.line} holds only the units of its columns, and was skipped`);
+    all.push(next);
+  }
   return {
     names: surveyNames(header, lower).map(nameOf),
     headers: all.map(({ cells }) => cells),
@@ -140,6 +142,14 @@ function checkPlan({ state, labels }: ColumnPlan, names: readonly string[], opti
 /** A spreadsheet saves true as TRUE. */
 function asField(cell: string): string | boolean {
   return /^(true|false)$/i.test(cell) ? cell.toLowerCase() === 'true' : cell;
+}
+
+/** A row with nothing but short words, each over a column of numbers. */
+function isUnits({ cells, error }: TableRecord, below: readonly TableRecord[]): boolean {
+  const isOverNumbers = (place: number): boolean => below.every((row) => /^-?\d[\d.,]*$/.test(row.cells[place] ?? ''));
+  const fits = (cell: string, place: number): boolean =>
+    cell === '' || (/^\D{1,12}$/.test(cell) && isOverNumbers(place));
+  return !error && below.length > 1 && cells.includes('') && cells.every(fits);
 }
 
 function isTotal([first = '', ...others]: readonly string[]): boolean {
