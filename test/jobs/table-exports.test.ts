@@ -19,7 +19,7 @@ describe('surveys and trackers', () => {
   );
 
   test('nor do they in whole rows, with a header fewer or a column more, or in exports that were joined', async () => {
-    const lines = exported('three-header-rows.csv').toString().split('\n');
+    const lines = exported('three-header-rows.csv').toString().split(/\r?\n/);
     const answers = async (kept) => (await statesOf('t.csv', kept.join('\n'))).map(({ q1 }) => q1);
     expect(await answers(lines.toSpliced(2, 1))).toEqual(ANSWERS);
     expect(await answers(lines.map((line) => line && `${line},label`))).toEqual(ANSWERS);
