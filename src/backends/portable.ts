@@ -15,16 +15,17 @@ import { identify, packageFingerprint } from '../store/fingerprint.js';
 import { listPackage } from '../store/package-tree.js';
 import type { Backend, BackendOptions } from './backend.js';
 
+/** With units cpu-gpu, every program runs on the GPU or fails. `runtime/gpu/` decides whether to ask for that. */
 export function portableBackend(options: BackendOptions): Backend {
-  const { units, precision, notify } = options;
-  if (units === 'cpu-gpu' || units === 'cpu-ne') {
-    const hardware = units === 'cpu-gpu' ? 'GPU' : 'Neural Engine';
-    notify(`the portable engine cannot use the ${hardware}, so units ${units} run on the CPU`);
+  const { precision, notify } = options;
+  if (options.units === 'cpu-ne') {
+    notify('the portable engine cannot use the Neural Engine, so units cpu-ne run on the CPU');
   }
+  const units = options.units === 'cpu-gpu' ? 'cpu-gpu' : 'cpu';
   const isFaithful = options.graph === 'faithful';
   return {
-    servedBy: { engine: 'portable', units: 'cpu', graph: 'faithful', precision },
-    hardware: 'the portable engine, units cpu',
+    servedBy: { engine: 'portable', units, graph: 'faithful', precision },
+    hardware: `the portable engine, units ${units}`,
     // fp16 weights are widened to fp32.
     memoryPerWeightByte: 2,
     async open({ checkTensors, canBeUnpadded, ...program }) {
@@ -34,7 +35,7 @@ export function portableBackend(options: BackendOptions): Backend {
       );
       try {
         checkTensors?.(engine.description);
-        return engine;
+        return { ...engine, units };
       } catch (error) {
         await engine.close();
         throw error;
@@ -61,7 +62,7 @@ async function loadingPlan(
   const saved =
     graph === 'unpadded' && !int8Path ? await translationFile(program, options).catch(() => undefined) : undefined;
   const weights = options.isOneShot ? 'streamed' : 'packed';
-  return { ...program, graph, weights, threads: options.threads, int8Path, saved };
+  return { ...program, graph, weights, threads: options.threads, onGpu: options.units === 'cpu-gpu', int8Path, saved };
 }
 
 /** It names the weight file by its path, so it is kept by path, until that package, kev-serve or Node changes. */

@@ -28,13 +28,15 @@ export async function openBundled(
   } catch (cause) {
     const failure = asKevError(cause);
     if (!mayFallBack || options.signal.aborted || failure.code === 'invalid_option') throw failure;
-    const portable = { ...options, units: asked.units ?? 'cpu' };
+    // The portable engine's GPU has had no trial.
+    const portable = { ...options, units: asked.units === 'cpu-ne' ? asked.units : ('cpu' as const) };
     const runner = await folder.open(await openBackend('portable', portable), portable).catch((error) => {
       // An Intel Mac has no portable engine.
       throw asKevError(error).code === 'engine_unavailable' ? failure : error;
     });
     const reason = failure.message.replace(PORTABLE_OFFER, '');
     options.notify(`the ${folder.name} model runs on the portable engine, because ${reason}`);
+    if (asked.units === 'cpu-gpu') options.notify('units cpu-gpu run on the CPU; --engine portable would try the GPU');
     return runner;
   }
 }

@@ -1,3 +1,4 @@
+import { chooseEngine } from '../backends/index.js';
 import { type AnsweredQuestion, answersJson } from '../core/answers.js';
 import { asRowFault, KevError } from '../core/errors.js';
 import { writeJson } from '../core/json/write.js';
@@ -52,7 +53,9 @@ export class Decider {
     checkSize(onlyRequest ?? '');
     const request =
       onlyRequest === undefined ? undefined : { json: onlyRequest, dateFacts: options.dateFacts ?? false };
-    const decider = new Decider(await loadModel(options, request), { ...options });
+    const asksForGpu = options.units === 'cpu-gpu' && chooseEngine(options.engine) === 'portable';
+    const load = asksForGpu ? (await import('./gpu/load.js')).loadOnGpuOrCpu : loadModel;
+    const decider = new Decider(await load(options, request), { ...options });
     if (decider.lessons) {
       await decider.embedder?.load(options.signal, request).catch(async (error) => {
         await decider.close();

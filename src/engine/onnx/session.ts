@@ -20,6 +20,7 @@ export type WeightMode = 'packed' | 'streamed';
 export interface SessionPlan {
   readonly weights: WeightMode;
   readonly threads: number;
+  readonly onGpu?: boolean;
 }
 
 const LOG_FATAL_ONLY = 4;
@@ -31,7 +32,7 @@ export class Session {
     private readonly session: OrtSession,
   ) {}
 
-  static async create(model: OnnxModel, { weights, threads }: SessionPlan): Promise<Session> {
+  static async create(model: OnnxModel, { weights, threads, onGpu }: SessionPlan): Promise<Session> {
     const runtime = await importRuntime();
     try {
       const session = await runtime.InferenceSession.create(model.bytes, {
@@ -52,10 +53,12 @@ export class Session {
             ...(model.dataFolder && { model_external_initializers_file_folder_path: model.dataFolder }),
           },
         },
+        ...(onGpu && (await import('./webgpu.js')).webGpuOptions(model.bytes)),
       });
       return new Session(runtime, session);
     } catch (error) {
-      const message = `onnxruntime refused the package's program (${oneLine(messageOf(error))}); download the package again`;
+      const remedy = onGpu ? 'use --units cpu' : 'download the package again';
+      const message = `onnxruntime refused the package's program (${oneLine(messageOf(error))}); ${remedy}`;
       throw new KevError('load_failed', message, { cause: error });
     }
   }
