@@ -28,13 +28,15 @@ export async function openBundled(
   } catch (cause) {
     const failure = asKevError(cause);
     if (!mayFallBack || options.signal.aborted || failure.code === 'invalid_option') throw failure;
+    const reason = failure.message.replace(PORTABLE_OFFER, '');
     // The portable engine's GPU has had no trial.
     const portable = { ...options, units: asked.units === 'cpu-ne' ? asked.units : ('cpu' as const) };
     const runner = await folder.open(await openBackend('portable', portable), portable).catch((error) => {
-      // An Intel Mac has no portable engine.
-      throw asKevError(error).code === 'engine_unavailable' ? failure : error;
+      if (asKevError(error).code !== 'engine_unavailable') throw error;
+      // As on an Intel Mac, or before macOS 14. Only Core ML's failure can be mended there.
+      const message = `${reason}; the portable engine does not load here either`;
+      throw new KevError(failure.code, message, { details: failure.details, cause: error });
     });
-    const reason = failure.message.replace(PORTABLE_OFFER, '');
     options.notify(`the ${folder.name} model runs on the portable engine, because ${reason}`);
     if (asked.units === 'cpu-gpu') options.notify('units cpu-gpu run on the CPU; --engine portable would try the GPU');
     return runner;

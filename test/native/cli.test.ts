@@ -20,6 +20,9 @@ const SEVERAL = FITTING.reduce((most, each) => (each.questions.length > most.que
 const IN_OWN_MOUNTS = ['--map-root-user', '--mount'];
 const canMount = spawnSync('unshare', [...IN_OWN_MOUNTS, 'mount', '-t', 'tmpfs', 'none', ROOT]).status === 0;
 
+/** A load that happens to be slow names its phases. */
+const withoutProgress = (stderr) => stderr.replace(/^kev-serve: [\w ,']+…\n/gm, '');
+
 function expectAnswers({ status, stdout, stderr }, { questions } = SINGLE) {
   expect(status, stderr).toBe(0);
   const result = JSON.parse(stdout);
@@ -31,7 +34,9 @@ function expectAnswers({ status, stdout, stderr }, { questions } = SINGLE) {
 
 function expectFailure({ status, stdout, stderr }, code, message) {
   expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
-  const lines = stderr.split('\n').filter((line) => line && !line.includes('noise from the double'));
+  const lines = withoutProgress(stderr)
+    .split('\n')
+    .filter((line) => line && !line.includes('noise from the double'));
   expect(lines).toEqual([expect.stringContaining(`[${code}]`)]);
   expect(lines[0]).toMatch(message);
 }
@@ -58,7 +63,7 @@ describeNative('kev-serve on Core ML', () => {
     machine = newMachine(await buildAddon(flavour));
     const outcome = await decide({ vector: SEVERAL, dir: hubSnapshotOf(modelDir) });
     expect(expectAnswers(outcome, SEVERAL).served_by).toMatchObject({ engine: 'coreml', units: 'all' });
-    expect(outcome.stderr).toMatch(/^(.* noise from the double: \w+\n)+$/);
+    expect(withoutProgress(outcome.stderr)).toMatch(/^(.* noise from the double: \w+\n)+$/);
     expect(outcome.stderr).toMatch(/E5RT noise.*buffered noise/s);
   });
 

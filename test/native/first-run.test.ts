@@ -2,9 +2,10 @@
 import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterEach, beforeAll, beforeEach, expect, it, vi } from 'vitest';
-import { Kev, predict } from '../../dist/index.js';
+import { Kev, KevError, predict } from '../../dist/index.js';
 import { Decider } from '../../dist/runtime/decider.js';
 import { locateModel } from '../../dist/runtime/locate-model.js';
+import { SupervisedWorker } from '../../dist/threads/supervised.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { ROOT, scratchDir, tinyModelDir } from '../support/fixtures.js';
 import { REFERENCE } from '../support/starter.js';
@@ -60,7 +61,6 @@ describeNative('the first run on a Mac', () => {
 
   it.each([
     ['a compiler that fails', { ...NO_ADDON, FAKE_MAC_ERROR: 'clang: error: no SDK' }, 'clang: error: no SDK'],
-    ['macOS 13', { ...NO_ADDON, FAKE_MAC_DARWIN: '22.6.0' }, 'needs macOS 14'],
     ['an addon that will not load', { KEV_COREML_ADDON: TICKET }, 'cannot load the Core ML addon'],
     ['a cache that cannot be written', { KEV_CACHE_DIR: join(TICKET, 'cache') }, 'KEV_CACHE_DIR'],
     ['a Core ML that prints, and then fails', { COREML_DOUBLE_FAULTS: 'load-exception' }, 'injected exception'],
@@ -143,6 +143,18 @@ describeNative('the first run on a Mac', () => {
     const [embedding] = await decider.embedder.embed(['Hello']).finally(() => decider.close());
     expect(Math.hypot(...embedding)).toBeCloseTo(1);
     expect([decider.info.served_by.engine, notices]).toEqual(['coreml', [because('could not compile')]]);
+  });
+
+  it("gives Core ML's failure where the portable engine does not load either", async () => {
+    const start = SupervisedWorker.start.bind(SupervisedWorker);
+    vi.spyOn(SupervisedWorker, 'start').mockImplementation((plan) =>
+      plan.name === 'engine' ? Promise.reject(new KevError('engine_unavailable', 'no binary')) : start(plan),
+    );
+    inject('compile-error');
+    const message = expect.stringMatching(
+      /^Core ML could not compile.*of macOS; the portable engine does not load here/,
+    );
+    await expect(ask()).rejects.toMatchObject({ code: 'compile_failed', message });
   });
 
   it('does not fall back from a bad request, a bad option or an abort', async () => {

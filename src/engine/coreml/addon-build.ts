@@ -71,9 +71,15 @@ export async function buildAddon(build: AddonBuild): Promise<void> {
   }
   const nodeGyp = require.resolve('node-gyp/bin/node-gyp.js');
   const options = [`--arch=${process.arch}`, '--release', '--jobs=max', ...(await linkNodeHeaders(scratch))];
-  const { failed, output } = await run(process.execPath, [nodeGyp, 'configure', 'build', ...options], scratch, signal);
+  const { failed, wasKilled, output } = await run(
+    process.execPath,
+    [nodeGyp, 'configure', 'build', ...options],
+    scratch,
+    signal,
+  );
   if (failed) {
-    await writeFile(logPath, heading + output);
+    // A build that Ctrl-C stopped says nothing about the next.
+    await writeFile(logPath, wasKilled ? output : heading + output);
     throw buildFailure(output, logPath);
   }
   // macOS remembers a signature by inode, and kills a process that loads a file which was rewritten in place.
@@ -134,10 +140,15 @@ function run(command: string, args: string[], cwd: string, signal: AbortSignal |
   // node-gyp lets these settings of a surrounding npm script override its arguments.
   const inherited = Object.entries(process.env).filter(([name]) => !/^npm_config_(arch|debug)$/i.test(name));
   const env = { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1' };
-  return new Promise<{ failed: boolean; output: string }>((resolve, reject) => {
+  return new Promise<{ failed: boolean; wasKilled: boolean; output: string }>((resolve, reject) => {
     execFile(command, args, { cwd, env, signal, maxBuffer: 2 ** 26 }, (error, stdout, stderr) => {
       if (signal?.aborted) reject(aborted(signal));
-      else resolve({ failed: error !== null, output: stdout + stderr || messageOf(error) });
+      else
+        resolve({
+          failed: error !== null,
+          wasKilled: Boolean(error?.signal),
+          output: stdout + stderr || messageOf(error),
+        });
     });
   });
 }
