@@ -99,6 +99,7 @@ export const COSTLY = {
       { strData: 'Hi' },
       named(240_000, (at) => [`k${at}`, 1]),
     ),
+  'Seldon: one tag': () => seldon({ strData: 'Hi' }, { one: named(240_000, (at) => [`k${at}`, 1]) }),
   'Seldon: legend': () => {
     const q = { type: 'score', probabilities: { 0: 1 }, legend: { 0: nested(240_000, 120) } };
     return ['/aggregate', [{ jsonData: { answers: { q } } }]];

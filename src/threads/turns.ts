@@ -10,8 +10,9 @@ interface Place {
 const TURN_MS = 5;
 const MOST_LEAD_MS = 50;
 /** Calls below this size count as equal, and so keep their order. */
-const SMALL = 4096;
-const UNKNOWN: Place = { arrival: Number.POSITIVE_INFINITY, size: SMALL };
+const SMALL = 1024;
+/** Of a small step that has no signal. */
+const UNKNOWN: Place = { arrival: -1, size: SMALL };
 
 const places = new WeakMap<AbortSignal, Place>();
 const waiting = new Set<Place & { resume(): void }>();
@@ -28,7 +29,7 @@ export function firstTurn(signal: AbortSignal, size: number): Promise<void> {
   return nextTurn(signal);
 }
 
-export function isTurnOver(): boolean {
+function isTurnOver(): boolean {
   return performance.now() >= turnEnd;
 }
 

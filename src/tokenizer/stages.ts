@@ -22,6 +22,8 @@ const MERGED_AT_ONCE = 2048;
 const UNSETTLED_TOKENS = 8;
 /** The library remembers shorter words itself. */
 const LONG_WORD = 256;
+/** Every piece of a word this short is tried. Those of a longer one are narrowed down by their first characters. */
+const [USUAL_WORD, PIECE_START] = [20, 3];
 
 /** The library's work in its two stages, so that there are pauses between them and inside the second. */
 export class Stages {
@@ -32,7 +34,8 @@ export class Stages {
   private readonly addedIds = new Map<string, number>();
   /** A run of one character gives the same parts again and again, and few tokens for the work. */
   private readonly merged = new QuickLRU<string, readonly string[]>({ maxSize: 64 });
-  private longestPiece = 0;
+  /** The length of the longest piece that has each start. */
+  private longestPieces: Map<string, number> | undefined;
 
   constructor(library: LibraryTokenizer) {
     mendNormalizer(library.normalizer);
@@ -43,8 +46,6 @@ export class Stages {
       this.addedIds.set(content, id);
       if (normalized && library.normalizer) this.addedIds.set(library.normalizer.normalize(content), id);
     }
-    if (!this.isWordPiece) return;
-    for (const piece of this.model.tokens_to_ids.keys()) this.longestPiece = Math.max(this.longestPiece, piece.length);
   }
 
   /** The normalized words and added tokens. No token spans two of them. */
@@ -82,7 +83,7 @@ export class Stages {
     for (let start = 0, end = 0; start < word.length; start = end) {
       const prefix = start > 0 ? (config.continuing_subword_prefix ?? '') : '';
       let id: number | undefined;
-      for (end = Math.min(word.length, start + this.longestPiece); end > start; end--) {
+      for (end = this.furthestEnd(word, start, prefix); end > start; end--) {
         id = vocabulary.get(prefix + word.slice(start, end));
         if (id !== undefined) break;
       }
@@ -90,6 +91,25 @@ export class Stages {
       ids.push(id);
     }
     return ids;
+  }
+
+  private furthestEnd(word: string, start: number, prefix: string): number {
+    if (word.length <= USUAL_WORD) return word.length;
+    this.longestPieces ??= this.indexPieces();
+    const longest = this.longestPieces.get(prefix + word.slice(start, start + PIECE_START)) ?? PIECE_START - 1;
+    return Math.min(word.length, start + longest);
+  }
+
+  private indexPieces(): Map<string, number> {
+    const longest = new Map<string, number>();
+    const prefix = this.model.config.continuing_subword_prefix ?? '';
+    for (const piece of this.model.tokens_to_ids.keys()) {
+      for (const skipped of piece.startsWith(prefix) ? [0, prefix.length] : [0]) {
+        const start = piece.slice(0, skipped + PIECE_START);
+        longest.set(start, Math.max(longest.get(start) ?? 0, piece.length - skipped));
+      }
+    }
+    return longest;
   }
 
   /**
