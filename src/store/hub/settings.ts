@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { decodeText } from '../../core/decode-text.js';
 import { KevError, systemCodeOf } from '../../core/errors.js';
+import { homeDir } from '../home-dir.js';
 
 // The HF_* variables, read as Python's huggingface_hub reads them.
 
@@ -58,10 +58,10 @@ function storedToken(path: string): string | undefined {
 }
 
 function hubHome(): string {
-  return pathFrom('HF_HOME') ?? join(pathFrom('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'huggingface');
+  return pathFrom('HF_HOME') ?? join(pathFrom('XDG_CACHE_HOME') ?? join(homeDir(), '.cache'), 'huggingface');
 }
 
 function pathFrom(variable: string): string | undefined {
   const path = process.env[variable];
-  return path ? resolve(path.replace(/^~(?=$|[\\/])/, () => homedir())) : undefined;
+  return path ? resolve(path.replace(/^~(?=$|[\\/])/, homeDir)) : undefined;
 }

@@ -7,6 +7,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { mustRun } from '../../native/support/tools.js';
 import { runNode } from '../../support/cli.js';
 import { ROOT, scratchDir, twinModelDir } from '../../support/fixtures.js';
+import { filesOf, REPO, startHub } from '../../support/mock-hub.js';
 import { blockOf, listening, REQUEST, teamFrom } from './guest-support.js';
 import { write } from './packaged-app.js';
 import { newShell } from './support.js';
@@ -117,6 +118,16 @@ describe('in a web app', () => {
     test.each([{}, { HOME: '' }])('and the environment %o, what needs the cache says what to set', async (env) => {
       const message = /cache_unwritable.* folder \/\.cache\/kev-serve.*set KEV_CACHE_DIR/;
       await expect(node([...ask, '--precision', 'int8'], env)).rejects.toThrow(message);
+    });
+
+    test('and no home, models and doctor work, and pull says what to set', async () => {
+      expect(await node([...command, 'models'], {})).toContain('Hub cache: /.cache/huggingface/hub');
+      const KEV_CACHE_DIR = scratchDir();
+      chmodSync(KEV_CACHE_DIR, 0o777);
+      const report = await node([...command, 'doctor', '--engine', 'portable', '--json'], { KEV_CACHE_DIR });
+      expect(JSON.parse(report).ok).toBe(true);
+      const { url } = await startHub(filesOf(twinModelDir('qwen2-e8')));
+      await expect(node([...command, 'pull', REPO], { HF_ENDPOINT: url })).rejects.toThrow(/cache_unwritable.*HF_/);
     });
   });
 

@@ -1,9 +1,10 @@
-import { constants, homedir } from 'node:os';
+import { constants } from 'node:os';
 import { sep } from 'node:path';
 import { type DoctorOptions, runDoctor } from '../../../jobs/doctor/doctor.js';
 import type { DoctorReport } from '../../../jobs/doctor/report.js';
 import { notice } from '../../../runtime/notice.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
+import { homeDir } from '../../../store/home-dir.js';
 import { print, printJson } from '../../output.js';
 import { showDownload } from '../../progress.js';
 import { doctorText } from './doctor-text.js';
@@ -30,7 +31,7 @@ export async function doctor({ json, ...flags }: DoctorFlags): Promise<void> {
 
 /** The report gets pasted in public, and the home folder's path holds the user's name. */
 function withoutHome(report: DoctorReport): DoctorReport {
-  const home = homedir();
+  const home = homeDir();
   if (home.length <= sep.length) return report;
   return JSON.parse(JSON.stringify(report), (_key, value) =>
     typeof value === 'string' ? value.replaceAll(home + sep, `~${sep}`) : value,
