@@ -2,6 +2,7 @@ import type { Backend, BackendOptions } from '../backends/backend.js';
 import type { ComputeUnits, Overflow, ServedBy } from '../core/options.js';
 import type { EncodedRequest } from '../core/request.js';
 import type { ProgramPath } from '../mlpackage/package.js';
+import type { PinnedFile } from '../store/catalogue.js';
 import type { ModelsIn } from '../store/model-layout.js';
 import type { EncoderScript } from '../tokenizer/encoder.js';
 
@@ -21,6 +22,8 @@ export interface FolderChoice {
   readonly package?: string | undefined;
   /** For a named model, the first package of the one that the name stands for. */
   readonly namedPackage?: string | undefined;
+  /** Packages among `paths` that are not downloaded, with their files. There are none without `isEachPackageEnough`. */
+  readonly absent?: ReadonlyMap<string, readonly PinnedFile[]> | undefined;
 }
 
 export interface ModelFolder {

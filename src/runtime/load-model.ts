@@ -13,7 +13,7 @@ import type { RequestText } from '../tokenizer/serve-encoder.js';
 import { threadCount } from './cores.js';
 import { FileWatch } from './file-watch.js';
 import type { Lessons } from './lessons.js';
-import { locateModel, modelThatMade } from './locate-model.js';
+import { graphAskedFor, locateModel, modelThatMade } from './locate-model.js';
 import { notice } from './notice.js';
 
 export interface LoadedModel {
@@ -41,7 +41,7 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
   const lessons = taught.length > 0 ? await (await import('./lessons.js')).Lessons.read(taught) : undefined;
   const made = calibration ?? lessons?.files[0];
   const model = made ? modelThatMade(made.path, made.model.fingerprint, choice) : options.model;
-  const folder = await locateModel({ ...choice, model });
+  const folder = await locateModel({ ...choice, model, forGraph: graphAskedFor(options) });
   const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);
   const threads = threadCount(options.threads);

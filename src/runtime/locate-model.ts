@@ -1,11 +1,14 @@
 import { basename, dirname, join, resolve } from 'node:path';
+import { chooseEngine } from '../backends/index.js';
 import { KevError } from '../core/errors.js';
+import type { LoadOptions } from '../core/options.js';
+import { grouped } from '../core/wording.js';
 import type { ModelFolder } from '../families/family.js';
 import { familyOf, modelsIn } from '../families/index.js';
 import { explain } from '../files/model-files.js';
 import { BUNDLED, bundledDir, STARTER, STARTER_1, STARTER_1_FINGERPRINT, STARTER_NOTICE } from '../store/catalogue.js';
-import type { ModelChoice } from '../store/hub/named-model.js';
-import { isWhole, listFolder, notAModelFolder } from '../store/model-layout.js';
+import type { ModelChoice, NamedModel } from '../store/hub/named-model.js';
+import { isWhole, listFolder, type ModelUse, notAModelFolder } from '../store/model-layout.js';
 
 export interface LocatedModel extends ModelFolder {
   readonly modelDir: string;
@@ -17,19 +20,44 @@ export interface LocatedModel extends ModelFolder {
 
 /** Finds the model to run: in the given folder, else the named one, else `KEV_MODEL`, else the starter. */
 export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
-  const { modelDir, name, package: namedPackage } = await folderOf(choice);
-  const paths = await listFolder(modelDir).catch(async (error) => {
+  const { modelDir, name, packages, absent, pullRest } = await folderOf(choice);
+  const present = await listFolder(modelDir).catch(async (error) => {
     throw await explain(error, modelDir, () => notAModelFolder(modelDir, 'is no folder'));
   });
+  const paths = [...present, ...(absent?.keys() ?? [])];
   if (!modelsIn(paths).some((model) => isWhole(model, paths))) await refusePartOfModel(modelDir);
-  const folder = await familyOf(paths).read({ modelDir, paths, package: choice.package, namedPackage });
+  const folder = await familyOf(paths).read({
+    modelDir,
+    paths,
+    package: choice.package,
+    namedPackage: packages?.[0],
+    absent,
+  });
   const others = modelsIn(paths).flatMap(({ wanted, packages }) => wanted.filter((path) => !packages.includes(path)));
-  return { ...folder, modelDir, name, parts: [...folder.packages, ...others.map((path) => join(modelDir, path))] };
+  const parts = [...folder.packages, ...others.map((path) => join(modelDir, path))];
+  const open =
+    absent?.size && choice.package === undefined ? withWindowNotice(folder, pullRest as string) : folder.open;
+  return { ...folder, open, modelDir, name, parts };
 }
 
-async function folderOf(
-  choice: ModelChoice,
-): Promise<{ modelDir: string; name?: string | undefined; package?: string }> {
+/** The graph that these options ask for. A package may yet fail the fast graph's check. */
+export function graphAskedFor({ engine, graph }: Pick<LoadOptions, 'engine' | 'graph'>): ModelUse['forGraph'] {
+  return chooseEngine(engine) === 'portable' && graph !== 'faithful' ? 'fast' : 'faithful';
+}
+
+function withWindowNotice(folder: ModelFolder, pullRest: string): ModelFolder['open'] {
+  return async (backend, options) => {
+    const runner = await folder.open(backend, options);
+    if (runner.servedBy.graph === 'fast') return runner;
+    const window = `${grouped(runner.window.tokens)} tokens and ${runner.window.options} options`;
+    options.notify(
+      `only part of this model is downloaded, and without the fast graph it reads at most ${window}; for the whole model's window, run "${pullRest}"`,
+    );
+    return runner;
+  };
+}
+
+async function folderOf(choice: ModelChoice): Promise<{ modelDir: string } & Partial<NamedModel>> {
   if (choice.modelDir !== undefined) return { modelDir: resolve(choice.modelDir) };
   const given = nameIn(choice);
   if (given === undefined) choice.notify?.(STARTER_NOTICE);

@@ -11,7 +11,8 @@ const ENCODING_FILE = /^(kev-serve|([\w-]*tokenizer\/)?tokenizer(_config)?)\.jso
 
 /** The SHA-256 of each file that turns a model's text into tokens, by name. Its fingerprint leaves those out. */
 export async function tokenizerFiles(choice: ModelChoice): Promise<Record<string, string>> {
-  const { modelDir } = await locateModel(choice);
+  // These files come with the smallest download.
+  const { modelDir } = await locateModel({ ...choice, forGraph: 'fast' });
   // The starter borrows this one's tokenizer, and embeds the states of taught questions beside any model.
   const folders = { '': modelDir, [`${STARTER_1}/`]: bundledDir(STARTER_1) };
   const digests: Record<string, string> = {};

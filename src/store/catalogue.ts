@@ -26,6 +26,8 @@ export interface CatalogueEntry {
   readonly isDefault: boolean;
   /** The whole download, where the files' sizes are not published. */
   readonly approximateBytes?: number;
+  /** The download for the portable engine, where that needs less. */
+  readonly approximatePortableBytes?: number;
   /** All that the model needs. Nothing else is downloaded. They are fetched in this order. */
   readonly files: readonly PinnedFile[];
 }

@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { throwIfAborted } from '../core/abort.js';
+import type { PinnedFile } from './catalogue.js';
 import { LARGE_FILE_BYTES, listPackage, type PackageFile, type PackageSource } from './package-tree.js';
 import { explainReadError } from './store-errors.js';
 
@@ -33,6 +34,14 @@ export async function packageFingerprint(
   signal?: AbortSignal,
 ): Promise<string> {
   return (await takeFingerprint(source, cacheRoot, signal)).digest;
+}
+
+/** What `packageFingerprint` will give for the package `name`, once these files of it are downloaded. */
+export function pinnedFingerprint(name: string, files: readonly PinnedFile[]): string {
+  // `listPackage` sorts each folder's names, which is the order of whole paths if a slash comes before all else.
+  const rank = ({ path }: PinnedFile): string => path.replaceAll('/', '\0');
+  const sorted = files.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  return sha256Of(JSON.stringify(sorted.map(({ path, sha256 }) => [path.slice(name.length + 1), sha256])));
 }
 
 export async function takeFingerprint(
@@ -80,7 +89,7 @@ function sha256Of(text: string): string {
   return createHash('sha256').update(text).digest('hex');
 }
 
-async function hashFile(path: string, signal: AbortSignal | undefined): Promise<string> {
+export async function hashFile(path: string, signal: AbortSignal | undefined): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 20 })) {
     throwIfAborted(signal);

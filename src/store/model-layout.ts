@@ -11,6 +11,8 @@ export interface ModelFiles {
   readonly packages: readonly [string, ...string[]];
   /** Its layout has no room for another model, so `--package` chooses a part of this one. */
   readonly isOnlyModel?: boolean;
+  /** Each package holds all the weights. So a chosen one needs no other, and a fast graph needs only the first. */
+  readonly isEachPackageEnough?: boolean;
   /** The files and folders to download where they exist, in order. */
   readonly wanted: readonly string[];
   /** What a snapshot must hold to count as downloaded. The last must be the last of `wanted` too. */
@@ -19,6 +21,13 @@ export interface ModelFiles {
 
 /** The models among some paths. One rule serves for a folder, a Hub listing and a snapshot. */
 export type ModelsIn = (paths: readonly string[]) => ModelFiles[];
+
+/** What a model is wanted for. */
+export interface ModelUse {
+  /** Core ML's is `faithful`. Without one, every package is needed. */
+  readonly forGraph?: 'fast' | 'faithful' | undefined;
+  readonly package?: string | undefined;
+}
 
 const IN_PACKAGE = ['Manifest.json', 'Data/com.apple.CoreML/model.mlmodel', WEIGHT_FILE];
 
@@ -50,6 +59,18 @@ export function packagesAmong(names: readonly string[]): string[] {
 /** Whether `name` is that of one of these packages, or of its folder. */
 export function namesPackage(name: string, packages: readonly string[]): boolean {
   return packages.some((path) => name === path || name === path.split('/')[0]);
+}
+
+/** Of packages that are each enough, those that this use needs. */
+export function neededPackages(packages: readonly string[], { forGraph, package: name }: ModelUse): readonly string[] {
+  if (!forGraph || (forGraph === 'faithful' && name === undefined)) return packages;
+  const named = packages.filter((path) => name !== undefined && namesPackage(name, [path]));
+  return named.length > 0 ? named : packages.slice(0, 1);
+}
+
+/** Whether `path` is `folder`, or lies below it. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
 }
 
 /** The model that answers when none is named, or undefined if there is none. `source` is a folder or a Hub id. */

@@ -1,44 +1,79 @@
 import { join } from 'node:path';
 import { BUNDLED, bundledDir, CATALOGUE, type CatalogueEntry } from './catalogue.js';
 import { bytesUnder, fileSize, namesIn } from './disk-usage.js';
-import { findCached, modelsInSnapshot, sizeIfComplete } from './hub/cached-model.js';
+import { type CachedModel, heldOf, readSnapshot } from './hub/cached-model.js';
 import { RepoCache, repoOfFolder } from './hub/layout.js';
 import { hubCacheDir } from './hub/settings.js';
-import type { ModelsIn } from './model-layout.js';
+import { chooseModel, type ModelsIn, type ModelUse, neededPackages } from './model-layout.js';
 
 export interface ListedModel {
   /** What `--model` takes. */
   readonly name: string;
   readonly status: 'bundled' | 'downloaded' | 'partial' | 'missing';
+  /** The whole model's, or with `missing_packages` what is there. */
   readonly bytes: number;
   readonly description: string;
-  /** The model folder, when the model is all there. */
+  /** The model folder, when the model is downloaded. */
   readonly path?: string | undefined;
   readonly repo?: string;
   readonly commit?: string;
   readonly package?: string;
+  /** Those that a download for one engine left out. */
+  readonly missing_packages?: readonly string[];
+  /** The download for the portable engine, where that needs less. */
+  readonly portable_bytes?: number | undefined;
 }
 
-/** The bundled models, the catalogue, and whatever else in the Hub cache is laid out like a model. It asks no server. */
-export async function listModels(modelsIn: ModelsIn): Promise<ListedModel[]> {
+/**
+ * The bundled models, the catalogue, and whatever else in the Hub cache is laid out like a model. It asks no server.
+ * A model counts as downloaded when it has what `use` needs.
+ */
+export async function listModels(modelsIn: ModelsIn, use: ModelUse = {}): Promise<ListedModel[]> {
   const bundled = await Promise.all(
     Array.from(BUNDLED, async ([name, description]): Promise<ListedModel> => {
       const path = bundledDir(name);
       return { name, status: 'bundled', bytes: await bytesUnder(path), description, path };
     }),
   );
-  const listed = await Promise.all(CATALOGUE.map((entry) => describeEntry(entry, modelsIn)));
+  const listed = await Promise.all(CATALOGUE.map((entry) => describeEntry(entry, modelsIn, use)));
   const repos = (await namesIn(hubCacheDir())).flatMap((name) => repoOfFolder(name) ?? []);
-  const others = await Promise.all(repos.map((repo) => unlistedModels(new RepoCache(repo), modelsIn)));
+  const others = await Promise.all(repos.map((repo) => unlistedModels(new RepoCache(repo), modelsIn, use)));
   return [...bundled, ...listed, ...others.flat()];
 }
 
-async function describeEntry(entry: CatalogueEntry, modelsIn: ModelsIn): Promise<ListedModel> {
+async function describeEntry(entry: CatalogueEntry, modelsIn: ModelsIn, use: ModelUse): Promise<ListedModel> {
   const { name, description, repo, revision: commit, files } = entry;
-  const path = (await findCached(entry, modelsIn))?.modelDir;
-  const status = path ? 'downloaded' : (await isBegun(entry)) ? 'partial' : 'missing';
+  const { modelDir, models, pins } = await readSnapshot(new RepoCache(repo), commit, modelsIn, files);
+  const model = chooseModel(name, models, entry.package);
+  const held = model && (await heldOf(modelDir, model, pins, files));
+  const status = held ? 'downloaded' : (await isBegun(entry)) ? 'partial' : 'missing';
   const bytes = entry.approximateBytes ?? files.reduce((total, file) => total + (file.size ?? 0), 0);
-  return { name, status, bytes, description, path, repo, commit, package: entry.package };
+  const listed = {
+    name,
+    status,
+    bytes,
+    description,
+    path: held && modelDir,
+    repo,
+    commit,
+    package: entry.package,
+  } as const;
+  return {
+    ...listed,
+    portable_bytes: entry.approximatePortableBytes,
+    ...(held && shortfall(model.packages, held, use)),
+  };
+}
+
+/** How a model that lacks packages differs from a whole one. */
+function shortfall(
+  packages: readonly string[],
+  { bytes, absent }: { bytes: number; absent: CachedModel['absent'] },
+  use: ModelUse,
+): Partial<ListedModel> {
+  if (absent.size === 0) return {};
+  const isEnough = !neededPackages(packages, use).some((name) => absent.has(name));
+  return { bytes, missing_packages: [...absent.keys()], ...(!isEnough && { status: 'partial', path: undefined }) };
 }
 
 /** Variants share a tokenizer, so only the package's own files count. */
@@ -50,22 +85,29 @@ async function isBegun({ repo, revision, package: packageName, files }: Catalogu
   return (await Promise.all(traces.map(fileSize))).some((size) => size !== undefined);
 }
 
-async function unlistedModels(cache: RepoCache, modelsIn: ModelsIn): Promise<ListedModel[]> {
+async function unlistedModels(cache: RepoCache, modelsIn: ModelsIn, use: ModelUse): Promise<ListedModel[]> {
   const { repo } = cache;
   const models: ListedModel[] = [];
   for (const commit of await namesIn(cache.snapshot(''))) {
-    const path = cache.snapshot(commit);
-    for (const { packages, required } of await modelsInSnapshot(path, modelsIn)) {
-      const [name] = packages;
+    const { modelDir: path, models: found, pins } = await readSnapshot(cache, commit, modelsIn);
+    for (const model of found) {
+      const [name] = model.packages;
       if (CATALOGUE.some((entry) => entry.repo === repo && entry.revision === commit && entry.package === name))
         continue;
-      const bytes = await sizeIfComplete(
-        path,
-        required.map((file) => ({ path: file })),
-      );
-      if (bytes === undefined) continue;
+      const held = await heldOf(path, model, pins);
+      if (!held) continue;
       const id = await shortestId(cache, commit);
-      models.push({ name: id, status: 'downloaded', bytes, description: name, path, repo, commit, package: name });
+      const whole = {
+        name: id,
+        status: 'downloaded',
+        bytes: held.bytes,
+        description: name,
+        path,
+        repo,
+        commit,
+        package: name,
+      } as const;
+      models.push({ ...whole, ...shortfall(model.packages, held, use) });
     }
   }
   return models;

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
-import { packageFingerprint } from '../../store/fingerprint.js';
+import { packageFingerprint, pinnedFingerprint } from '../../store/fingerprint.js';
 import { filesOfPackage, type ModelsIn, packagesAmong } from '../../store/model-layout.js';
 import type { Family } from '../family.js';
 import { rowBucketNamed } from './buckets.js';
@@ -42,6 +42,7 @@ const modelsIn: ModelsIn = (paths) => {
     {
       packages: [first, ...rest],
       isOnlyModel: true,
+      isEachPackageEnough: true,
       wanted: ['kev-serve.json', 'config/training_config.json', ...packages, ...others],
       required: [...packages.flatMap(filesOfPackage), ...others],
     },
@@ -50,24 +51,31 @@ const modelsIn: ModelsIn = (paths) => {
 
 export const kev08b: Family = {
   modelsIn,
-  async read({ modelDir, paths, package: given }) {
+  async read({ modelDir, paths, package: given, absent }) {
     const layout = layoutOf(paths);
-    const found = layout.packages.map((path) => ({ path: join(modelDir, path), row: rowBucketNamed(dirname(path)) }));
-    const packages = choose(found, modelDir, given);
+    const found = layout.packages.map((name) => ({
+      name,
+      path: join(modelDir, name),
+      row: rowBucketNamed(dirname(name)),
+    }));
+    const chosen = choose(found, modelDir, given);
+    const packages = chosen.filter(({ name }) => !absent?.has(name));
     // A package that was not chosen may state a setting that the chosen one leaves out.
-    const configured = found.filter((each) => packages.includes(each) || existsSync(configOf(each.path)));
+    const configured = found.filter((each) => chosen.includes(each) || existsSync(configOf(each.path)));
     const settings = await readSettings(configured.map(({ path }) => resolve(configOf(path))));
     const embeddingsPath = join(modelDir, layout.embeddings);
-    const packagePaths = packages.map(({ path }) => path) as [string, ...string[]];
     return {
       plainName: basename(modelDir),
-      packages: packagePaths,
+      packages: packages.map(({ path }) => path) as [string, ...string[]],
       units: 'cpu-gpu',
       encoder: { script: new URL('./encoder.js', import.meta.url), options: { modelDir, settings } },
       async fingerprint(cacheRoot) {
         const hash = createHash('sha256').update(JSON.stringify(settings));
-        for (const path of [...packagePaths, embeddingsPath])
-          hash.update(await packageFingerprint({ packagePath: path }, cacheRoot));
+        // A package that is not downloaded counts too, so that users' files open however much of the model is here.
+        for (const name of [...chosen.map((each) => each.name), layout.embeddings]) {
+          const [pins, packagePath] = [absent?.get(name), join(modelDir, name)];
+          hash.update(pins ? pinnedFingerprint(name, pins) : await packageFingerprint({ packagePath }, cacheRoot));
+        }
         return hash.digest('hex');
       },
       programs: async () => (await import('./programs.js')).readPrograms(packages, settings),
@@ -78,7 +86,7 @@ export const kev08b: Family = {
 };
 
 /** With one `given`, that package alone answers. It is named by its path or its folder's, from here or from the model. */
-function choose(found: BucketPackage[], modelDir: string, given: string | undefined): BucketPackage[] {
+function choose<Found extends BucketPackage>(found: Found[], modelDir: string, given: string | undefined): Found[] {
   const meant = given === undefined ? undefined : [resolve(given), resolve(modelDir, given)].map(real);
   const chosen = found.filter(({ path }) => !meant || [path, dirname(path)].some((each) => meant.includes(real(each))));
   const packages = found.map(({ path }) => relative(modelDir, path));

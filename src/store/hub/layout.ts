@@ -42,6 +42,11 @@ export class RepoCache {
     return join(this.root, '.locks', this.#name, `${etag}.kev-serve.lock`);
   }
 
+  /** Outside the snapshot, which holds only the repository's files. Python passes over this folder. */
+  pins(commit: string): string {
+    return join(this.folder, '.kev-serve', `${commit}.json`);
+  }
+
   /** The commit that `revision` stood for when it was last downloaded. */
   async commitOf(revision: string): Promise<string | undefined> {
     const commit = isCommit(revision) ? revision : (await readFile(this.ref(revision), 'utf8').catch(() => '')).trim();

@@ -1,15 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { copyFile, link, mkdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, link, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import type { PinnedFile } from '../catalogue.js';
 import { fileSize } from '../disk-usage.js';
+import { hashFile } from '../fingerprint.js';
 import { ensureBlob } from './blob-download.js';
 import type { WantedFile } from './cached-model.js';
 import type { HubConnection } from './connection.js';
 import { hasDigests } from './digests.js';
 import { describeFile, type RemoteFile } from './hub-api.js';
 import type { RepoCache } from './layout.js';
+import { pinsJson } from './package-pins.js';
 
 const REPORT_EVERY_MS = 100;
+/** The Hub states the SHA-256 of any file that is larger. */
+const LARGEST_GIT_FILE_BYTES = 10 * 2 ** 20;
 
 export interface SnapshotRequest {
   readonly hub: HubConnection;
@@ -58,6 +63,27 @@ async function findMissing({ hub, cache, commit, files }: SnapshotRequest): Prom
   return missing;
 }
 
+/**
+ * Finds the SHA-256 of these files. A small one is fetched for that, but stays out of the snapshot.
+ * Undefined if a mirror states none for a large one.
+ */
+export async function pinFiles({ hub, cache, commit, files }: SnapshotRequest): Promise<PinnedFile[] | undefined> {
+  const pins: PinnedFile[] = [];
+  for (const wanted of files) {
+    const sha256 = wanted.sha256 ?? (await sha256Of(await describeFile(hub, { ...wanted, repo: cache.repo, commit })));
+    if (!sha256) return undefined;
+    pins.push({ ...wanted, sha256 });
+  }
+  return pins;
+
+  async function sha256Of(file: RemoteFile): Promise<string | undefined> {
+    if (file.etag.length === 64) return file.etag;
+    if (file.size > LARGEST_GIT_FILE_BYTES) return undefined;
+    await ensureBlob({ hub, cache, file, onBytes: () => undefined });
+    return hashFile(cache.blob(file.etag), hub.signal);
+  }
+}
+
 /** Windows allows symbolic links only in developer mode, and some disks have no links at all. */
 function linkBlob(cache: RepoCache, blob: string, path: string): Promise<void> {
   return replace(cache, path, (draft) =>
@@ -70,6 +96,12 @@ function linkBlob(cache: RepoCache, blob: string, path: string): Promise<void> {
 export async function writeRef(cache: RepoCache, revision: string, commit: string): Promise<void> {
   if ((await cache.commitOf(revision)) === commit) return;
   await replace(cache, cache.ref(revision), (draft) => writeFile(draft, commit));
+}
+
+export async function writePins(cache: RepoCache, commit: string, pins: readonly PinnedFile[]): Promise<void> {
+  const [path, json] = [cache.pins(commit), pinsJson(pins)];
+  if ((await readFile(path, 'utf8').catch(() => '')) === json) return;
+  await replace(cache, path, (draft) => writeFile(draft, json));
 }
 
 /** The draft lies outside the snapshot and the refs, where every name has a meaning to readers. */

@@ -8,6 +8,12 @@ export function defineModelCommands(program: Command): void {
     .description('download a model into the Hub cache, or check and update it, and print its folder')
     .argument('<name>', MODEL_NAME)
     .option('--package <name>', 'the .mlpackage to download, when a Hub id has several')
+    .addOption(
+      new Option(
+        '--engine <engine>',
+        "only what this engine needs; auto is this machine's (default: all of the model)",
+      ).choices(CHOICES.engine),
+    )
     .action(async (name, flags) => (await import('./store.js')).pull(name, flags));
 
   program

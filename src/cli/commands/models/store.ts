@@ -1,25 +1,33 @@
+import type { LoadOptions } from '../../../core/options.js';
 import { byteSize, printable } from '../../../core/wording.js';
 import { modelsIn } from '../../../families/index.js';
-import { locateModel } from '../../../runtime/locate-model.js';
+import { graphAskedFor, locateModel } from '../../../runtime/locate-model.js';
 import { notice } from '../../../runtime/notice.js';
 import { clearCache, describeCache } from '../../../store/derived-files.js';
 import { hubCacheDir } from '../../../store/hub/settings.js';
-import { listModels } from '../../../store/model-list.js';
+import { type ListedModel, listModels } from '../../../store/model-list.js';
 import { columns, print, printJson } from '../../output.js';
 import { showDownload } from '../../progress.js';
 
 // The actions of `pull`, `models` and `cache`.
 
-export async function pull(model: string, flags: { package?: string }): Promise<void> {
+export async function pull(model: string, flags: Pick<LoadOptions, 'package' | 'engine'>): Promise<void> {
   const choice = { ...flags, model, download: true, refresh: true, onDownload: showDownload, notify: notice };
-  await print(`${(await locateModel(choice)).modelDir}\n`);
+  // A pull is often for later, offline or on another machine, so it leaves nothing out unless it is told the engine.
+  const forGraph = flags.engine && graphAskedFor(flags);
+  await print(`${(await locateModel({ ...choice, forGraph })).modelDir}\n`);
 }
 
 export async function models({ json }: { json?: boolean }): Promise<void> {
-  const listed = await listModels(modelsIn);
+  const listed = await listModels(modelsIn, { forGraph: graphAskedFor({}) });
   if (json) return printJson({ version: 1, hub_cache: hubCacheDir(), models: listed });
-  const rows = listed.map(({ name, bytes, status, description }) => [name, byteSize(bytes), status, description]);
+  const rows = listed.map((model) => [model.name, byteSize(model.bytes), model.status, about(model)]);
   await print(`${columns([['NAME', 'SIZE', 'STATUS', 'ABOUT'], ...rows])}\nHub cache: ${printable(hubCacheDir())}\n`);
+}
+
+function about({ description, missing_packages, portable_bytes }: ListedModel): string {
+  if (missing_packages) return `${description}; pull adds ${missing_packages.join(' and ')}`;
+  return portable_bytes ? `${description}; the portable engine needs only ${byteSize(portable_bytes)}` : description;
 }
 
 export async function cache(action: 'show' | 'clear', { json }: { json?: boolean }): Promise<void> {
