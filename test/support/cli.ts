@@ -18,8 +18,12 @@ export function runNode(args, { input = '', env = {}, cwd = ROOT } = {}) {
   });
 }
 
-export function runCli(args, options = {}) {
-  return runNode([CLI, ...args], options);
+/** A load names its phases when it is slow, which here depends only on how busy the machine is. */
+const PHASE_LINE = /^kev-serve: [\w ,']+…\n/gm;
+
+export async function runCli(args, options = {}) {
+  const outcome = await runNode([CLI, ...args], options);
+  return { ...outcome, stderr: outcome.stderr.replace(PHASE_LINE, '') };
 }
 
 /** A failure is one line on stderr with its code, and nothing on stdout. */
