@@ -11,7 +11,7 @@ const LAYERS = {
   store: ['files', 'core'],
   tokenizer: ['teaching/words.ts$', 'threads', 'files', 'core'],
   'engine/coreml': ['engine/[^/]+$', 'core'],
-  'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'core'],
+  'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'files', 'core'],
   backends: ['engine', 'store', 'mlpackage', 'core'],
   families: [BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
   runtime: [FAMILY_INTERFACE, 'teaching', 'threads', 'backends', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],

@@ -27,7 +27,8 @@ export class Kev implements AsyncDisposable {
   readonly #warn: Warn;
 
   static async load(options: LoadOptions = {}): Promise<Kev> {
-    return new Kev(await Decider.load(options), Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT), warner(options));
+    const decider = await Decider.load(options, undefined, { answersEarly: true });
+    return new Kev(decider, Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT), warner(options));
   }
 
   private constructor(decider: Decider, inFlight: number, warn: Warn) {

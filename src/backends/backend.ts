@@ -47,9 +47,13 @@ export interface BackendOptions {
   readonly threads: number;
   /** Throws if the model's files are no longer those that were loaded. */
   readonly requireUnchanged?: () => void;
+  /** The same question, for work that the model can do without. */
+  readonly isUnchanged?: () => boolean;
   readonly cacheDir: string;
   /** Load time counts for more than pass time. */
   readonly isOneShot: boolean;
+  /** The first answers should come soon, even if their passes are slower. */
+  readonly answersEarly?: boolean;
   readonly signal: AbortSignal;
   readonly onPhase: (phase: LoadPhase) => void;
   readonly notify: (message: string) => void;

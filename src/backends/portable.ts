@@ -1,19 +1,23 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
 import { KevError } from '../core/errors.js';
 import { inOwnWorker, openEngine, startLoaded } from '../engine/onnx/client.js';
-import type { TranslationFile } from '../engine/onnx/saved-translation.js';
 import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs.js';
+import type { SavedFile } from '../files/saved.js';
 import type { ProgramPath } from '../mlpackage/package.js';
 import { ensureEntry } from '../store/cache-entry.js';
 import { identify, packageFingerprint } from '../store/fingerprint.js';
 import { listPackage } from '../store/package-tree.js';
-import type { Backend, BackendOptions } from './backend.js';
+import type { Backend, BackendOptions, FastEngine } from './backend.js';
+import { packingLater } from './packing-later.js';
+
+/** A smaller package is packed in about the time that a second worker takes to start. */
+const SLOW_TO_PACK_BYTES = 128 * 2 ** 20;
 
 /** With units cpu-gpu, every program runs on the GPU or fails. `runtime/gpu/` decides whether to ask for that. */
 export function portableBackend(options: BackendOptions): Backend {
@@ -44,34 +48,58 @@ export function portableBackend(options: BackendOptions): Backend {
     async openFastGraph<Job, Result>(program: ProgramPath, script: URL, checkVersion: string, facts?: unknown) {
       if (isFaithful || (await checkedGraph(program, { script, checkVersion, facts }, options)) !== 'fast')
         return undefined;
-      const plan = { ...(await loadingPlan(program, 'fast', options)), facts };
-      const worker = await startLoaded(plan, options.requireUnchanged, script);
-      return { run: (job: Job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
+      const plan = { ...(await loadingPlan(program, 'fast', options, [checkVersion, facts])), facts };
+      const open = async (how: PortableOptions): Promise<FastEngine<Job, Result>> => {
+        const worker = await startLoaded(how, options.requireUnchanged, script);
+        return { run: (job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
+      };
+      const { files } = await listPackage(program);
+      const isSlowToPack = !plan.int8Path && !plan.onGpu && files.some(({ size }) => size >= SLOW_TO_PACK_BYTES);
+      if (!(options.answersEarly && isSlowToPack)) return open(plan);
+      const interim = await open({ ...plan, weights: 'interim', files: files.map(({ realPath }) => realPath) });
+      return packingLater(interim, () => open(plan), options);
     },
   };
 }
 
+/** `recognisedBy` is what else a fast graph's translation depends on. */
 async function loadingPlan(
   program: ProgramPath,
   graph: GraphChoice['graph'],
   options: BackendOptions,
+  recognisedBy?: unknown,
 ): Promise<PortableOptions> {
   const int8Path = options.precision === 'int8' ? await int8Weights(program, options) : undefined;
   throwIfAborted(options.signal);
   options.onPhase('loading');
   const saved =
-    graph === 'unpadded' && !int8Path ? await translationFile(program, options).catch(() => undefined) : undefined;
+    graph === 'faithful'
+      ? undefined
+      : await translationFile(program, int8Path, [graph, recognisedBy], options).catch(() => undefined);
   const weights = options.isOneShot ? 'streamed' : 'packed';
   return { ...program, graph, weights, threads: options.threads, onGpu: options.units === 'cpu-gpu', int8Path, saved };
 }
 
 /** It names the weight file by its path, so it is kept by path, until that package, kev-serve or Node changes. */
-async function translationFile(program: ProgramPath, { cacheDir }: BackendOptions): Promise<TranslationFile> {
+async function translationFile(
+  program: ProgramPath,
+  int8Path: string | undefined,
+  settings: unknown,
+  { cacheDir }: BackendOptions,
+): Promise<SavedFile> {
   const own = outsideAsar(fileURLToPath(import.meta.url), existsSync);
-  const paths = [own, ...(await listPackage(program)).files.map((file) => file.realPath)];
+  const paths = [
+    own,
+    ...(int8Path ? [int8Path] : []),
+    ...(await listPackage(program)).files.map((file) => file.realPath),
+  ];
   const stamps = await Promise.all(paths.map(async (path) => [path, await identify(path)]));
-  const name = createHash('sha256').update(JSON.stringify(program)).digest('hex');
-  return { path: join(cacheDir, 'translations', 'v1', name), stamp: JSON.stringify([process.version, stamps]) };
+  const source = { ...program, packagePath: resolve(program.packagePath), int8Path };
+  const name = createHash('sha256').update(JSON.stringify(source)).digest('hex');
+  return {
+    path: join(cacheDir, 'translations', 'v1', name),
+    stamp: JSON.stringify([process.version, stamps, settings]),
+  };
 }
 
 /** The check is slow, so its result is cached. Two processes that start together check once. */

@@ -83,7 +83,8 @@ export class Service {
     maxQueue = DEFAULT_MAX_QUEUE,
     ...rest
   }: LoadOptions): Promise<void> {
-    const decider = await Decider.load({ ...rest, overflow, maxQueue, signal: this.stopping });
+    const options = { ...rest, overflow, maxQueue, signal: this.stopping };
+    const decider = await Decider.load(options, undefined, { answersEarly: true });
     const model = new ServedModel(decider, overflow, this.metrics);
     try {
       await Promise.all([decider.warmUp(), this.decoding.start()]);

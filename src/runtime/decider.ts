@@ -47,15 +47,15 @@ export class Decider {
   private readonly answerCounter: AnswerCounter;
   private closing: Promise<void> | undefined;
 
-  /** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
-  static async load(options: LoadOptions, onlyRequest?: string): Promise<Decider> {
+  /** `onlyRequest` and `answersEarly` are `loadModel`'s. */
+  static async load(options: LoadOptions, onlyRequest?: string, { answersEarly = false } = {}): Promise<Decider> {
     checkLoadOptions(options);
     checkSize(onlyRequest ?? '');
     const request =
       onlyRequest === undefined ? undefined : { json: onlyRequest, dateFacts: options.dateFacts ?? false };
     const asksForGpu = options.units === 'cpu-gpu' && chooseEngine(options.engine) === 'portable';
     const load = asksForGpu ? (await import('./gpu/load.js')).loadOnGpuOrCpu : loadModel;
-    const decider = new Decider(await load(options, request), { ...options });
+    const decider = new Decider(await load(options, request, answersEarly), { ...options });
     if (decider.lessons) {
       await decider.embedder?.load(options.signal, request).catch(async (error) => {
         await decider.close();

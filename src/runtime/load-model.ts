@@ -28,8 +28,15 @@ export interface LoadedModel {
   readonly lessons: Lessons | undefined;
 }
 
-/** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
-export async function loadModel(options: LoadOptions, onlyRequest: RequestText | undefined): Promise<LoadedModel> {
+/**
+ * With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. With `answersEarly`, it
+ * may be ready before its passes are at their fastest.
+ */
+export async function loadModel(
+  options: LoadOptions,
+  onlyRequest: RequestText | undefined,
+  answersEarly = false,
+): Promise<LoadedModel> {
   const { signal, onProgress, onNotice: notify = notice } = options;
   throwIfAborted(signal);
   onProgress?.({ phase: 'reading' });
@@ -60,8 +67,10 @@ export async function loadModel(options: LoadOptions, onlyRequest: RequestText |
     graph: options.graph,
     threads,
     requireUnchanged,
+    isUnchanged: () => files.isUnchanged,
     cacheDir: cacheRoot,
     isOneShot: onlyRequest !== undefined,
+    answersEarly,
     signal: failure.signal,
     onPhase: (phase) => failure.signal.aborted || onProgress?.({ phase }),
     notify,

@@ -47,7 +47,7 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   const shown = JSON.parse((await runCli(['cache', '--json'], { env })).stdout);
   expect(shown).toMatchObject({ path: root, bytes: Buffer.concat(ours.map(([, bytes]) => bytes)).length });
   expect(Object.fromEntries(shown.kinds.map(({ kind, count }) => [kind, count]))).toEqual({
-    translations: 0,
+    translations: 2,
     ...{ compiled: 0, addon: 1, int8: 2, verdicts: 2, fingerprints: 3, unfinished: 1 },
   });
   expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +2 +[\d.]+ kB$/m);

@@ -1,26 +1,30 @@
 import type { ModelDescription, Tensors } from '../../core/tensor.js';
+import { type SavedFile, savedOr } from '../../files/saved.js';
 import { Constants } from '../../mlpackage/constants.js';
 import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/package.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import { serve } from '../../threads/serve.js';
 import { type Int8Weight, int8Layout, writeInt8Weights } from './int8-weights.js';
-import { savedOr, type TranslationFile } from './saved-translation.js';
 import { Session, type SessionPlan } from './session.js';
 import { refuseUnknownOperations, translate } from './translate.js';
 
 // The worker's side of the portable engine. onnxruntime blocks its thread, so all of its work is here.
 
 /** A family's own graph over a package's weights, which runs in place of the package's program. */
-export interface FastGraph<Job, Result> {
+export interface FastGraph<Spec, Job, Result> {
   /** Why it cannot stand in for this package, if it cannot. It must compare its answers with the program's. */
   whyNot(constants: Constants, plan: SessionPlan, facts: unknown): Promise<string | undefined>;
+  /** All that `open` needs of the package's program. It is plain data, and is saved for later starts. */
+  recognise(constants: Constants, facts: unknown): Spec;
   open(
-    constants: Constants,
+    spec: Spec,
     int8: Map<Weight, Int8Weight>,
-    plan: SessionPlan,
+    options: PortableOptions,
     facts: unknown,
-  ): Promise<{ session: Session; run(job: Job): Promise<Result> }>;
+  ): Promise<{ session: Pick<Session, 'release'>; run(job: Job): Promise<Result> }>;
 }
+
+type AnyFastGraph = FastGraph<unknown, never, unknown>;
 
 /**
  * How a package may run. `fast`: on its family's graph. `unpadded`: its own program on inputs of their real length,
@@ -36,7 +40,10 @@ export interface PortableOptions extends ProgramPath, SessionPlan {
   readonly int8Path?: string | undefined;
   /** For a fast graph, from its family. */
   readonly facts?: unknown;
-  readonly saved?: TranslationFile | undefined;
+  /** Where the translation is kept. Reading a package's program takes about as long as a pass. */
+  readonly saved?: SavedFile | undefined;
+  /** The real paths of the package's files, for interim weights. */
+  readonly files?: readonly string[];
 }
 
 const allowsUnpadded = ({ description }: MlPackage): boolean => description.metadata.padding === 'optional';
@@ -48,8 +55,14 @@ async function translated(options: PortableOptions) {
   return { model, description: source.description, isUnpadded };
 }
 
-function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
-  let loaded: Awaited<ReturnType<FastGraph<never, unknown>['open']>>;
+async function recognised(fastGraph: AnyFastGraph, options: PortableOptions) {
+  const constants = new Constants(await readPackage(options));
+  const spec = fastGraph.recognise(constants, options.facts);
+  return { spec, int8: int8Layout(constants, options.int8Path), description: constants.source.description };
+}
+
+function methodsWith(fastGraph: AnyFastGraph | undefined) {
+  let loaded: Awaited<ReturnType<AnyFastGraph['open']>>;
   let lastCall: Promise<unknown> = Promise.resolve();
 
   return {
@@ -73,13 +86,12 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
     },
 
     async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {
-      const { int8Path, saved } = options;
       if (fastGraph) {
-        const constants = new Constants(await readPackage(options));
-        loaded = await fastGraph.open(constants, int8Layout(constants, int8Path), options, options.facts);
-        return { description: constants.source.description, isUnpadded: false };
+        const { spec, int8, description } = await savedOr(options.saved, () => recognised(fastGraph, options));
+        loaded = await fastGraph.open(spec, int8, options, options.facts);
+        return { description, isUnpadded: false };
       }
-      const { model, ...facts } = await (saved ? savedOr(saved, () => translated(options)) : translated(options));
+      const { model, ...facts } = await savedOr(options.saved, () => translated(options));
       const session = await Session.create(model, options);
       loaded = { session, run: (inputs: Tensors) => session.run(inputs) };
       return facts;
@@ -99,6 +111,6 @@ function methodsWith(fastGraph: FastGraph<never, unknown> | undefined) {
 export type PortableWorker = ReturnType<typeof methodsWith>;
 
 /** Makes this worker run packages' own programs, or else a family's fast graph. */
-export function servePrograms(fastGraph?: FastGraph<never, unknown>): void {
+export function servePrograms<Spec>(fastGraph?: FastGraph<Spec, never, unknown>): void {
   serve(methodsWith(fastGraph));
 }

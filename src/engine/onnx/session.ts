@@ -14,8 +14,9 @@ export interface OnnxModel {
 /**
  * `packed` widens the weights once and lays them out for the CPU: seconds to load, then the fastest passes.
  * `streamed` widens each weight from its file in every pass: it loads at once, which suits a single request.
+ * `interim` streams them in little memory, while another thread packs them.
  */
-export type WeightMode = 'packed' | 'streamed';
+export type WeightMode = 'packed' | 'streamed' | 'interim';
 
 export interface SessionPlan {
   readonly weights: WeightMode;
@@ -38,7 +39,8 @@ export class Session {
       const session = await runtime.InferenceSession.create(model.bytes, {
         intraOpNumThreads: threads,
         // The arena asks for blocks so large that Electron's allocator can end the process (electron/electron#44291).
-        enableCpuMemArena: !process.versions.electron,
+        // Interim sessions run once each, so an arena of their own would only be new memory to fault in.
+        enableCpuMemArena: !process.versions.electron && weights !== 'interim',
         logSeverityLevel: LOG_FATAL_ONLY,
         // Folding constants is what widens the weights once.
         graphOptimizationLevel: weights === 'packed' ? 'all' : 'disabled',
@@ -50,6 +52,8 @@ export class Session {
             disable_quant_qdq: '1',
             // Between passes the cores belong to the tokenizer and the event loop.
             force_spinning_stop: '1',
+            // Interim sessions are many and short-lived, and each new one's threads would spin.
+            ...(weights === 'interim' && { intra_op: { allow_spinning: '0' } }),
             ...(model.dataFolder && { model_external_initializers_file_folder_path: model.dataFolder }),
           },
         },

@@ -2,6 +2,7 @@ import type { Int8Weight } from '../../../engine/onnx/int8-weights.js';
 import type { OnnxModel } from '../../../engine/onnx/session.js';
 import type { Weight } from '../../../mlpackage/weight.js';
 import { Blocks, outputWidth, type RmsNorm } from '../../common/fast-graph/blocks.js';
+import { EVERY_LAYER, handOn } from '../../common/fast-graph/layers.js';
 import type { Settings } from '../settings.js';
 import { type Layout, linearAttention } from './linear-attention.js';
 import type { DecoderSpec, FullAttention } from './spec.js';
@@ -17,6 +18,7 @@ export function decoderGraph(
   spec: DecoderSpec,
   { hiddenSize, rotarySize, lags }: Settings,
   int8: ReadonlyMap<Weight, Int8Weight>,
+  hasLayer = EVERY_LAYER,
 ): OnnxModel {
   const blocks = new Blocks(int8, hiddenSize);
   const { graph } = blocks;
@@ -57,6 +59,7 @@ export function decoderGraph(
   }
 
   for (const [index, layer] of spec.layers.entries()) {
+    if (!hasLayer(index)) continue;
     const { attention } = layer;
     const x = blocks.rmsNorm(hidden, layer.attentionNorm);
     const mixed =
@@ -68,5 +71,5 @@ export function decoderGraph(
       index < spec.layers.length - 1 ? rows : graph.node('Gather', [rows, read]);
     hidden = blocks.afterMlp(graph.node('Add', [needed(hidden), blocks.linear(needed(mixed), layer.output)]), layer);
   }
-  return blocks.finish(hidden, spec);
+  return hasLayer(spec.layers.length - 1) ? blocks.finish(hidden, spec) : handOn(blocks, hidden);
 }

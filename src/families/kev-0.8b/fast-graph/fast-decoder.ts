@@ -13,7 +13,7 @@ import type { DecoderSpec } from './spec.js';
 export interface DecoderParts {
   readonly spec: DecoderSpec;
   readonly settings: Settings;
-  readonly session: Session;
+  readonly session: Pick<Session, 'run'>;
   readonly passTokens: number;
   readonly gather: Gather;
   turnAt(position: number): Record<'cos' | 'sin', Float32Array>;

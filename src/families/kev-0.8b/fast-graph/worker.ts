@@ -1,8 +1,8 @@
 import { servePrograms } from '../../../engine/onnx/serve-programs.js';
-import { Session } from '../../../engine/onnx/session.js';
 import { EmbeddingFile } from '../../common/embedding-file.js';
 import { whyNotFast } from '../../common/fast-graph/check.js';
 import { type DecoderJob, PASS_TOKENS } from '../../common/fast-graph/job.js';
+import { openLayers } from '../../common/fast-graph/layers.js';
 import type { FastGraphFacts } from '../fast-runner.js';
 import { Rope } from '../rope.js';
 import { comparison } from './check.js';
@@ -22,11 +22,11 @@ servePrograms({
     const recognise = () => comparison(constants, facts.bucket, facts.settings, embeddings.gather.bind(embeddings));
     return whyNotFast(constants, plan, recognise).finally(() => embeddings.close());
   },
-  async open(constants, int8, plan, facts: FastGraphFacts) {
+  recognise: (constants, { settings }: FastGraphFacts) => recogniseDecoder(constants, settings),
+  async open(spec, int8, plan, facts: FastGraphFacts) {
     const { settings } = facts;
     const embeddings = await openEmbeddings(facts);
-    const spec = recogniseDecoder(constants, settings);
-    const session = await Session.create(decoderGraph(spec, settings, int8), plan);
+    const session = await openLayers(spec.layers.length, (has) => decoderGraph(spec, settings, int8, has), plan);
     const rope = new Rope(settings);
     const decoder = new FastDecoder({
       ...{ spec, settings, session, passTokens: PASS_TOKENS[plan.weights] },

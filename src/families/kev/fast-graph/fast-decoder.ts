@@ -26,7 +26,7 @@ export class FastDecoder {
 
   constructor(
     private readonly spec: DecoderSpec,
-    private readonly session: Session,
+    private readonly session: Pick<Session, 'run'>,
     private readonly passTokens: number,
     private readonly rope = (positions: number[]): RopeTable => ropeTable(spec.ropeBase, spec.headSize, positions),
   ) {
