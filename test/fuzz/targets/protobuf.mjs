@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { translate } from '../../../dist/engine/onnx/translate.js';
+import { Mismatch } from '../../../dist/families/common/fast-graph/check.js';
 import { recogniseDecoder } from '../../../dist/families/kev/fast-graph/recognise.js';
-import { Mismatch } from '../../../dist/families/kev/fast-graph/trace.js';
 import { Constants } from '../../../dist/mlpackage/constants.js';
 import { readPackage } from '../../../dist/mlpackage/package.js';
 import { valuesOf } from '../../../dist/mlpackage/weight.js';
