@@ -1,4 +1,3 @@
-import { elementCount } from '../../../core/tensor.js';
 import { type Emitter, fromStart, type OpContext, range } from './context.js';
 
 function reduce(type: string): Emitter {
@@ -14,7 +13,7 @@ function layerNorm(op: OpContext): string {
   const first = shape.length - axes.length;
   if (axes.some((axis) => axis < first)) throw op.unsupported('over axes that are not the last ones');
   const normalized = shape.slice(first);
-  const ones = (): string => op.graph.constant('fp32', normalized, new Float32Array(elementCount(normalized)).fill(1));
+  const ones = (): string => op.graph.node('Expand', [op.graph.scalar(1), op.graph.integers(normalized)]);
   const inputs = [
     op.value('x'),
     op.has('gamma') ? op.value('gamma') : ones(),
