@@ -62,7 +62,7 @@ async function throughput(count, rounds) {
   ).finally(() => kev.close());
   const row = (name, time) => [name, ((count * 1000) / time).toFixed(1), percent(ms.library / time)];
   printTable(
-    [`${count} rows`, 'rows/s', 'of the library (target 90%)'],
+    [`${count} rows`, 'rows/s', 'of the library'],
     [
       row('library, loaded, all calls at once', ms.library),
       row('batch, less the time of a one-row run', ms.batch - ms.start),
@@ -74,7 +74,7 @@ async function throughput(count, rounds) {
 async function memory(count) {
   const [small, large] = [await runBatch(count), await runBatch(10 * count)];
   printTable(
-    ['rows', 'peak MiB', 'ratio (target 1.2×)'],
+    ['rows', 'peak MiB', 'ratio'],
     [
       [count, small.peakMiB.toFixed(0), times(1)],
       [10 * count, large.peakMiB.toFixed(0), times(large.peakMiB / small.peakMiB)],

@@ -1,43 +1,55 @@
-// How time and peak memory grow with tokens and questions. Each case runs in a process of its own.
+// How time and peak memory grow, as one process answers ever larger requests. Each precision has a process of its own.
 import { execFileSync } from 'node:child_process';
 import { Kev } from '../dist/index.js';
-import { milliseconds, modelDirArgument, printMachine, printTable } from './support/measure.mjs';
+import { median, milliseconds, printMachine, printTable } from './support/measure.mjs';
 import { decideExactly, sized } from './support/requests.mjs';
+import { twinArguments } from './support/twin.mjs';
 
+const PRECISIONS = ['fp32', 'int8'];
 const CASES = {
-  '128 tokens': { state: 98, questions: 1 },
-  '1,280 tokens': { state: 1250, questions: 1 },
-  '8,192 tokens': { state: 8162, questions: 1 },
+  '40 tokens': { state: 10 },
+  '128 tokens, mean of 8': { state: 98, repeats: 8 },
   '5 questions on 300 tokens': { state: 300, questions: 5 },
+  '1,280 tokens': { state: 1250 },
   '50 questions on 300 tokens': { state: 300, questions: 50 },
-  '128 tokens, 100 times': { state: 98, questions: 1, repeats: 100 },
-  '128 tokens, int8': { state: 98, questions: 1, options: { precision: 'int8' } },
-  '128 tokens, faithful': { state: 98, questions: 1, options: { graph: 'faithful' } },
+  '8,192 tokens': { state: 8162 },
 };
 
-const modelDir = modelDirArgument();
-const load = (options) => Kev.load({ modelDir, engine: 'portable', ...options });
-
-async function measure({ state, questions, repeats = 1, options }) {
-  const kev = await load(options);
-  await kev.decide(sized(20));
-  const elapsed = await milliseconds(async () => {
-    for (let repeat = 0; repeat < repeats; repeat++)
-      await decideExactly(kev, sized(state, questions, 30), state + 30 * questions);
-  });
-  return [(elapsed / repeats / 1000).toFixed(2), ((process.resourceUsage().maxRSS * 1024) / 1e9).toFixed(2)];
+async function measure({ options, cases }) {
+  const kev = await Kev.load(options);
+  const results = [];
+  for (const { state, questions = 1, repeats = 1 } of cases) {
+    const elapsed = await milliseconds(async () => {
+      for (let repeat = 0; repeat < repeats; repeat++)
+        await decideExactly(kev, sized(state, questions, 30), state + 30 * questions);
+    });
+    results.push({ seconds: elapsed / repeats / 1000, peakGb: (process.resourceUsage().maxRSS * 1024) / 1e9 });
+  }
+  await kev.close();
+  return results;
 }
 
-const inOwnProcess = (name) => JSON.parse(execFileSync(process.execPath, [process.argv[1], modelDir, name]));
+const inOwnProcess = (job) =>
+  JSON.parse(
+    execFileSync(process.execPath, [process.argv[1]], { env: { ...process.env, GROWTH_JOB: JSON.stringify(job) } }),
+  );
 
-const only = process.argv[3];
-if (only) console.log(JSON.stringify(await measure(CASES[only])));
+if (process.env.GROWTH_JOB) console.log(JSON.stringify(await measure(JSON.parse(process.env.GROWTH_JOB))));
 else {
-  // The one-time check and the int8 file are not part of any case.
-  inOwnProcess('128 tokens, int8');
+  const { shape, modelDir, rounds } = twinArguments(1);
+  const runs = PRECISIONS.map((precision) => {
+    const options = { modelDir, engine: 'portable', precision };
+    // The one-time check and the cached files are not part of any case.
+    inOwnProcess({ options, cases: [CASES['40 tokens']] });
+    return Array.from({ length: rounds }, () => inOwnProcess({ options, cases: Object.values(CASES) }));
+  });
+  const cells = (index) =>
+    runs.flatMap((results) =>
+      ['seconds', 'peakGb'].map((key) => median(results.map((cases) => cases[index][key])).toFixed(2)),
+    );
   printMachine();
   printTable(
-    ['Request', 'Seconds', 'Peak GB'],
-    Object.keys(CASES).map((name) => [name, ...inOwnProcess(name)]),
+    [shape, ...PRECISIONS.flatMap((precision) => [`${precision}, seconds`, 'Peak GB so far'])],
+    Object.keys(CASES).map((name, index) => [name, ...cells(index)]),
   );
 }

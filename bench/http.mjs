@@ -34,4 +34,4 @@ console.log(`${kev.info.served_by.model}, ${CONNECTIONS} connections, medians of
 for (const [name, list] of Object.entries(rates))
   console.log(`${name.padEnd(8)} ${median(list).toFixed(1)} requests/s`);
 const ratio = median(rates.http.map((rate, round) => rate / rates.library[round]));
-console.log(`http / library: ${ratio.toFixed(3)} (the target is 0.9)`);
+console.log(`http / library: ${ratio.toFixed(3)}`);

@@ -1,79 +1,64 @@
-// Pass times of a Kev 0.5B-sized package on the portable engine, against its faithful graph and other runtimes.
+// Pass times of a twin on the portable engine, against its faithful graph and llama.cpp.
 import { Kev } from '../dist/index.js';
-import { fmaPeak, llamaCpp, pytorch } from './peers/peers.mjs';
-import {
-  interleave,
-  milliseconds,
-  modelDirArgument,
-  percent,
-  printMachine,
-  printTable,
-  times,
-} from './support/measure.mjs';
+import { fmaPeak, llamaCpp } from './peers/peers.mjs';
+import { interleave, milliseconds, percent, printMachine, printTable, times } from './support/measure.mjs';
 import { decideExactly, oneRow, sized } from './support/requests.mjs';
+import { twinArguments } from './support/twin.mjs';
 
-/** Two operations for each weight of the 24 layers' linears. */
-const GFLOP_PER_TOKEN = (2 * 24 * (2 * 896 * 896 + 2 * 896 * 128 + 3 * 896 * 4864)) / 1e9;
+const LENGTHS = [40, 128];
+/** Two operations for each weight of the layers' linears. */
+const GFLOP_PER_TOKEN = { 'kev-0.5b': 0.716, 'kev-0.8b': 0.995 };
 
-const load = (options) => Kev.load({ modelDir: modelDirArgument(), engine: 'portable', ...options });
-const [fast, faithful, int8] = [await load(), await load({ graph: 'faithful' }), await load({ precision: 'int8' })];
-const [llama, torch] = [await llamaCpp(), pytorch()];
+const { shape, modelDir, rounds } = twinArguments(7);
+const peers = Object.fromEntries(llamaCpp(shape).map(({ name, start }) => [name, start()]));
+const load = (options) => Kev.load({ modelDir, engine: 'portable', ...options });
+const ours = { fp32: await load(), int8: await load({ precision: 'int8' }) };
+const faithful = await load({ graph: 'faithful' });
+
 const row = (kev, tokens) => milliseconds(() => decideExactly(kev, oneRow(tokens), tokens));
+const twelve = (kev) => milliseconds(() => decideExactly(kev, sized(20, 12, 10), 140));
 
-const contenders = { faithful: () => row(faithful, 40), peak: fmaPeak() };
-for (const tokens of [40, 128]) {
-  contenders[`fast ${tokens}`] = () => row(fast, tokens);
-  contenders[`PyTorch ${tokens}`] = () => torch.pass(tokens);
-  contenders[`llama.cpp ${tokens}`] = () => llama.pass(tokens);
-  contenders[`int8 ${tokens}`] = () => row(int8, tokens);
+const contenders = { peak: fmaPeak(), 'faithful 40': () => row(faithful, 40) };
+for (const tokens of LENGTHS) {
+  for (const [name, kev] of Object.entries(ours)) contenders[`${name} ${tokens}`] = () => row(kev, tokens);
+  for (const [name, peer] of Object.entries(peers))
+    contenders[`${name} ${tokens}`] = async () => (await peer.pass(tokens)).ms;
 }
-const { peak, ...single } = await interleave(contenders, 15);
+// Only Kev 0.8B's faithful graph answers several questions in a pass.
+if (shape === 'kev-0.8b')
+  Object.assign(contenders, { 'faithful twelve': () => twelve(faithful), 'fp32 twelve': () => twelve(ours.fp32) });
+const { peak, ...ms } = await interleave(contenders, rounds);
+await Promise.all([faithful, ...Object.values(ours), ...Object.values(peers)].map((contender) => contender.close()));
 
-let latest;
-const shared = await interleave(
-  {
-    'five separate rows': () =>
-      milliseconds(async () => {
-        for (let question = 0; question < 5; question++) await decideExactly(fast, sized(300, 1, 30), 330);
-      }),
-    'five together': () => {
-      latest = sized(300, 5, 30);
-      return milliseconds(() => decideExactly(fast, latest, 450));
-    },
-    'five together, state cached': () =>
-      milliseconds(() => decideExactly(fast, { ...sized(300, 5, 30), state: latest.state }, 450)),
-    'six rows of 40, one by one': () =>
-      milliseconds(async () => {
-        for (let request = 0; request < 6; request++) await row(fast, 40);
-      }),
-    'six rows of 40, waiting together': () =>
-      milliseconds(() => Promise.all(Array.from({ length: 6 }, () => row(fast, 40)))),
-  },
-  7,
-);
-await Promise.all([fast, faithful, int8, llama, torch].map((contender) => contender.close()));
+const byLength = (label, cell) => [label, ...LENGTHS.map(cell)];
+const heading = (label) => byLength(label, (tokens) => `${tokens} tokens`);
+const against = (name, others, label) =>
+  byLength(`${name}, against ${label}`, (tokens) =>
+    times(Math.min(...others.map((other) => ms[`${other} ${tokens}`])) / ms[`${name} ${tokens}`]),
+  );
+const againstFaithful = (label, request) => {
+  const [slow, fast] = [ms[`faithful ${request}`], ms[`fp32 ${request}`]];
+  return [label, slow.toFixed(0), fast.toFixed(0), times(slow / fast)];
+};
 
-const ms = { ...single, ...shared };
-const against = (slower, faster) => [`${faster}, against ${slower}`, times(ms[slower] / ms[faster])];
 printMachine();
 printTable(
-  ['Case', 'Median ms'],
-  Object.entries(ms).map(([name, value]) => [name, value.toFixed(0)]),
+  heading(`${shape}, median ms`),
+  Object.keys({ ...ours, ...peers }).map((name) => byLength(name, (tokens) => ms[`${name} ${tokens}`].toFixed(0))),
 );
+printTable(heading('Times as fast'), [
+  ...Object.keys(ours).flatMap((name) => [
+    ...Object.keys(peers).map((peer) => against(name, [peer], peer)),
+    against(name, Object.keys(peers), "llama.cpp's fastest"),
+  ]),
+  against('int8', ['fp32'], 'fp32'),
+]);
 printTable(
-  ['Comparison', 'Faster by'],
+  ['Request', 'Faithful graph, ms', 'Fast graph, ms', 'Times as fast'],
   [
-    against('faithful', 'fast 40'),
-    against('fast 128', 'fast 40'),
-    ...['PyTorch', 'llama.cpp'].flatMap((peer) =>
-      [40, 128].map((tokens) => against(`${peer} ${tokens}`, `fast ${tokens}`)),
-    ),
-    [
-      `fast 128, of the FMA peak of ${peak.toFixed(0)} GFLOP/s`,
-      percent((128 * GFLOP_PER_TOKEN) / (ms['fast 128'] / 1000) / peak),
-    ],
-    against('five separate rows', 'five together'),
-    against('five together', 'five together, state cached'),
-    against('six rows of 40, one by one', 'six rows of 40, waiting together'),
+    againstFaithful('One question, 40 tokens', 40),
+    ...('fp32 twelve' in ms ? [againstFaithful('12 questions, 140 tokens in all', 'twelve')] : []),
   ],
 );
+const reached = (128 * GFLOP_PER_TOKEN[shape]) / (ms['fp32 128'] / 1000);
+console.log(`fp32 at 128 tokens reaches ${percent(reached / peak)} of the FMA peak of ${peak.toFixed(0)} GFLOP/s.`);

@@ -1,4 +1,4 @@
-// What each adapter, with HTTP, adds to a call of 32 rows. The target is under 10%.
+// What each adapter, with HTTP, adds to a call of 32 rows.
 // node bench/protocols.mjs [--rounds 11] [--model-dir DIR] [--request-log FILE]
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';

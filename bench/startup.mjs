@@ -1,16 +1,28 @@
-// From process start to the answer, on a second run.
-import { spawn } from 'node:child_process';
+// From process start to the first answer, on a second run, against llama.cpp.
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
-import { interleave, modelDirArgument, printMachine, printTable, times } from './support/measure.mjs';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { llamaCpp } from './peers/peers.mjs';
+import { startServer } from './support/http-load.mjs';
+import { interleave, printMachine, printTable, times } from './support/measure.mjs';
+import { ROOT, twinArguments } from './support/twin.mjs';
 
-const cwd = fileURLToPath(new URL('..', import.meta.url));
-const modelDir = modelDirArgument();
+const { shape, modelDir, rounds } = twinArguments(5);
+const TICKET = join(ROOT, 'examples/ticket.json');
+const ENGINE = ['--engine', 'portable'];
+const COMMAND = ['dist/cli/main.js', '--request-json', TICKET, '--model-dir', modelDir, ...ENGINE];
+const LIBRARY = `
+  import { readFileSync } from 'node:fs';
+  import { Kev } from 'kev-serve';
+  const kev = await Kev.load({ modelDir: process.argv[1], engine: 'portable' });
+  console.log(await kev.decide(readFileSync(process.argv[2], 'utf8')));`;
 
-/** The time to the first output. The next contender starts only when this one has exited. */
+// Each contender has exited before the next one starts.
+
 async function untilOutput(args) {
   const start = performance.now();
-  const child = spawn(process.execPath, args, { cwd, stdio: ['ignore', 'pipe', 'ignore'] });
+  const child = spawn(process.execPath, args, { cwd: ROOT, stdio: ['ignore', 'pipe', 'ignore'] });
   let elapsed;
   child.stdout.on('data', () => {
     elapsed ??= performance.now() - start;
@@ -20,31 +32,47 @@ async function untilOutput(args) {
   return elapsed;
 }
 
-const node =
-  (...args) =>
-  () =>
-    untilOutput(args);
-const command = (...flags) =>
-  node('dist/cli/main.js', '--request-json', 'examples/ticket.json', '--engine', 'portable', ...flags);
-const script = (source, ...args) =>
-  node('--input-type=module', '-e', `import { readFileSync } from 'node:fs'; ${source} console.log('done');`, ...args);
+async function untilServed() {
+  const start = performance.now();
+  const server = await startServer(modelDir, ENGINE);
+  await server.decide(readFileSync(TICKET));
+  const elapsed = performance.now() - start;
+  await server.stop();
+  return elapsed;
+}
 
-const plainLoad = `
-  import { Kev } from 'kev-serve';
-  const kev = await Kev.load({ modelDir: process.argv[1], engine: 'portable' });
-  await kev.decide(readFileSync('examples/ticket.json', 'utf8'));`;
+const peakGb = {};
 
+async function untilDecoded(peer, tokens) {
+  const start = performance.now();
+  const llama = peer.start();
+  const { peakBytes } = await llama.pass(tokens);
+  const elapsed = performance.now() - start;
+  await llama.close();
+  peakGb[peer.name] = peakBytes / 1e9;
+  return elapsed;
+}
+
+const peers = llamaCpp(shape);
+const tokens = JSON.parse(execFileSync(process.execPath, COMMAND, { cwd: ROOT })).usage.input_tokens;
 const ms = await interleave(
   {
-    'the command': command('--model-dir', modelDir),
-    'a plain load and one answer': script(plainLoad, modelDir),
+    '`--request-json`': () => untilOutput(COMMAND),
+    '`serve`': untilServed,
+    '`Kev.load`': () => untilOutput(['--input-type=module', '-e', LIBRARY, modelDir, TICKET]),
+    ...Object.fromEntries(peers.map((peer) => [peer.name, () => untilDecoded(peer, tokens)])),
   },
-  7,
+  rounds,
 );
-const [quick, plain] = Object.values(ms);
+
+const fastestPeer = Math.min(...peers.map(({ name }) => ms[name]));
 printMachine();
 printTable(
-  ['Case', 'Median ms'],
-  Object.entries(ms).map(([name, value]) => [name, value.toFixed(0)]),
+  [`${shape}, ${tokens} tokens`, 'Median ms', "Times as long as llama.cpp's fastest", "llama.cpp's peak GB"],
+  Object.entries(ms).map(([name, value]) => [
+    name,
+    value.toFixed(0),
+    times(value / fastestPeer),
+    peakGb[name]?.toFixed(2) ?? '',
+  ]),
 );
-console.log(`The command is ${times(plain / quick)} faster than a plain load.`);

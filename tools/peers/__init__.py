@@ -1,1 +1,1 @@
-"""What bench/passes.mjs compares the portable engine with."""
+"""The model files of llama.cpp, which bench/ compares the portable engine with."""
