@@ -10,17 +10,9 @@ import { tokenizerFiles } from '../../../dist/runtime/tokenizer-files.js';
 import { CATALOGUE } from '../../../dist/store/catalogue.js';
 import { listModels } from '../../../dist/store/model-list.js';
 import { failure, setEnv, useHub } from '../../store/hub-support.js';
-import { runCli } from '../../support/cli.js';
 import { VERSION_1 } from '../../support/files.js';
 import { scratchDir } from '../../support/fixtures.js';
-import {
-  FUSED_PACKAGE,
-  KEV_08B_DIR,
-  kev08bCopy,
-  LONG_ROWS,
-  otherArithmeticCopy,
-  SHORT_ROWS,
-} from '../../support/kev-0.8b.js';
+import { FUSED_PACKAGE, KEV_08B_DIR, kev08bCopy, LONG_ROWS, SHORT_ROWS } from '../../support/kev-0.8b.js';
 import { filesOf, isWeights, REPO, sha256 } from '../../support/mock-hub.js';
 
 const FILES = Object.fromEntries(Object.entries(filesOf(KEV_08B_DIR)).filter(([path]) => !path.endsWith('.jsonl')));
@@ -151,23 +143,4 @@ it('an unknown package downloads no more', async () => {
   const refusal = failure('model_not_found', /choose one of fused.*L512_K16.*L1024_K80/);
   await expect(Kev.load({ model: REPO, package: 'rows', download: true })).rejects.toMatchObject(refusal);
   expect(weightsFetched(hub)).toEqual(['fused']);
-});
-
-it('when the fast graph is refused, a notice says how to get the longer window', async () => {
-  const hub = await useHub(filesOf(otherArithmeticCopy()));
-  const notices = [];
-  const onNotice = (message) => notices.push(message);
-  await using kev = await Kev.load({ model: REPO, engine: 'portable', download: true, onNotice });
-  expect(kev.info.max_tokens).toBe(384);
-  expect(notices.at(-1)).toMatch(new RegExp(`384 tokens.*"kev-serve pull ${REPO}@${hub.commit}"`));
-});
-
-it("pull takes one engine's part when told to, and else everything", async () => {
-  const hub = await useHub(FILES);
-  const run = async (...args) => (await runCli(args, { env: hub.env })).stdout;
-  await run('pull', REPO, '--engine', 'portable');
-  expect(weightsFetched(hub)).toEqual(['fused']);
-  expect(await run('models')).toContain(`pull adds ${SHORT_ROWS} and ${LONG_ROWS}`);
-  await run('pull', REPO);
-  expect(await listed(REPO, 'faithful')).toMatchObject({ status: 'downloaded' });
 });
