@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { runCli } from '../support/cli.js';
 import { twinModelDir } from '../support/fixtures.js';
+import { KEV_08B_DIR } from '../support/kev-0.8b.js';
 import { filesOf, REPO, sha256, startHub } from '../support/mock-hub.js';
 import { hasTool } from '../support/tools.js';
 
@@ -40,6 +41,17 @@ if (hasTool(existsSync(PYTHON), 'huggingface_hub (run .ci/install-hub)')) {
     hub.publish(files);
     expect(await python(`snapshot_download('${REPO}')`, hub.env)).not.toBe(ours);
     expect(hub.downloads()).toEqual([]);
+  });
+
+  test('Python finds nothing amiss in a download for one engine, and completes it', async () => {
+    const hub = await startHub(filesOf(KEV_08B_DIR));
+    const ours = (await runCli(['pull', REPO, '--engine', 'portable'], { env: hub.env })).stdout.trim();
+    const complete = `[[str(each) for each in scan_cache_dir().warnings], snapshot_download('${REPO}')]`;
+    expect(await python(complete, hub.env)).toEqual([[], ours]);
+    expect(hub.downloads('weight.bin')).toHaveLength(3);
+    const { models } = JSON.parse((await runCli(['models', '--json'], { env: hub.env })).stdout);
+    expect(models.at(-1)).toMatchObject({ name: REPO, status: 'downloaded' });
+    expect(models.at(-1)).not.toHaveProperty('missing_packages');
   });
 
   test("we check Python's cache without downloading, and answer from it offline", async () => {
