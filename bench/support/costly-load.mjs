@@ -37,6 +37,7 @@ export async function driveCostly(modelDir, flags, pattern) {
     const [before, waits] = [await server.metrics(), []];
     let statuses;
     let now;
+    let peak = 0;
     sendAll(server.url + path, body, senders).then((all) => {
       statuses = all;
     });
@@ -46,13 +47,14 @@ export async function driveCostly(modelDir, flags, pattern) {
       waits.push(performance.now() - start);
       await sleep(PAUSE_MS);
       now = await server.metrics();
-      tally.peak = Math.max(tally.peak, now.process_resident_memory_bytes / 1e6);
+      peak = Math.max(peak, now.process_resident_memory_bytes / 1e6);
     } while (!statuses || now.kev_held_body_bytes > 0);
+    tally.peak = Math.max(tally.peak, peak);
     tally.waits.push(...waits);
     if (!statuses.every((status) => [200, 400, 422, 'left'].includes(status))) tally.failed.push(name);
     console.log(
       `${name.padEnd(26)} ${statuses}  ${(now[CPU] - before[CPU]).toFixed(1)} s of CPU  ` +
-        `longest of ${waits.length} short: ${Math.max(...waits).toFixed(0)} ms  ${(now.process_resident_memory_bytes / 1e6).toFixed(0)} MB`,
+        `longest of ${waits.length} short: ${Math.max(...waits).toFixed(0)} ms  peak: ${peak.toFixed(0)} MB`,
     );
   }
   await server.stop();

@@ -65,9 +65,9 @@ export class Exchange {
     return this.reading;
   }
 
-  /** The body as text. A guess at its encoding is reported in a header. */
+  /** The body as text, in place of `body()`, which would keep the bytes too. A guess at its encoding is reported in a header. */
   async text(): Promise<string> {
-    const { text, assumed } = decodeText(await this.body());
+    const { text, assumed } = decodeText(await this.read());
     if (assumed) this.replyHeaders['x-kev-assumed-encoding'] = assumed;
     this.textRead = text;
     return text;

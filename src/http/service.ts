@@ -15,7 +15,7 @@ import { ServedModel } from './served-model.js';
 
 const DEFAULT_MAX_QUEUE = 512;
 /** V8 would let each thread's heap grow fourfold before it frees the texts of large requests. */
-const EARLY_COLLECTION = '--heap-growing-percent=20';
+const EARLY_COLLECTION = '--heap-growing-percent=10';
 
 /** What all requests share, from loading to stopping. */
 export class Service {

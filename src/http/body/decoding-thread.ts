@@ -6,6 +6,9 @@ import type { DecodingWorker } from '../decoding-worker.js';
 import { overLimit } from '../failure.js';
 import { HTTP_LIMITS, seconds } from '../limits.js';
 
+/** An idle thread frees nothing, and a huge body leaves up to 150 MB in it. So it is ended soon after one. */
+const HUGE = { bytes: 2 ** 20, idleMs: 500 };
+
 /** Decompresses and parses away from the thread that answers /healthz. Small bodies never wait behind large ones. */
 export class DecodingThread {
   private readonly small = new Lane();
@@ -42,6 +45,9 @@ function sizeOf(argument: unknown): number {
 class Lane {
   private client: Promise<WorkerClient<DecodingWorker>> | undefined;
   private lastJob: Promise<unknown> = Promise.resolve();
+  private jobs = 0;
+  private isBloated = false;
+  private retiring: NodeJS.Timeout | undefined;
 
   constructor(private readonly startWorker?: StartWorker) {}
 
@@ -50,12 +56,15 @@ class Lane {
     argument: Parameters<DecodingWorker[Name]>[0],
     signal: AbortSignal | undefined,
   ): Promise<ReturnType<DecodingWorker[Name]>> {
+    clearTimeout(this.retiring);
+    this.jobs++;
+    this.isBloated ||= sizeOf(argument) > HUGE.bytes;
     const job = this.lastJob.then(async () => {
       throwIfAborted(signal);
       const client = await this.start();
       return this.withDeadline(client.call(method, argument));
     });
-    this.lastJob = job.catch(() => undefined).then(() => undefined);
+    this.lastJob = job.catch(() => undefined).then(() => this.endJob());
     return job as Promise<ReturnType<DecodingWorker[Name]>>;
   }
 
@@ -72,7 +81,12 @@ class Lane {
   async stop(): Promise<void> {
     const stopping = this.client;
     this.client = undefined;
+    this.isBloated = false;
     await stopping?.then((client) => client.terminate()).catch(() => undefined);
+  }
+
+  private endJob(): void {
+    if (--this.jobs === 0 && this.isBloated) this.retiring = setTimeout(() => this.stop(), HUGE.idleMs).unref();
   }
 
   /** A few crafted kilobytes of zstd can take hours, and only ending the thread interrupts them. */

@@ -43,14 +43,16 @@ function hasNews(request: IncomingMessage, waitMs: number, signal: AbortSignal):
 
 /** The body as it was sent. */
 export async function readUpload(request: IncomingMessage, share: BodyShare, signal: AbortSignal): Promise<Buffer> {
-  const { bodyBytes, uploadMs, uploadStallMs } = HTTP_LIMITS;
-  if (Number(request.headers['content-length']) > bodyBytes) throw requestTooLarge();
+  const { bodyBytes, smallBodyBytes, uploadMs, uploadStallMs } = HTTP_LIMITS;
+  const most = Number(request.headers['content-length'] ?? bodyBytes);
+  if (most > bodyBytes) throw requestTooLarge();
   const deadline = performance.now() + uploadMs;
-  const chunks: Buffer[] = [];
+  // Each chunk is copied at once. Chunks that were kept until the end would be freed only by a full collection.
+  let body = Buffer.alloc(Math.min(most, smallBodyBytes));
   let size = 0;
   for (;;) {
     const chunk = await nextChunk(request, uploadStallMs, signal);
-    if (!chunk) return Buffer.concat(chunks);
+    if (!chunk) return body.subarray(0, size);
     size += chunk.length;
     if (size > bodyBytes) throw requestTooLarge();
     if (performance.now() > deadline) {
@@ -58,7 +60,12 @@ export async function readUpload(request: IncomingMessage, share: BodyShare, sig
       throw overLimit(408, 'uploadMs', uploadMs, message);
     }
     share.hold(chunk.length);
-    chunks.push(chunk);
+    if (size > body.length) {
+      const start = body;
+      body = Buffer.alloc(most);
+      body.set(start);
+    }
+    body.set(chunk, size - chunk.length);
   }
 }
 
