@@ -15,7 +15,7 @@ import { ServedModel } from './served-model.js';
 
 const DEFAULT_MAX_QUEUE = 512;
 /** V8 would let each thread's heap grow fourfold before it frees the texts of large requests. */
-const EARLY_COLLECTION = '--heap-growing-percent=10';
+const EARLY_COLLECTION = '--heap-growing-percent=20';
 
 /** What all requests share, from loading to stopping. */
 export class Service {
@@ -84,6 +84,7 @@ export class Service {
     ...rest
   }: LoadOptions): Promise<void> {
     const options = { ...rest, overflow, maxQueue, signal: this.stopping };
+    setFlagsFromString(EARLY_COLLECTION);
     const decider = await Decider.load(options, undefined, { answersEarly: true });
     const model = new ServedModel(decider, overflow, this.metrics);
     try {
@@ -93,7 +94,6 @@ export class Service {
       await decider.close();
       throw error;
     }
-    setFlagsFromString(EARLY_COLLECTION);
     this.loaded = model;
   }
 }
