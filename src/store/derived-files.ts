@@ -21,7 +21,7 @@ interface Kind {
 const KINDS: readonly Kind[] = [
   { kind: 'compiled', folder: 'coreml/v1', entries: /^[0-9a-f]{32}-\w+$/ },
   { kind: 'addon', folder: 'addon/v1', entries: /^[0-9a-f]{16}-\w+$/, files: /^failed-build\.log$/ },
-  { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-\w+)?$/ },
+  { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-\w+){0,2}$/ },
   { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}(-\w+){1,2}$/ },
   { kind: 'translations', folder: 'translations/v1', files: /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/ },
   { kind: 'fingerprints', folder: 'fingerprints/v1', files: /^[0-9a-f]{64}\.json(\.[0-9a-f-]{36})?$/ },

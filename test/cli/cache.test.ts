@@ -42,15 +42,17 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   await packageFingerprint({ packagePath: large }, root);
   const killed = newProcessTag().replace(`-${process.pid}-`, `-${spawnSync(process.execPath, ['-v']).pid}-`);
   write(root, [`coreml/v1/.work-${killed}/scratch/model.mlpackage/Manifest.json`, 'addon/v1/failed-build.log']);
+  // The release's int8 weights, which are no longer read.
+  write(root, [`int8/v1/${'c'.repeat(64)}/entry.json`, `int8/v1/${'c'.repeat(64)}-fused_S32_P192_B16_K16/entry.json`]);
   const ours = Object.entries(filesOf(root)).filter(([path]) => !(path in others));
 
   const shown = JSON.parse((await runCli(['cache', '--json'], { env })).stdout);
   expect(shown).toMatchObject({ path: root, bytes: Buffer.concat(ours.map(([, bytes]) => bytes)).length });
   expect(Object.fromEntries(shown.kinds.map(({ kind, count }) => [kind, count]))).toEqual({
     translations: 2,
-    ...{ compiled: 0, addon: 1, int8: 2, verdicts: 2, fingerprints: 3, unfinished: 1 },
+    ...{ compiled: 0, addon: 1, int8: 4, verdicts: 3, fingerprints: 3, unfinished: 1 },
   });
-  expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +2 +[\d.]+ kB$/m);
+  expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +4 +[\d.]+ kB$/m);
 
   expect(await runCli(['cache', 'clear'], { env })).toMatchObject({
     status: 0,

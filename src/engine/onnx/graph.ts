@@ -71,6 +71,7 @@ export class Graph {
   private readonly body = new Fields().add(2, 'kev');
   private readonly constantNodes = new Fields();
   private readonly constants = new Set<string>();
+  private readonly flattened = new Map<string, string>();
   private names = 0;
 
   input(name: string, type: OnnxType, shape: readonly Dimension[]): string {
@@ -129,6 +130,13 @@ export class Graph {
 
   reshape(value: string, shape: readonly number[]): string {
     return this.node('Reshape', [value, this.integers(shape)]);
+  }
+
+  /** As [rows, width], where `width` is its last size. Asking again gives the same name, so work on it can be shared. */
+  rows(value: string, width: number): string {
+    const rows = this.flattened.get(value) ?? this.reshape(value, [-1, width]);
+    this.flattened.set(value, rows);
+    return rows;
   }
 
   transpose(value: string, perm: readonly number[]): string {

@@ -4,7 +4,7 @@ import { Constants } from '../../mlpackage/constants.js';
 import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/package.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import { serve } from '../../threads/serve.js';
-import { type Int8Weight, int8Layout, writeInt8Weights } from './int8-weights.js';
+import { type Int8Weight, int8Layout } from './int8-weights.js';
 import { Session, type SessionPlan } from './session.js';
 import { refuseUnknownOperations, translate } from './translate.js';
 
@@ -82,8 +82,11 @@ function methodsWith(fastGraph: AnyFastGraph | undefined) {
     },
 
     async quantize({ int8Path, ...program }: ProgramPath & { readonly int8Path: string }): Promise<void> {
-      writeInt8Weights(new Constants(await readPackage(program)), int8Path);
+      const { writeInt8Weights } = await import('./quantize.js');
+      await writeInt8Weights(new Constants(await readPackage(program)), int8Path);
     },
+
+    int8TimeShare: async (_: undefined): Promise<number> => (await import('./int8-speed.js')).int8TimeShare(),
 
     async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {
       if (fastGraph) {

@@ -4,7 +4,8 @@ import { elementCount } from '../../core/tensor.js';
 import type { ElementType } from '../../mlpackage/program.js';
 import { type Dense, numbersOf, type Quantized, type Weight } from '../../mlpackage/weight.js';
 import type { Graph, OnnxType } from './graph.js';
-import { INT8_BLOCK, type Int8Weight } from './int8-weights.js';
+import { Int8Products } from './int8-products.js';
+import type { Int8Weight } from './int8-weights.js';
 
 /** fp16 is computed in fp32, which is what CPUs are fast at. */
 export function computeType(dtype: ElementType): OnnxType {
@@ -17,27 +18,24 @@ export class WeightWriter {
   dataFolder: string | undefined;
   private readonly widened = new Map<Weight, string>();
   private readonly locations = new Map<string, string>();
+  private readonly products: Int8Products;
 
   constructor(
     private readonly graph: Graph,
     private readonly int8: ReadonlyMap<Weight, Int8Weight> = new Map(),
-  ) {}
+  ) {
+    this.products = new Int8Products(graph);
+  }
 
   /** rows × weightᵀ + bias. Gemm reads the weight as it is stored, where MatMul would need a transposed copy. */
   linear(rows: string, weight: Weight, bias: Weight | undefined): string {
     const addend = bias ? [this.value(bias)] : [];
     const small = this.int8.get(weight);
     if (!small) return this.graph.node('Gemm', [rows, this.value(weight), ...addend], { transB: 1 });
-    const [N, K] = weight.shape as [number, number];
-    const inputs = [rows, this.stored(small.blocks), this.stored(small.scales), ...(bias ? ['', '', ...addend] : [])];
-    // Level 4 also rounds each row's activations to int8, block by block, so rows stay independent of each other.
-    return this.graph.node('com.microsoft.MatMulNBits', inputs, {
-      K,
-      N,
-      bits: 8,
-      block_size: INT8_BLOCK,
-      accuracy_level: 4,
-    });
+    const stored = { bytes: this.stored(small.bytes), scales: this.stored(small.scales) };
+    const product = this.products.multiply(rows, weight.shape[1] as number, stored);
+    // The product's own bias would be added before each row's scale is applied.
+    return bias ? this.graph.node('Add', [product, ...addend]) : product;
   }
 
   /** The weight in its compute type. */

@@ -161,7 +161,8 @@ async function identityOf(
       '--encoding': flags.encoding && encodingNamed(flags.encoding),
       '--sheet': flags.sheet,
       '--engine': info.served_by.engine,
-      '--precision': info.served_by.precision,
+      // As asked for: int8 runs as fp32 on some processors, and a batch may go on there.
+      '--precision': info.served_by.precision && flags.precision,
       '--temperature': info.temperature,
       '--max-tokens': info.max_tokens,
       '--overflow': flags.overflow ?? 'truncate',

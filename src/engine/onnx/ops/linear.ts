@@ -5,11 +5,7 @@ function linear(op: OpContext): string {
   const x = op.value('x');
   const weight = op.weight('weight');
   const [outputs, inputs] = weight.shape as [number, number];
-  const product = op.weights.linear(
-    graph.reshape(x, [-1, inputs]),
-    weight,
-    op.has('bias') ? op.weight('bias') : undefined,
-  );
+  const product = op.weights.linear(graph.rows(x, inputs), weight, op.has('bias') ? op.weight('bias') : undefined);
   const shape = graph.node('Concat', [graph.node('Shape', [x], { end: -1 }), graph.integers([outputs])], { axis: 0 });
   return graph.node('Reshape', [product, shape]);
 }
