@@ -1,0 +1,115 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Graph } from '../../dist/engine/onnx/graph.js';
+import { Int8Products } from '../../dist/engine/onnx/int8-products.js';
+import { Session } from '../../dist/engine/onnx/session.js';
+import { seal } from '../../dist/store/entry-seal.js';
+import { runCli } from '../support/cli.js';
+import { FIXTURES, readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
+
+const matrix = (count, width, value) =>
+  Array.from({ length: count }, (_, row) => Array.from({ length: width }, (_, column) => value(row, column)));
+const scattered = (row, column) => Math.sin((row + 1) * 12.9898 * (column + 1) ** 2);
+const dot = (a, b) => a.reduce((sum, value, at) => sum + value * b[at], 0);
+
+/** rows × weightsᵀ in int8, and the weights' bytes. */
+async function multiplied(rows, weights, mode = 'packed') {
+  const width = weights[0].length;
+  const graph = new Graph();
+  const products = new Int8Products(graph);
+  const stored = graph.constant('fp32', [weights.length, width], Float32Array.from(weights.flat()));
+  const rounded = products.roundWeight(stored, width);
+  graph.output('bytes', 'int8', rounded.bytes);
+  graph.output('product', 'fp32', products.multiply(graph.input('rows', 'fp32', ['rows', width]), width, rounded));
+  const session = await Session.create({ bytes: graph.finish() }, { weights: mode, threads: 1 });
+  const input = { dtype: 'float32', shape: [rows.length, width], data: Float32Array.from(rows.flat()) };
+  const { product, bytes } = await session.run({ rows: input }).finally(() => session.release());
+  const results = matrix(rows.length, weights.length, (row, column) => product.data[row * weights.length + column]);
+  return { results, bytes: bytes.data };
+}
+
+/** The largest error of a product, as a share of its two sides' lengths. */
+async function largestError(rows, weights, mode?) {
+  const { results } = await multiplied(rows, weights, mode);
+  const errorOf = (row, weight, result) =>
+    Math.abs(result - dot(row, weight)) / Math.hypot(...row) / Math.hypot(...weight);
+  return Math.max(...rows.flatMap((row, at) => weights.map((weight, to) => errorOf(row, weight, results[at][to]))));
+}
+
+describe('integer products', () => {
+  test.each([6, 48, 64, 896])('are near the exact ones at width %i', async (width) => {
+    const rows = matrix(5, width, (row, column) => scattered(row + 20, column));
+    expect(await largestError(rows, matrix(9, width, scattered))).toBeLessThan(0.025 / Math.sqrt(width));
+  });
+
+  test('keep the small values of a row that has a very large one', async () => {
+    // With one scale and no rotation, every small value would round to zero, and the product with them.
+    const small = (_, column) => (column === 3 ? 0 : scattered(0, column));
+    const rows = matrix(1, 512, (_, column) => (column === 3 ? 300 : small(0, column)));
+    const weights = matrix(1, 512, small);
+    const { results } = await multiplied(rows, weights);
+    expect(results[0][0] / dot(rows[0], weights[0])).toBeCloseTo(1, 1);
+  });
+
+  // Turned, each of these rows is the same number throughout, so every byte is at its largest.
+  const spikes = matrix(3, 128, (row, column) => (column % 64 === 0 ? (-2) ** row : 0));
+
+  test.each(['packed', 'streamed'])('do not clip when every byte is at its largest, %s', async (mode) => {
+    expect(await largestError(spikes, spikes, mode)).toBeLessThan(0.01);
+    expect(await largestError(spikes.slice(0, 1), spikes, mode)).toBeLessThan(0.01);
+  });
+
+  test('have weights whose neighbours cannot overflow 16 bits, with inputs of up to 180', async () => {
+    const weights = [...spikes, ...matrix(61, 128, scattered)];
+    const { bytes } = await multiplied([], weights);
+    const at = (input, output) => bytes[input * weights.length + output];
+    const sums = matrix(64, weights.length, (pair, output) =>
+      Math.abs(at(2 * pair, output) + at(2 * pair + 1, output)),
+    );
+    expect(180 * Math.max(...sums.flat())).toBeLessThan(2 ** 15);
+    expect(Math.max(...bytes)).toBe(127);
+  });
+
+  test('give a row the same result beside any others, and zero for zeros', async () => {
+    const weights = [...matrix(3, 64, scattered), Array(64).fill(0)];
+    const [row, other] = matrix(2, 64, (at, column) => scattered(at + 9, column));
+    const { results } = await multiplied([other.map((value) => value * 1e6), row, Array(64).fill(0)], weights);
+    expect(results[1]).toEqual((await multiplied([row, row], weights)).results[0]);
+    expect([...results[2], results[1][3]].map(Math.abs)).toEqual([0, 0, 0, 0, 0]);
+  });
+
+  test("do not hide a damaged weight's NaN", async () => {
+    const weights = matrix(2, 128, (row, column) => (row === 1 && column === 70 ? Number.NaN : 1));
+    const { results } = await multiplied(matrix(1, 128, scattered), weights);
+    expect(results[0].map(Number.isNaN)).toEqual([false, true]);
+  });
+});
+
+test('where integer products are no faster, int8 runs as fp32, says so, and resumes an int8 batch', async () => {
+  const [cache, cwd, modelDir] = [scratchDir(), scratchDir(), twinModelDir('qwen2-e8')];
+  const env = { KEV_CACHE_DIR: cache };
+  const [{ request_text, questions }] = readJsonLines(join(FIXTURES, 'twins/qwen2-e8/expected.jsonl'));
+  writeFileSync(join(cwd, 'rows.jsonl'), `${request_text}\n${request_text}\n`);
+  const flags = ['--model-dir', modelDir, '--engine', 'portable', '--precision', 'int8'];
+  const batch = (...more) => runCli(['batch', 'rows.jsonl', '--out', 'out.jsonl', ...flags, ...more], { cwd, env });
+  expect((await batch()).status).toBe(0);
+  const out = join(cwd, 'out.jsonl');
+  writeFileSync(out, readFileSync(out, 'utf8').slice(0, -20));
+
+  const verdicts = join(cache, 'verdicts/v1');
+  const verdict = join(
+    verdicts,
+    readdirSync(verdicts).find((name) => name.endsWith('-int8')),
+  );
+  for (const folder of [verdict, join(cache, 'int8')]) rmSync(folder, { recursive: true });
+  mkdirSync(verdict);
+  writeFileSync(join(verdict, 'verdict.json'), '1.2');
+  await seal(verdict);
+
+  expect(await batch('--resume')).toMatchObject({ status: 0, stderr: expect.stringContaining('int8 runs as fp32') });
+  const [first, second] = readJsonLines(out);
+  expect([first, second].map(({ served_by }) => served_by.precision)).toEqual(['int8', 'fp32']);
+  expect(second.answers.reply.noul).toBeCloseTo(questions[0].whole[1], 3);
+  expect(existsSync(join(cache, 'int8'))).toBe(false);
+});
