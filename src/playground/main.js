@@ -5,6 +5,7 @@ import { curlSnippet, typeScriptSnippet } from './snippets.js';
 const TYPING_PAUSE_MS = 250;
 const byId = (id) => document.getElementById(id);
 const grouped = (count) => count.toLocaleString('en');
+const over = (counts, name) => (counts.lower_bounds?.includes(name) ? 'over ' : '');
 
 /** The newest call of each kind. An older one is dropped, so that a slow reply never covers a newer one. */
 const calls = new Map();
@@ -74,7 +75,9 @@ async function decide() {
   const permute = (id) =>
     call('v1/systemone/permute', `{"request": ${body}, "question": ${JSON.stringify(id)}}`, `permute ${id}`);
   const cards = Object.entries(answers).map(([id, answer]) => answerCard(id, answer, () => permute(id)));
-  const cut = truncated ? ` · state cut from ${usage.state_tokens} to ${usage.state_tokens_used} tokens` : '';
+  const cut = truncated
+    ? ` · state cut from ${over(usage, 'state_tokens')}${usage.state_tokens} to ${usage.state_tokens_used} tokens`
+    : '';
   showResults(
     cards,
     `${modelMs} ms in the model · ${Math.round(performance.now() - start)} ms in all${cut}`,
@@ -93,9 +96,10 @@ function showTokens(text, share, isOver) {
 function measure() {
   const work = async () => {
     calls.get('v1/systemone/tokens')?.abort();
-    const { longest_row: used, max_tokens: most, fits } = await call('v1/systemone/tokens', requestText());
+    const count = await call('v1/systemone/tokens', requestText());
+    const { longest_row: used, max_tokens: most, fits } = count;
     const problem = used > most ? ': too long' : ', but a question has too many options';
-    const text = `${grouped(used)} of ${grouped(most)} tokens (the state and the longest question)`;
+    const text = `${over(count, 'longest_row')}${grouped(used)} of ${grouped(most)} tokens (the state and the longest question)`;
     showTokens(fits ? text : text + problem, used / most, !fits);
   };
   return attempt(work, (message) => showTokens(message, 0, true));
