@@ -14,7 +14,7 @@ from tools.twin.samples import sample_requests
 from tools.twin.weights import make_reference
 
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
-_CALIBRATION_ROWS = 8
+CALIBRATION_ROWS = 8
 
 
 def write_twin(preset: Preset, folder: Path, base: str | None = None) -> None:
@@ -26,7 +26,7 @@ def write_twin(preset: Preset, folder: Path, base: str | None = None) -> None:
         raise TwinError(f"{preset.tokenizer} has more tokens than the preset's {preset.decoder.vocab_size}")
     rows = [case.row for case in cases if case.row is not None]
 
-    model = make_reference(preset, base, rows[:_CALIBRATION_ROWS])
+    model = make_reference(preset, base, rows[:CALIBRATION_ROWS])
     package = convert(model, preset, encoder.tensors(rows[:1], preset.length, preset.max_options))
     if preset.weights != "fp16":
         package = quantize(package, preset)

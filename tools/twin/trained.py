@@ -31,11 +31,15 @@ def _write_tokenizer(folder: Path) -> None:
     (folder / "tokenizer_config.json").write_text("{}\n", encoding="utf-8")
 
 
-def _save_as_qwen2(folder: str) -> None:
+def save_as_qwen2(folder: str) -> None:
     decoder = AutoModel.from_config(AutoConfig.for_model(**asdict(_SHAPE)))
     zero_biases = {name: torch.zeros_like(value) for name, value in decoder.state_dict().items() if "bias" in name}
     decoder.load_state_dict(zero_biases | AutoModel.from_pretrained(SOURCE, dtype=torch.float32).state_dict())
     decoder.save_pretrained(folder)
+
+
+def trained_preset(folder: Path) -> Preset:
+    return Preset("smollm2_135m", _SHAPE, pointer_size=256, tokenizer=folder / "tokenizer", request_count=20)
 
 
 def main() -> None:
@@ -44,10 +48,9 @@ def main() -> None:
     out: Path = parser.parse_args().out
 
     _write_tokenizer(out / "tokenizer")
-    preset = Preset("smollm2_135m", _SHAPE, pointer_size=256, tokenizer=out / "tokenizer", request_count=20)
     with tempfile.TemporaryDirectory() as base:
-        _save_as_qwen2(base)
-        write_twin(preset, out, base)
+        save_as_qwen2(base)
+        write_twin(trained_preset(out), out, base)
 
 
 if __name__ == "__main__":
