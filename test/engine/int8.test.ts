@@ -8,6 +8,9 @@ import { seal } from '../../dist/store/entry-seal.js';
 import { runCli } from '../support/cli.js';
 import { FIXTURES, readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
 
+/** The standard deviation of rounding both sides, whose largest values are 3.5 of theirs, to 90 and 127 steps. */
+const ROUNDING_NOISE = Math.hypot(3.5 / 90, 3.5 / 127) / Math.sqrt(12);
+
 const matrix = (count, width, value) =>
   Array.from({ length: count }, (_, row) => Array.from({ length: width }, (_, column) => value(row, column)));
 const scattered = (row, column) => Math.sin((row + 1) * 12.9898 * (column + 1) ** 2);
@@ -40,7 +43,7 @@ async function largestError(rows, weights, mode?) {
 describe('integer products', () => {
   test.each([6, 48, 64, 896])('are near the exact ones at width %i', async (width) => {
     const rows = matrix(5, width, (row, column) => scattered(row + 20, column));
-    expect(await largestError(rows, matrix(9, width, scattered))).toBeLessThan(0.025 / Math.sqrt(width));
+    expect(await largestError(rows, matrix(9, width, scattered))).toBeLessThan((4 * ROUNDING_NOISE) / Math.sqrt(width));
   });
 
   test('keep the small values of a row that has a very large one', async () => {
