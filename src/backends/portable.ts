@@ -49,17 +49,31 @@ export function portableBackend(options: BackendOptions): Backend {
       if (isFaithful || (await checkedGraph(program, { script, checkVersion, facts }, options)) !== 'fast')
         return undefined;
       const plan = { ...(await loadingPlan(program, 'fast', options, [checkVersion, facts])), facts };
-      const open = async (how: PortableOptions): Promise<FastEngine<Job, Result>> => {
-        const worker = await startLoaded(how, options.requireUnchanged, script);
-        return { run: (job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
-      };
-      const { files } = await listPackage(program);
-      const isSlowToPack = !plan.int8Path && !plan.onGpu && files.some(({ size }) => size >= SLOW_TO_PACK_BYTES);
-      if (!(options.answersEarly && isSlowToPack)) return open(plan);
-      const interim = await open({ ...plan, weights: 'interim', files: files.map(({ realPath }) => realPath) });
-      return packingLater(interim, () => open(plan), options);
+      return openFast<Job, Result>(plan, script, options);
     },
   };
+}
+
+async function openFast<Job, Result>(
+  plan: PortableOptions,
+  script: URL,
+  options: BackendOptions,
+): Promise<FastEngine<Job, Result>> {
+  const start = (how: PortableOptions) => startLoaded(how, options.requireUnchanged, script);
+  const engineOf = (worker: Awaited<ReturnType<typeof start>>): FastEngine<Job, Result> => ({
+    run: (job) => worker.call('run', job) as Promise<Result>,
+    close: () => worker.close(),
+  });
+  const { files } = await listPackage(plan);
+  const isSlowToPack = !plan.int8Path && !plan.onGpu && files.some(({ size }) => size >= SLOW_TO_PACK_BYTES);
+  if (!(options.answersEarly && isSlowToPack)) return engineOf(await start(plan));
+
+  const paths = files.map(({ name }) => resolve(plan.packagePath, name));
+  // The host may forbid child processes. Any other fault comes again.
+  const interim = await start({ ...plan, weights: 'interim', files: paths }).catch(() => undefined);
+  if (!interim) return engineOf(await start(plan));
+  const openPacked = () => interim.call('makeRoom', undefined).then(async () => engineOf(await start(plan)));
+  return packingLater(engineOf(interim), openPacked, options);
 }
 
 /** `recognisedBy` is what else a fast graph's translation depends on. */

@@ -7,15 +7,25 @@ import type { StartWorker, Transport, TransportListener } from './messages.js';
 import { hasOtherOnnxruntime } from './other-onnxruntime.js';
 import { startThread } from './thread.js';
 
-export function startWorker(script: URL, name: string, listener: TransportListener, isLean = false): Transport {
+export function startWorker(
+  script: URL,
+  name: string,
+  listener: TransportListener,
+  kind?: 'lean' | 'passing',
+): Transport {
   // onnxruntime reads this from the real environment, which a worker thread cannot change.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const path = outsideAsar(fileURLToPath(script), existsSync);
-  return canStartNode() && needsProcess() ? startProcess(path, listener) : startThread(path, name, listener, isLean);
+  if (canStartNode() && (kind === 'passing' || needsProcess())) return startProcess(path, listener);
+  return startThread(path, name, listener, kind !== undefined);
 }
 
 /** For a worker that stays: a small nursery saves some 40 MB, and costs about 0.1 s of loading. */
-export const startLeanWorker: StartWorker = (script, name, listener) => startWorker(script, name, listener, true);
+export const startLeanWorker: StartWorker = (script, name, listener) => startWorker(script, name, listener, 'lean');
+
+/** For a worker that soon ends: malloc would keep hundreds of megabytes that a thread has freed. */
+export const startPassingWorker: StartWorker = (script, name, listener) =>
+  startWorker(script, name, listener, 'passing');
 
 /**
  * onnxruntime aborts the whole process when its thread is stopped in the middle of a native call. The main thread

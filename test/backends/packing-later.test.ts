@@ -2,6 +2,7 @@ import { cpSync, renameSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { packingLater } from '../../dist/backends/packing-later.js';
+import type { PortableWorker } from '../../dist/engine/onnx/serve-programs.js';
 import { Kev } from '../../dist/index.js';
 import { WorkerClient } from '../../dist/threads/client.js';
 import { editFile, filesOf } from '../support/edit-package.js';
@@ -27,7 +28,7 @@ async function loadAsLarge(modelDir, weights) {
     calls.mock.calls.findLastIndex(
       ([method], at) => method === name && (!worker || calls.mock.contexts[at] === worker),
     );
-  const lastWorker = () => calls.mock.contexts[lastCall('run')] as WorkerClient<never>;
+  const lastWorker = () => calls.mock.contexts[lastCall('run')] as WorkerClient<PortableWorker>;
   const lastWeights = () => (calls.mock.calls[lastCall('load', lastWorker())][1] as { weights: string }).weights;
   return { kev, notices, lastWorker, lastWeights, pack: timers.mock.calls[packingTimer][0] as () => void };
 }
@@ -37,10 +38,12 @@ test("a large model gives transformers' answers before its weights are packed, a
   const weights = join(modelDir, FUSED_PACKAGE, 'Data/com.apple.CoreML/weights/weight.bin');
   const { kev, notices, lastWorker, lastWeights, pack } = await loadAsLarge(modelDir, weights);
   const check = async (name) => expectReference(await kev.decide(JSON.parse(requestOf(name))), name);
-  // The last is answered from the cached state.
-  for (const name of ['state-385', 'questions-12', 'questions-12']) await check(name);
-  expect(lastWeights()).toBe('interim');
+  await check('questions-12');
   const interim = lastWorker();
+  await interim.call('makeRoom', undefined);
+  // The first is answered from the cached state.
+  for (const name of ['questions-12', 'state-385']) await check(name);
+  expect(lastWeights()).toBe('interim');
   pack();
   while (interim.isAlive) await check('three-types');
   await check('state-385');
@@ -52,10 +55,13 @@ test('a model whose files are replaced or deleted before packing keeps its answe
   const { weights } = filesOf(modelDir);
   cpSync(weights, `${weights}.new`);
   editFile(`${weights}.new`, (bytes) => bytes.fill(0, 4096));
-  const { kev, notices, lastWeights, pack } = await loadAsLarge(modelDir, weights);
+  const { kev, notices, lastWorker, lastWeights, pack } = await loadAsLarge(modelDir, weights);
   const check = async (each) => expectAnswers((await kev.decide(JSON.parse(each.request_text))).answers, each);
+  await check(CASES[4]);
+  await lastWorker().call('makeRoom', undefined);
   renameSync(`${weights}.new`, weights);
   pack();
+  await lastWorker().call('makeRoom', undefined);
   for (const each of CASES.slice(0, 2)) await check(each);
   rmSync(modelDir, { recursive: true });
   for (const each of CASES.slice(2, 4)) await check(each);

@@ -4,6 +4,7 @@ import { Constants } from '../../mlpackage/constants.js';
 import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/package.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import { serve } from '../../threads/serve.js';
+import { Chain } from './chain.js';
 import { type Int8Weight, int8Layout } from './int8-weights.js';
 import { Session, type SessionPlan } from './session.js';
 import { refuseUnknownOperations, translate } from './translate.js';
@@ -21,7 +22,7 @@ export interface FastGraph<Spec, Job, Result> {
     int8: Map<Weight, Int8Weight>,
     options: PortableOptions,
     facts: unknown,
-  ): Promise<{ session: Pick<Session, 'release'>; run(job: Job): Promise<Result> }>;
+  ): Promise<{ session: Session | Chain; run(job: Job): Promise<Result> }>;
 }
 
 type AnyFastGraph = FastGraph<unknown, never, unknown>;
@@ -42,7 +43,7 @@ export interface PortableOptions extends ProgramPath, SessionPlan {
   readonly facts?: unknown;
   /** Where the translation is kept. Reading a package's program takes about as long as a pass. */
   readonly saved?: SavedFile | undefined;
-  /** The real paths of the package's files, for interim weights. */
+  /** The package's files, for interim weights. */
   readonly files?: readonly string[];
 }
 
@@ -64,6 +65,13 @@ async function recognised(fastGraph: AnyFastGraph, options: PortableOptions) {
 function methodsWith(fastGraph: AnyFastGraph | undefined) {
   let loaded: Awaited<ReturnType<AnyFastGraph['open']>>;
   let lastCall: Promise<unknown> = Promise.resolve();
+
+  /** A call may await between its passes, and the next one must not slip in there. */
+  function inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
+    const result = lastCall.then(call);
+    lastCall = result.catch(() => undefined);
+    return result;
+  }
 
   return {
     async chooseGraph({
@@ -100,12 +108,11 @@ function methodsWith(fastGraph: AnyFastGraph | undefined) {
       return facts;
     },
 
-    /** A call may await between its passes, and the next one must not slip in there. */
-    run(job: unknown): Promise<unknown> {
-      const result = lastCall.then(() => loaded.run(job as never));
-      lastCall = result.catch(() => undefined);
-      return result;
-    },
+    run: (job: unknown): Promise<unknown> => inTurn(() => loaded.run(job as never)),
+
+    /** Frees most of the memory of interim weights, at some cost in every later pass. */
+    makeRoom: (_: undefined): Promise<void> =>
+      inTurn(async () => (loaded.session instanceof Chain ? loaded.session.split() : undefined)),
 
     unload: (_: undefined): Promise<void> => loaded.session.release(),
   };

@@ -14,7 +14,7 @@ export interface OnnxModel {
 /**
  * `packed` widens the weights once and lays them out for the CPU: seconds to load, then the fastest passes.
  * `streamed` widens each weight from its file in every pass: it loads at once, which suits a single request.
- * `interim` streams them in little memory, while another thread packs them.
+ * `interim` streams them until another worker has packed them.
  */
 export type WeightMode = 'packed' | 'streamed' | 'interim';
 
@@ -39,8 +39,7 @@ export class Session {
       const session = await runtime.InferenceSession.create(model.bytes, {
         intraOpNumThreads: threads,
         // The arena asks for blocks so large that Electron's allocator can end the process (electron/electron#44291).
-        // Interim sessions run once each, so an arena of their own would only be new memory to fault in.
-        enableCpuMemArena: !process.versions.electron && weights !== 'interim',
+        enableCpuMemArena: !process.versions.electron,
         logSeverityLevel: LOG_FATAL_ONLY,
         // Folding constants is what widens the weights once.
         graphOptimizationLevel: weights === 'packed' ? 'all' : 'disabled',

@@ -3,8 +3,8 @@ import type { PortableOptions } from '../../../engine/onnx/serve-programs.js';
 import { type OnnxModel, Session } from '../../../engine/onnx/session.js';
 import type { Blocks } from './blocks.js';
 
-/** Each of Kev 0.8B's then reads 170 MB of weights. */
-const LINKS = 6;
+/** Each of Kev 0.8B's then reads 85 MB of weights. */
+const LINKS = 12;
 
 /** Says which layers a graph holds, by their index. */
 export type HasLayer = (index: number) => boolean;
@@ -17,16 +17,18 @@ export function handOn(blocks: Blocks, hidden: string): OnnxModel {
   return blocks.model();
 }
 
-/** A decoder's whole graph, or for interim weights a chain of its layers. */
+/** A decoder's whole graph, which for interim weights can be split between its layers. */
 export function openLayers(
   layerCount: number,
   graphOf: (hasLayer: HasLayer) => OnnxModel,
   options: PortableOptions,
 ): Promise<Session | Chain> {
-  if (options.weights !== 'interim') return Session.create(graphOf(EVERY_LAYER), options);
+  const whole = graphOf(EVERY_LAYER);
+  if (options.weights !== 'interim') return Session.create(whole, options);
   const layersALink = Math.ceil(layerCount / LINKS);
-  const links = Array.from({ length: Math.ceil(layerCount / layersALink) }, (_, link) =>
-    graphOf((index) => Math.floor(index / layersALink) === link),
-  );
-  return Chain.create(links, options, options.files ?? []);
+  const links = (): OnnxModel[] =>
+    Array.from({ length: Math.ceil(layerCount / layersALink) }, (_, link) =>
+      graphOf((index) => Math.floor(index / layersALink) === link),
+    );
+  return Chain.create(whole, links, options, options.files ?? []);
 }
