@@ -85,7 +85,9 @@ export class Int8Products {
     const block = Math.min(width & -width, WIDEST_BLOCK);
     const rotation = this.rotations.get(block) ?? graph.constant('fp32', [block, block], hadamard(block));
     this.rotations.set(block, rotation);
-    return graph.reshape(graph.node('MatMul', [graph.reshape(rows, [-1, block]), rotation]), [-1, width]);
+    // Unlike -1, a size of 0 keeps the row count's name. Without it, onnxruntime is slow to plan its memory.
+    const blocks = graph.reshape(rows, [0, width / block, block]);
+    return graph.reshape(graph.node('MatMul', [blocks, rotation]), [0, width]);
   }
 
   private reduce(type: string, values: string, axis: number): string {

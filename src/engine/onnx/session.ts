@@ -49,6 +49,8 @@ export class Session {
           session: {
             // Lets DequantizeLinear be folded like any other constant, so int8 weights are widened once.
             disable_quant_qdq: '1',
+            // Laying int8 weights out for the CPU takes as long as several passes.
+            disable_prepacking: weights === 'streamed' ? '1' : '0',
             // Between passes the cores belong to the tokenizer and the event loop.
             force_spinning_stop: '1',
             // Interim sessions are many and short-lived, and each new one's threads would spin.
