@@ -12,7 +12,7 @@ const LAYERS = {
   tokenizer: ['teaching/words.ts$', 'threads', 'files', 'core'],
   'engine/coreml': ['engine/[^/]+$', 'core'],
   'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'files', 'core'],
-  backends: ['engine', 'store', 'mlpackage', 'core'],
+  backends: ['engine', 'store', 'mlpackage', 'files', 'core'],
   families: [BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
   runtime: [FAMILY_INTERFACE, 'teaching', 'threads', 'backends', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
   api: ['runtime', 'files', 'core'],
