@@ -10,8 +10,10 @@ const TENSOR = { type: 2, name: 8 };
 const STORAGE_TYPES = [2, 3, 10];
 
 export function webGpuOptions(model: Uint8Array): InferenceSession.SessionOptions {
+  const forceCpuNodeNames = nodesOnStoredWeights(model);
   return {
-    executionProviders: [{ name: 'webgpu', forceCpuNodeNames: nodesOnStoredWeights(model) }],
+    // An empty list is refused.
+    executionProviders: [{ name: 'webgpu', ...(forceCpuNodeNames.length > 0 && { forceCpuNodeNames }) }],
     // Even for a single request, weights are widened before they go to the GPU.
     graphOptimizationLevel: 'all',
   };
