@@ -7,8 +7,12 @@ import type { Answer, Call, Transport, TransportListener } from './messages.js';
 /** A message that cannot be sent means that the other end is gone, which its own event reports. */
 const ignore = (): void => undefined;
 
-export function startProcess(path: string, { onReply, onEnd }: TransportListener): Transport {
-  const child = fork(path, { execArgv: [], serialization: 'advanced', stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+export function startProcess(
+  path: string,
+  { onReply, onEnd }: TransportListener,
+  stderr: 'inherit' | 'ignore' = 'inherit',
+): Transport {
+  const child = fork(path, { execArgv: [], serialization: 'advanced', stdio: ['ignore', 'ignore', stderr, 'ipc'] });
   child.on('message', onReply);
   const ended = new Promise<string>((resolve) => {
     child.on('error', (error) => resolve(messageOf(error)));

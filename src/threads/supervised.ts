@@ -1,6 +1,7 @@
 import { type ErrorCode, KevError } from '../core/errors.js';
 import { WorkerClient } from './client.js';
 import type { Methods, StartWorker } from './messages.js';
+import { startGpuWorker } from './transport.js';
 
 /** A worker that loads something once, and frees it before its thread ends. */
 export type Loadable = Methods & {
@@ -81,7 +82,8 @@ async function launch<Api extends Loadable>(
   check?: () => void,
 ): Promise<{ client: WorkerClient<Api>; loaded: Loaded<Api> }> {
   check?.();
-  const client = new WorkerClient<Api>(script, name, deathCode, start);
+  const onGpu = (options as { onGpu?: boolean } | undefined)?.onGpu;
+  const client = new WorkerClient<Api>(script, name, deathCode, onGpu ? startGpuWorker : start);
   try {
     return { client, loaded: await client.call('load', options, signal).finally(check) };
   } catch (error) {

@@ -6,6 +6,7 @@ import { startProcess } from './child-process.js';
 import type { StartWorker, Transport, TransportListener } from './messages.js';
 import { hasOtherOnnxruntime } from './other-onnxruntime.js';
 import { startThread } from './thread.js';
+import { startWatchedProcess } from './watched-process.js';
 
 export function startWorker(
   script: URL,
@@ -13,12 +14,14 @@ export function startWorker(
   listener: TransportListener,
   kind?: 'lean' | 'passing',
 ): Transport {
-  // onnxruntime reads this from the real environment, which a worker thread cannot change.
-  process.env.ORT_DISABLE_TELEMETRY = '1';
-  const path = outsideAsar(fileURLToPath(script), existsSync);
+  const path = prepared(script);
   if (canStartNode() && (kind === 'passing' || needsProcess())) return startProcess(path, listener);
   return startThread(path, name, listener, kind !== undefined);
 }
+
+/** A driver's crash or hang then ends only this worker. Nor do two models share onnxruntime's one GPU context. */
+export const startGpuWorker: StartWorker = (script, name, listener) =>
+  canStartNode() ? startWatchedProcess(prepared(script), listener) : startWorker(script, name, listener);
 
 /** For a worker that stays: a small nursery saves some 40 MB, and costs about 0.1 s of loading. */
 export const startLeanWorker: StartWorker = (script, name, listener) => startWorker(script, name, listener, 'lean');
@@ -26,6 +29,12 @@ export const startLeanWorker: StartWorker = (script, name, listener) => startWor
 /** For a worker that soon ends: malloc would keep hundreds of megabytes that a thread has freed. */
 export const startPassingWorker: StartWorker = (script, name, listener) =>
   startWorker(script, name, listener, 'passing');
+
+function prepared(script: URL): string {
+  // onnxruntime reads this from the real environment, which a worker thread cannot change.
+  process.env.ORT_DISABLE_TELEMETRY = '1';
+  return outsideAsar(fileURLToPath(script), existsSync);
+}
 
 /**
  * onnxruntime aborts the whole process when its thread is stopped in the middle of a native call. The main thread

@@ -10,7 +10,11 @@ const TENSOR = { type: 2, name: 8 };
 const STORAGE_TYPES = [2, 3, 10];
 
 export function webGpuOptions(model: Uint8Array): InferenceSession.SessionOptions {
-  const forceCpuNodeNames = nodesOnStoredWeights(model);
+  const graph = new Message(model).message(MODEL.graph);
+  const nodes = graph.messages(GRAPH.nodes);
+  const forceCpuNodeNames = [...onStoredWeights(graph, nodes), ...nodes.filter(crashesWithoutTokens)].map((node) =>
+    node.string(NODE.name),
+  );
   return {
     // An empty list is refused.
     executionProviders: [{ name: 'webgpu', ...(forceCpuNodeNames.length > 0 && { forceCpuNodeNames }) }],
@@ -20,22 +24,24 @@ export function webGpuOptions(model: Uint8Array): InferenceSession.SessionOption
 }
 
 /**
- * The nodes that read weights before they are widened: those that look up embeddings, and widen the rows. On the CPU,
- * they spare the GPU a table larger than its buffers may be, and fp16, which some adapters lack.
+ * The nodes that read weights before they are widened. Most are folded away, but not those that look up embeddings. On
+ * the CPU, they spare the GPU a table that may be larger than its buffers, and fp16, which some adapters lack.
  */
-function nodesOnStoredWeights(model: Uint8Array): string[] {
-  const graph = new Message(model).message(MODEL.graph);
+function onStoredWeights(graph: Message, nodes: readonly Message[]): Message[] {
   const stored = new Set(
     graph
       .messages(GRAPH.constants)
       .filter((tensor) => STORAGE_TYPES.includes(tensor.integer(TENSOR.type)))
       .map((tensor) => tensor.string(TENSOR.name)),
   );
-  const names: string[] = [];
-  for (const node of graph.messages(GRAPH.nodes)) {
-    if (!node.strings(NODE.inputs).some((input) => stored.has(input))) continue;
-    names.push(node.string(NODE.name));
-    if (node.string(NODE.type) === 'Gather') stored.add(node.string(NODE.outputs));
+  const readsStored = (node: Message): boolean => node.strings(NODE.inputs).some((input) => stored.has(input));
+  for (const node of nodes) {
+    if (node.string(NODE.type) === 'Gather' && readsStored(node)) stored.add(node.string(NODE.outputs));
   }
-  return names;
+  return nodes.filter(readsStored);
+}
+
+/** In onnxruntime 1.30, WebGPU's kernel crashes on a sequence of no tokens, which is what a cached state leaves. */
+function crashesWithoutTokens(node: Message): boolean {
+  return node.string(NODE.type) === 'LinearAttention';
 }

@@ -16,6 +16,10 @@ import type { Reference, Target } from './tasks.js';
 
 const OWN_REFERENCE =
   'the portable engine is its own reference here, so its row shows only that the model loads and runs';
+const GPU_UNUSED: Failure = {
+  code: 'engine_unavailable',
+  message: 'the portable engine did not use the GPU, for the reason in its note; leave --units out',
+};
 
 export interface DoctorOptions extends ModelChoice, Partial<EngineUnits> {
   /** Hears what is about to be done. */
@@ -55,6 +59,7 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
     const check: Check = obstacle
       ? { ...choice, status: 'failed', error: obstacle }
       : await withTarget(choice, (target) => runCheck(target, reference, isolation));
+    if (check.units !== choice.units) checks.push({ ...choice, status: 'failed', error: GPU_UNUSED });
     if (isOptional(check, options, obstacle !== undefined && !coreml.error))
       checks.push({ ...check, status: 'skipped' });
     else if (!stored && isOwnReference && check.graph === 'faithful') {
@@ -96,8 +101,10 @@ function coreMLObstacle({ units }: EngineUnits, { result, error }: TaskReply<Cor
 
 /** Missing hardware, or an engine that is not this system's default, is no fault unless it was asked for. */
 function isOptional({ engine, error }: Check, asked: DoctorOptions, lacksDevice: boolean): boolean {
-  if (error?.code !== 'engine_unavailable' || (asked.units && asked.units !== 'cpu')) return false;
-  return lacksDevice || engine !== chooseEngine(asked.engine);
+  if (error?.code !== 'engine_unavailable') return false;
+  const isOtherEngine = engine !== chooseEngine(asked.engine);
+  if (!asked.units || asked.units === 'cpu') return lacksDevice || isOtherEngine;
+  return asked.units === 'cpu-gpu' && isOtherEngine;
 }
 
 async function runCheck(target: Target, reference: TaskReply<Reference>, isolation: Isolation): Promise<Check> {

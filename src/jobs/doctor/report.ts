@@ -7,7 +7,7 @@ import type { Measurement, Placement, Target } from './tasks.js';
 
 // What `doctor --json` prints. docs/doctor.md is its manual.
 
-export interface Check extends Pick<Target, 'engine' | 'units'>, Partial<Measurement> {
+export interface Check extends Pick<Target, 'engine' | 'units'>, Partial<Omit<Measurement, 'units'>> {
   /** `drifted`: it answers, but too far from the reference. `skipped`: this machine does not have it. */
   readonly status: 'passed' | 'drifted' | 'failed' | 'skipped';
   readonly operations?: Placement | undefined;

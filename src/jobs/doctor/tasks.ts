@@ -23,6 +23,8 @@ export interface Reference {
 }
 
 export interface Measurement {
+  /** Those that really ran. */
+  readonly units: ServedBy['units'];
   readonly max_error: number;
   readonly cold_load_ms: number;
   readonly warm_load_ms: number;
@@ -64,11 +66,12 @@ export const TASKS = {
     const cold = await withModel(options, (decider) => answerAll(decider, reference));
     const warm = await withModel(options, (decider) => answerAll(decider, reference));
     return {
+      units: warm.result.servedBy.units,
       max_error: Math.max(cold.result.error, warm.result.error),
       cold_load_ms: Math.round(cold.loadMs + cold.result.lateLoadMs),
       warm_load_ms: Math.round(warm.loadMs + warm.result.lateLoadMs),
       latency_ms: Math.round(warm.result.medianMs * 100) / 100,
-      graph: warm.result.graph,
+      graph: warm.result.servedBy.graph,
       notices: [...notices],
     };
   },
@@ -105,7 +108,7 @@ async function answerAll(decider: Decider, { cases, maxTokens }: Reference) {
     error = Math.max(error, largestError(found, probabilities));
   }
   const medianMs = times.sort((a, b) => a - b)[times.length >> 1] as number;
-  return { error, medianMs, lateLoadMs, graph: decider.info.served_by.graph };
+  return { error, medianMs, lateLoadMs, servedBy: decider.info.served_by };
 }
 
 async function probabilitiesOf(decider: Decider, json: string, maxTokens?: number): Promise<Case['probabilities']> {

@@ -23,8 +23,11 @@ export function doctorText(report: DoctorReport): string {
   return `${columns(factsOf(report))}\n${table}\n${closing.map(oneLine).join('\n')}\n`;
 }
 
-function factsOf({ system, coreml, cache, hub_cache, model, reference }: DoctorReport): string[][] {
-  const devices = coreml.devices?.map(({ kind, cores }) => (cores ? `${kind} (${cores} cores)` : kind)) ?? ['cpu'];
+function factsOf({ system, coreml, cache, hub_cache, model, reference, checks }: DoctorReport): string[][] {
+  const usedGpu = checks.some((check) => check.units === 'cpu-gpu' && check.max_error !== undefined);
+  const devices =
+    coreml.devices?.map(({ kind, cores }) => (cores ? `${kind} (${cores} cores)` : kind)) ??
+    (usedGpu ? ['cpu', 'gpu'] : ['cpu']);
   return [
     ['kev-serve', `${system.kev_serve} on Node ${system.node}`],
     ['System', `${coreml.os ?? system.os}, ${system.arch}`],
@@ -45,8 +48,8 @@ function rowOf(check: Check): string[] {
   return [engine, units, status, error.toFixed(6), ...times, placeOf(check)];
 }
 
-function placeOf({ engine, graph, operations }: Check): string {
-  if (engine === 'portable') return `all on cpu (${graph} graph)`;
+function placeOf({ engine, units, graph, operations }: Check): string {
+  if (engine === 'portable') return `${units === 'cpu' ? 'all on cpu' : 'on gpu and cpu'} (${graph} graph)`;
   if (!operations) return 'not reported';
   const busiestFirst = Object.entries(operations).sort(([, a], [, b]) => b - a);
   return busiestFirst.map(([device, count]) => `${count} on ${device}`).join(', ');
