@@ -9,6 +9,7 @@ import { readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js'
 import { KEV_08B_CASES, KEV_08B_DIR } from '../support/kev-0.8b.js';
 import { expectReference, REFERENCE } from '../support/starter.js';
 import { hasTool } from '../support/tools.js';
+import { largestDifference } from '../support/vectors.js';
 
 // WebGPU on Chromium's software Vulkan driver, which has no f16. It shows that answers are right, and nothing of speed.
 
@@ -78,10 +79,13 @@ if (hasTool(existsSync(DRIVER), "the software Vulkan driver in Debian's chromium
     test('for Kev 0.8B, also from its cache', async () => {
       const loaded = await load({ modelDir: KEV_08B_DIR });
       expect(loaded).toMatchObject({ units: 'cpu-gpu', graph: 'fast', notices: [] });
-      const cases = Object.values(KEV_08B_CASES)
-        .slice(0, 4)
-        .map((line) => ({ ...line, questions: line.questions.map(({ row }) => ({ probabilities: row })) }));
-      await expectReference(loaded.decider, [...cases, ...cases]);
+      const cases = Object.values(KEV_08B_CASES).slice(0, 4);
+      for (const { name, request_text, questions } of [...cases, ...cases]) {
+        const answered = (await loaded.decider.decide(request_text)).questions;
+        for (const [at, { row }] of questions.entries()) {
+          expect(largestDifference(answered[at].probabilities, row), name).toBeLessThan(0.005);
+        }
+      }
     });
   });
 
