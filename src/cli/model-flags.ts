@@ -48,7 +48,9 @@ export function addModelFlags(command: Command): Command {
     .option('--package <path>', 'the path or name of the one package to run; needs --model-dir or --model')
     .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
     .addOption(choiceFlag('units', "the compute units to use (default: the model's own on Core ML, else cpu)"))
-    .addOption(choiceFlag('precision', 'portable engine: int8 saves time and memory, and costs accuracy').default('fp32'))
+    .addOption(
+      choiceFlag('precision', 'portable engine: int8 saves time and memory, and costs accuracy').default('fp32'),
+    )
     .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'))
     .option('--threads <n>', 'portable engine: the cores to use (env: KEV_THREADS)', numberFlag(THREADS));
 }

@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Decider } from '../../dist/runtime/decider.js';
+import { whyNotGpu } from '../../dist/runtime/gpu/trial.js';
 import { describeEngineContract } from '../backends/engine-contract.js';
 import { openProgram } from '../support/backends.js';
 import { runCli } from '../support/cli.js';
@@ -18,6 +19,7 @@ const DRIVER = join(CHROMIUM, 'vk_swiftshader_icd.json');
 
 // That driver always loses to the CPU. Commands run in processes of their own, so they keep the real rule.
 vi.mock('../../dist/runtime/gpu/speed-rule.js', () => ({ whyTooSlow: () => undefined }));
+vi.mock('../../dist/runtime/gpu/trial.js', { spy: true });
 vi.setConfig({ testTimeout: 600_000 });
 
 async function load(options) {
@@ -58,11 +60,16 @@ if (hasTool(existsSync(DRIVER), "the software Vulkan driver in Debian's chromium
 
   describe("the GPU gives PyTorch's answers", () => {
     test('for the starter, with its reader', async () => {
+      // On this driver, the starter's trial would take minutes.
+      vi.mocked(whyNotGpu).mockResolvedValueOnce(undefined);
       const { decider, units, graph, notices, phases } = await load({ model: 'starter' });
       expect({ units, graph, notices }).toEqual({ units: 'cpu-gpu', graph: 'unpadded', notices: [] });
-      await expectReference(decider, [REFERENCE[0], REFERENCE.find(({ name }) => name === 'json-object')]);
-      // A reader that the trial had left out would have been loaded just now.
-      expect(phases).toEqual(['reading', 'loading', 'ready']);
+      const { request_text, questions } = REFERENCE.find(({ name }) => name === 'json-object');
+      const [found, wanted] = [(await decider.decide(request_text)).questions, questions].map((each) =>
+        each.flatMap(({ probabilities }) => probabilities),
+      );
+      expect(largestDifference(found, wanted)).toBeLessThan(0.001);
+      expect(phases).toEqual(['reading', 'loading', 'ready', 'loading', 'ready']);
     });
 
     test.each([

@@ -4,6 +4,8 @@ import { whyTooSlow } from './speed-rule.js';
 
 /** On logits, where a sure answer hides no drift. At temperature 1 it moves a probability by at most 0.005. */
 const TOLERANCE = 0.01;
+/** A GPU that is this many times slower is not timed again. */
+const HOPELESS = 10;
 
 const TICKET = 'My card was charged twice this morning, and now I cannot log in. Please refund one payment by Friday.';
 const TEAM = { type: 'choice', instructions: 'Which team?', criteria: { billing: null, technical: null, sales: null } };
@@ -29,7 +31,8 @@ export async function whyNotGpu(gpu: ModelQueue, cpu: ModelQueue, signal?: Abort
     if (!TIMED.includes(json)) continue;
     quickest.gpu = Math.min(quickest.gpu, found.ms);
     quickest.cpu = Math.min(quickest.cpu, wanted.ms);
-    const reason = json === TIMED.at(-1) && whyTooSlow(quickest.gpu, quickest.cpu);
+    const isSettled = json === TIMED.at(-1) || quickest.gpu > HOPELESS * quickest.cpu;
+    const reason = isSettled && whyTooSlow(quickest.gpu, quickest.cpu);
     if (reason) return reason;
   }
   return undefined;
