@@ -152,7 +152,7 @@ async function checkedGraph(
 async function int8Weights(program: ProgramPath, options: BackendOptions): Promise<string> {
   const file = (folder: string): string => join(folder, 'weights.bin');
   const entry = await ensureEntry({
-    path: join(options.cacheDir, 'int8', 'v1', `${await cacheKey(program, options)}-rotated1`),
+    path: join(options.cacheDir, 'int8', 'v1', `${await cacheKey(program, options)}-rotated2`),
     signal: options.signal,
     build(folder) {
       options.onPhase('quantizing');

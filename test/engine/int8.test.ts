@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Graph } from '../../dist/engine/onnx/graph.js';
+import { peakedWeights } from '../../dist/engine/onnx/int8-choice.js';
 import { Int8Products } from '../../dist/engine/onnx/int8-products.js';
 import { Session } from '../../dist/engine/onnx/session.js';
 import { seal } from '../../dist/store/entry-seal.js';
@@ -87,6 +88,18 @@ describe('integer products', () => {
     const { results } = await multiplied(matrix(1, 128, scattered), weights);
     expect(results[0].map(Number.isNaN)).toEqual([false, true]);
   });
+});
+
+test('one in eight of the widest linears stays in fp32: that whose weight stands out most', () => {
+  const weightOf = (width, scale, outlier) => {
+    const values = Float32Array.from(matrix(300, width, scattered).flat(), (value) => value * scale);
+    values[values.length - 1] = outlier;
+    return { kind: 'dense', dtype: 'fp32', shape: [300, width], data: new Uint8Array(values.buffer) };
+  };
+  const [narrow, large, peaked] = [weightOf(4, 1, 99), weightOf(8, 50, 60), weightOf(8, 1, -9)];
+  const plain = Array.from({ length: 6 }, () => weightOf(8, 1, 2));
+  expect(peakedWeights([narrow, large, peaked, ...plain])).toEqual([peaked]);
+  expect(peakedWeights([narrow, peaked, ...plain])).toEqual([]);
 });
 
 test('where integer products are no faster, int8 runs as fp32, says so, and resumes an int8 batch', async () => {

@@ -1,14 +1,13 @@
-import { elementCount } from '../../core/tensor.js';
 import type { Constants } from '../../mlpackage/constants.js';
-import type { Dense, Weight } from '../../mlpackage/weight.js';
+import { type Dense, numbersOf, type Weight } from '../../mlpackage/weight.js';
+import { candidateWeights } from './int8-choice.js';
 
-// The file behind `--precision int8`: for each rounded weight in program order, its bytes and then their scales.
+// The file behind `--precision int8`: a byte for each candidate weight, which is 1 if it is rounded. Then for each
+// rounded weight in program order, its bytes and then their scales.
 // A change to this layout, or to the rounding, needs a new version in the cache path, in backends/portable.ts.
 
 /** onnxruntime maps each tensor from the file, and wants it aligned. */
 const ALIGNMENT = 64;
-/** Smaller linears, such as a decoder's keys, values and head, stay in fp32: they add much error and save little time. */
-const SMALLEST_SHARE_OF_LARGEST = 1 / 8;
 
 export interface Int8Weight {
   /** [inputs, outputs] */
@@ -26,28 +25,19 @@ export function int8Layout(constants: Constants, path: string | undefined): Map<
     end += padded(length);
     return { kind: 'dense', dtype, shape, data: { path, offset, length } };
   };
+  const candidates = candidateWeights(constants);
+  const isRounded = numbersOf(place('int8', [candidates.length], candidates.length));
   return new Map(
-    weightsToRound(constants).map((weight) => {
-      const [outputs, inputs] = weight.shape as [number, number];
-      const bytes = place('int8', [inputs, outputs], inputs * outputs);
-      return [weight, { bytes, scales: place('fp32', [outputs], outputs * 4) }];
-    }),
+    candidates
+      .filter((_, at) => isRounded[at])
+      .map((weight) => {
+        const [outputs, inputs] = weight.shape as [number, number];
+        const bytes = place('int8', [inputs, outputs], inputs * outputs);
+        return [weight, { bytes, scales: place('fp32', [outputs], outputs * 4) }];
+      }),
   );
 }
 
 export function padded(bytes: number): number {
   return Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
-}
-
-/** The first linear and the last large one add the most error, so they stay in fp32. Odd widths cannot go in pairs. */
-function weightsToRound(constants: Constants): Weight[] {
-  const linears = constants.source.main.operations.flatMap(({ type, inputs }) => {
-    const weight = type === 'linear' ? constants.get(inputs.get('weight')?.[0]) : undefined;
-    return weight && weight.kind !== 'text' ? [weight] : [];
-  });
-  const largest = linears.reduce((size, { shape }) => Math.max(size, elementCount(shape)), 0);
-  return [...new Set(linears)]
-    .slice(1)
-    .filter(({ shape }) => elementCount(shape) > largest * SMALLEST_SHARE_OF_LARGEST && (shape[1] as number) % 2 === 0)
-    .slice(0, -1);
 }

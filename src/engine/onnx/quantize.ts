@@ -3,6 +3,7 @@ import type { Tensor } from '../../core/tensor.js';
 import type { Constants } from '../../mlpackage/constants.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import { Graph } from './graph.js';
+import { candidateWeights, peakedWeights } from './int8-choice.js';
 import { Int8Products } from './int8-products.js';
 import { int8Layout, padded } from './int8-weights.js';
 import { type OnnxModel, Session } from './session.js';
@@ -13,8 +14,13 @@ const ROWS_AT_ONCE = 64;
 
 /** Writes the file that int8-weights.ts lays out, with only one weight in memory at a time. */
 export async function writeInt8Weights(constants: Constants, path: string): Promise<void> {
+  const candidates = candidateWeights(constants);
+  const peaked = peakedWeights(candidates);
+  const isRounded = new Int8Array(padded(candidates.length));
+  isRounded.set(candidates.map((weight) => Number(!peaked.includes(weight))));
   const file = openSync(path, 'w');
   try {
+    writeFileSync(file, isRounded);
     for (const weight of int8Layout(constants, path).keys()) {
       const session = await Session.create(roundingGraph(weight), { weights: 'packed', threads: 1 });
       for (const part of await rounded(weight, session).finally(() => session.release())) writeFileSync(file, part);
