@@ -27,15 +27,24 @@ export function linearAttention(
   const floats = (shape: Shape, values: Float32Array): string => graph.constant('fp32', shape, values);
   const [tail, memory] = carriedShapes(layer).map((shape, at) => graph.input(`carried_${slot + at}`, 'fp32', shape));
 
+  /** Tap by tap. onnxruntime's CausalConvWithState walks each channel alone, and takes several times as long. */
   function convolved(): string {
     const width = outputWidth(layer.channels);
+    const count = layer.taps.length / width;
     const rows = graph.node('Concat', [tail as string, blocks.linear(x, layer.channels)], { axis: 0 });
-    graph.output(`carry_${slot}`, 'fp32', graph.node('Gather', [rows, layout.tail]));
-    const spread = blocks.batched(graph.node('Gather', [rows, layout.spread]));
-    const taps = floats([width, 1, layer.taps.length / width], layer.taps);
-    const attributes = { activation: 'silu', channels_last: 1 };
-    const [mixed] = graph.nodes('com.microsoft.CausalConvWithState', [spread, taps], 2, attributes);
-    return graph.node('Gather', [mixed as string, layout.own], { axis: 1 });
+    const carry = graph.node('Gather', [rows, layout.tail]);
+    graph.output(`carry_${slot}`, 'fp32', carry);
+    // onnxruntime would leave `carry` until the pass ends, and hold every layer's rows for it. This makes it needed now.
+    const source = graph.node('Concat', [rows, carry], { axis: 0 });
+    const taps = floats([width, count], layer.taps);
+    const index = (value: number): string => graph.constant('int32', [], Int32Array.of(value));
+    const terms = Array.from({ length: count }, (_, tap) => {
+      const places = graph.node('Gather', [layout.spread, graph.node('Sub', [layout.own, index(count - 1 - tap)])]);
+      const factors = graph.node('Gather', [taps, index(tap)], { axis: 1 });
+      return graph.node('Mul', [graph.node('Gather', [source, places]), factors]);
+    });
+    const sum = terms.reduce((total, term) => graph.node('Add', [total, term]));
+    return blocks.batched(graph.node('com.microsoft.QuickGelu', [sum], { alpha: { float: 1 } }));
   }
 
   function unitHeads(columns: string): string {
