@@ -7,7 +7,8 @@ import { describe, expect, test } from 'vitest';
 import { KevError } from '../../dist/core/errors.js';
 import { widenHalves } from '../../dist/core/half.js';
 import { refuseUnknownOperations } from '../../dist/engine/onnx/translate.js';
-import { whyNotDecoder } from '../../dist/families/kev/fast-graph/check.js';
+import { whyNotFast } from '../../dist/families/common/fast-graph/check.js';
+import { comparison } from '../../dist/families/kev/fast-graph/check.js';
 import { BlobFile } from '../../dist/mlpackage/blobs.js';
 import { Constants } from '../../dist/mlpackage/constants.js';
 import { parseModelFile } from '../../dist/mlpackage/model-file.js';
@@ -63,7 +64,8 @@ describe('the protobuf reader', () => {
         const outcome = await readPackage({ packagePath: files.root })
           .then((source) => {
             refuseUnknownOperations(source);
-            return whyNotDecoder(new Constants(source), { weights: 'streamed', threads: 1 });
+            const constants = new Constants(source);
+            return whyNotFast(constants, { weights: 'streamed', threads: 1 }, () => comparison(constants));
           })
           .catch((error) => error);
         if (outcome instanceof Error) expect(outcome).toBeInstanceOf(KevError);

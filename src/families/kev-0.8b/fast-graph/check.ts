@@ -1,7 +1,8 @@
 import { widenHalves } from '../../../core/half.js';
+import { sameShape } from '../../../core/tensor.js';
 import type { Constants } from '../../../mlpackage/constants.js';
 import { type Comparison, probeMaker } from '../../common/fast-graph/check.js';
-import type { Bucket } from '../buckets.js';
+import { type Bucket, outputShape } from '../buckets.js';
 import { type BucketPass, planPasses } from '../passes.js';
 import { Rope } from '../rope.js';
 import type { Settings } from '../settings.js';
@@ -29,8 +30,9 @@ export function comparison(constants: Constants, bucket: Bucket, settings: Setti
     tolerance: 5e-3,
     async faithful(session) {
       const { logits } = await session.run(new PassTensors(settings, gather).of(state, pass));
+      const values = logits && sameShape(logits.shape, outputShape(bucket)) ? logits.data : [];
       return pass.rows.map(({ branch }, index) =>
-        branch.optionEnds.map((_, option) => logits?.data[index * bucket.options + option] as number),
+        branch.optionEnds.map((_, option) => values[index * bucket.options + option] ?? Number.NaN),
       );
     },
     fast(session) {

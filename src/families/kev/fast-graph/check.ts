@@ -1,3 +1,4 @@
+import { sameShape } from '../../../core/tensor.js';
 import type { Constants } from '../../../mlpackage/constants.js';
 import { type Comparison, probeMaker } from '../../common/fast-graph/check.js';
 import { rowTensors, windowOf } from '../tensors.js';
@@ -23,7 +24,8 @@ export function comparison(constants: Constants): Comparison {
       const results: number[][] = [];
       for (const each of rows) {
         const { logits } = await session.run(rowTensors(state, each, window, 0));
-        results.push(each.branch.optionEnds.map((_, option) => logits?.data[option] as number));
+        const values = logits && sameShape(logits.shape, [1, options]) ? logits.data : [];
+        results.push(each.branch.optionEnds.map((_, option) => values[option] ?? Number.NaN));
       }
       return results;
     },
