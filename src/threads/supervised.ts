@@ -1,7 +1,6 @@
 import { type ErrorCode, KevError } from '../core/errors.js';
 import { WorkerClient } from './client.js';
 import type { Methods, StartWorker } from './messages.js';
-import { startGpuWorker } from './transport.js';
 
 /** A worker that loads something once, and frees it before its thread ends. */
 export type Loadable = Methods & {
@@ -82,8 +81,7 @@ async function launch<Api extends Loadable>(
   check?: () => void,
 ): Promise<{ client: WorkerClient<Api>; loaded: Loaded<Api> }> {
   check?.();
-  const onGpu = (options as { onGpu?: boolean } | undefined)?.onGpu;
-  const client = new WorkerClient<Api>(script, name, deathCode, onGpu ? startGpuWorker : start);
+  const client = new WorkerClient<Api>(script, name, deathCode, start);
   try {
     return { client, loaded: await client.call('load', options, signal).finally(check) };
   } catch (error) {
