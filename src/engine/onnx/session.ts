@@ -111,7 +111,7 @@ async function importRuntime(): Promise<Runtime> {
     throw new KevError(
       'engine_unavailable',
       `onnxruntime-node does not load on ${process.platform}-${process.arch} (${reason}); ` +
-        'reinstall kev-serve on this machine, or on an Intel Mac use the coreml engine',
+        'reinstall kev-serve on this machine; on an Intel Mac use the coreml engine, and in an Electron app with an onnxruntime of its own use kev-serve/electron',
       { cause: error },
     );
   }
