@@ -1,7 +1,7 @@
 import { writeJson } from './json/write.js';
+import { DEFAULT_MODEL } from './options.js';
 import type { QuestionSet } from './question-set.js';
 import type { RenderedQuestion } from './request.js';
-import { DEFAULT_MODEL } from './request-schema.js';
 
 // Question sets that callers choose by name. All of this is plain data, so that it can cross threads.
 

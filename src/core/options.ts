@@ -1,5 +1,7 @@
 // The public types of options, and of what a model says about itself. docs/library.md is their manual.
 
+export const DEFAULT_MODEL = 'kev-latest';
+
 export const COMPUTE_UNITS = ['all', 'cpu', 'cpu-gpu', 'cpu-ne'] as const;
 export type ComputeUnits = (typeof COMPUTE_UNITS)[number];
 

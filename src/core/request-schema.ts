@@ -3,9 +3,8 @@ import { KevError } from './errors.js';
 import { requestWarnings } from './ignored-fields.js';
 import { depthOf, type JsonObject, type JsonValue } from './json/value.js';
 import { LIMITS } from './limits.js';
+import { DEFAULT_MODEL } from './options.js';
 import { type FieldPath, fieldName } from './wording.js';
-
-export const DEFAULT_MODEL = 'kev-latest';
 
 /** Fixed fields are checked as an object. Users' own keys stay in Maps, where their order survives. */
 function fields<Schema extends z.ZodType>(names: readonly string[], schema: Schema, error: string) {

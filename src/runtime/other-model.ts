@@ -1,4 +1,4 @@
-import { DEFAULT_MODEL } from '../core/request-schema.js';
+import { DEFAULT_MODEL } from '../core/options.js';
 import { quote } from '../core/wording.js';
 import { BUNDLED, CATALOGUE } from '../store/catalogue.js';
 

@@ -1,7 +1,7 @@
 import { parseJson } from '../../core/json/parse.js';
 import { JsonNumber, type JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
-import { DEFAULT_MODEL } from '../../core/request-schema.js';
+import { DEFAULT_MODEL } from '../../core/options.js';
 import type { StateRow } from '../rows/call.js';
 import { dig, toJson } from '../rows/json.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { KevError, systemCodeOf, unreadable } from '../../../core/errors.js';
 import { type Sets, serveSets } from '../../../core/named-sets.js';
 import type { LoadOptions, TaughtSource } from '../../../core/options.js';
-import { DEFAULT_MODEL } from '../../../core/request-schema.js';
+import { DEFAULT_MODEL } from '../../../core/options.js';
 import { listed, quote } from '../../../core/wording.js';
 import { readQuestionSet, type SetFile } from '../../read-input.js';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ERROR_CODES } from '../../../core/errors.js';
 import { LIMITS } from '../../../core/limits.js';
-import { DEFAULT_MODEL } from '../../../core/request-schema.js';
+import { DEFAULT_MODEL } from '../../../core/options.js';
 import { HTTP_LIMITS } from '../../limits.js';
 import { components } from '../../openapi.js';
 
