@@ -60,7 +60,7 @@ export async function loadModel(
   // The two load side by side. When the load fails, whichever succeeds is closed.
   const failure = new AbortController();
   const stopListening = onAbort(signal, () => failure.abort(signal?.reason));
-  const openingEncoder = openEncoder(folder.encoder, onlyRequest, requireUnchanged);
+  const openingEncoder = openEncoder(folder.encoder, onlyRequest, requireUnchanged, cacheRoot);
   const backendOptions: BackendOptions = {
     units: options.units ?? (engine === 'coreml' ? folder.units : 'cpu'),
     precision: options.precision ?? 'fp32',

@@ -20,8 +20,9 @@ export function openEncoder(
   { script, options }: EncoderScript,
   firstRequest?: RequestText,
   checkRestart?: () => void,
+  cacheDir?: string,
 ): Promise<Encoder> {
   const start = firstRequest ? undefined : startLeanWorker;
-  const plan = { script, name: 'tokenizer', options: { options, firstRequest }, start, checkRestart };
+  const plan = { script, name: 'tokenizer', options: { options, firstRequest, cacheDir }, start, checkRestart };
   return SupervisedWorker.start({ ...plan, deathCode: 'internal' });
 }

@@ -71,13 +71,21 @@ export interface Encoding {
   ): Promise<EncodedRequest>;
 }
 
-function methodsWith(loadEncoding: (options: never) => Promise<Encoding>) {
+type LoadEncoding = (options: never, cacheDir: string | undefined) => Promise<Encoding>;
+
+interface LoadCall {
+  readonly options: unknown;
+  readonly firstRequest: RequestText | undefined;
+  readonly cacheDir?: string | undefined;
+}
+
+function methodsWith(loadEncoding: LoadEncoding) {
   let encoding: Encoding;
   return {
     /** `firstRequest` is checked before anything slow, so that a one-shot call fails fast on a bad request. */
-    async load({ options, firstRequest }: { options: unknown; firstRequest: RequestText | undefined }) {
+    async load({ options, firstRequest, cacheDir }: LoadCall) {
       if (firstRequest) readRequest(firstRequest.json, firstRequest);
-      encoding = await loadEncoding(options as never);
+      encoding = await loadEncoding(options as never, cacheDir);
       return { ...encoding.facts, splitsWordsAndDigits: encoding.tokenizer.splitsWordsAndDigits };
     },
     async encode(request: EncodeCall, signal: AbortSignal): Promise<EncodedRequest> {
@@ -111,6 +119,6 @@ function methodsWith(loadEncoding: (options: never) => Promise<Encoding>) {
 export type EncoderWorker = ReturnType<typeof methodsWith>;
 
 /** Makes this worker a family's encoder. */
-export function serveEncoding(loadEncoding: (options: never) => Promise<Encoding>): void {
+export function serveEncoding(loadEncoding: LoadEncoding): void {
   serve(methodsWith(loadEncoding));
 }

@@ -4,6 +4,7 @@ import { KevError, messageOf } from '../core/errors.js';
 import { oneLine } from '../core/wording.js';
 import { readJsonFile } from '../files/model-files.js';
 import { inTurns } from '../threads/turns.js';
+import { type Definition, withSavedVocabulary } from './saved-vocabulary.js';
 import { slicesOf } from './slices.js';
 import { type LibraryTokenizer, Stages } from './stages.js';
 import { WORD_START, WordMemo } from './words.js';
@@ -33,17 +34,27 @@ export class Tokenizer {
   }
 
   /** Reads local files only. `bare` skips the import of transformers, for a tokenizer that its file defines whole. */
-  static async load(folder: string, library: 'transformers' | 'bare' = 'transformers'): Promise<Tokenizer> {
+  static async load(
+    folder: string,
+    library: 'transformers' | 'bare' = 'transformers',
+    cacheDir?: string,
+  ): Promise<Tokenizer> {
     const path = join(folder, 'tokenizer.json');
     const configPath = join(folder, 'tokenizer_config.json');
     const read = (file: string): Promise<unknown> => readJsonFile(file, 'tokenizer_missing', 'tokenizer_invalid');
-    const definition = await read(path);
     const config = existsSync(configPath) ? await read(configPath) : {};
     const create = await (library === 'bare' ? importBare() : importTransformers());
     try {
-      const { added_tokens: added = [] } = definition as { added_tokens?: AddedToken[] };
-      return new Tokenizer(new Stages(create(definition as object, config as object) as LibraryTokenizer), path, added);
+      const made = await withSavedVocabulary(
+        path,
+        cacheDir,
+        () => read(path) as Promise<Definition>,
+        (definition) => create(definition, config as object),
+      );
+      const { added_tokens: added = [] } = made.definition as { added_tokens?: AddedToken[] };
+      return new Tokenizer(new Stages(made.library as LibraryTokenizer), path, added);
     } catch (error) {
+      if (error instanceof KevError) throw error;
       throw new KevError(
         'tokenizer_invalid',
         `${path} is no usable tokenizer (${oneLine(messageOf(error))}); download it again`,

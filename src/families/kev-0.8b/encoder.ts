@@ -4,9 +4,9 @@ import { checkDelimiterIds, encodeRequest } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
 import type { Settings } from './settings.js';
 
-serveEncoding(async ({ modelDir, settings }: { modelDir: string; settings: Settings }) => {
+serveEncoding(async ({ modelDir, settings }: { modelDir: string; settings: Settings }, cacheDir) => {
   const facts = await readModelConfig(modelDir, settings.temperature);
-  const tokenizer = await Tokenizer.load(modelDir);
+  const tokenizer = await Tokenizer.load(modelDir, 'transformers', cacheDir);
   const ids = settings.delimiterIds;
   checkDelimiterIds(tokenizer, ids);
   return {

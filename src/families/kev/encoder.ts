@@ -4,9 +4,9 @@ import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { delimiterIds, encodeRequest } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
 
-serveEncoding(async (modelDir: string) => {
+serveEncoding(async (modelDir: string, cacheDir) => {
   const { delimiters, ...facts } = await readModelConfig(modelDir);
-  const tokenizer = await Tokenizer.load(join(modelDir, 'tokenizer'));
+  const tokenizer = await Tokenizer.load(join(modelDir, 'tokenizer'), 'transformers', cacheDir);
   const ids = delimiterIds(tokenizer, delimiters);
   return {
     facts,
