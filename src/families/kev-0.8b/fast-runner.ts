@@ -10,7 +10,7 @@ import type { BucketProgram } from './programs.js';
 import type { Settings } from './settings.js';
 
 /** Raise it when the recogniser, the fast graph or its check changes, so that packages are checked again. */
-const CHECK_VERSION = '2';
+const CHECK_VERSION = '3';
 
 /** What the fast graph needs beside its package. `bucket` is the program's. */
 export interface FastGraphFacts {

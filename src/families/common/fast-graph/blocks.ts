@@ -75,7 +75,7 @@ export class Blocks {
     return this.graph.node('Squeeze', [x, this.graph.integers([0])]);
   }
 
-  scaleOf({ weight }: RmsNorm, width: number): string {
+  private scaleOf({ weight }: RmsNorm, width: number): string {
     return weight
       ? this.graph.reshape(this.weights.value(weight), [elementCount(weight.shape)])
       : this.graph.constant('fp32', [width], new Float32Array(width).fill(1));

@@ -75,12 +75,10 @@ export function linearAttention(
   const reads = graph.node('Concat', [trunkReads, branchOut(blocks, layer, questions, memoryAfter, layout)], {
     axis: 1,
   });
-  const gated = [
-    blocks.unbatched(reads),
-    blocks.scaleOf(layer.outputNorm, valueSize),
-    blocks.linear(x, layer.outputGate),
-  ];
-  return graph.node('com.microsoft.GatedRMSNorm', gated, { epsilon: { float: layer.outputNorm.epsilon } });
+  // In steps, because onnxruntime's GatedRMSNorm takes ten times as long.
+  const normalized = blocks.rmsNorm(graph.reshape(reads, [0, 0, heads, valueSize]), layer.outputNorm, valueSize);
+  const gate = graph.node('com.microsoft.QuickGelu', [blocks.linear(x, layer.outputGate)], { alpha: { float: 1 } });
+  return graph.node('Mul', [gate, blocks.unbatched(graph.reshape(normalized, [0, 0, heads * valueSize]))]);
 }
 
 /** Each is [1, tokens, heads × width]. */
