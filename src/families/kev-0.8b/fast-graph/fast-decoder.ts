@@ -3,7 +3,7 @@ import type { Tensors } from '../../../core/tensor.js';
 import type { Session } from '../../../engine/onnx/session.js';
 import type { Branch } from '../../common/delimited.js';
 import { outputWidth, pointerLogits } from '../../common/fast-graph/blocks.js';
-import type { DecoderJob } from '../../common/fast-graph/job.js';
+import { type DecoderJob, passTokensBeside } from '../../common/fast-graph/job.js';
 import type { Settings } from '../settings.js';
 import type { Gather } from '../tensors.js';
 import { floats, integers, layoutOf, positionsOf } from './pass.js';
@@ -38,7 +38,8 @@ export class FastDecoder {
     const long = branches.find(({ ids }) => ids.length > passTokens);
     const start = this.cache.longest(state.subarray(0, stateTokens)) ?? this.empty;
     let prefix = start;
-    while (stateTokens - prefix.tokens > passTokens) ({ prefix } = await this.pass(prefix, state, passTokens, [], []));
+    const limit = passTokensBeside(stateTokens, passTokens);
+    while (stateTokens - prefix.tokens > limit) ({ prefix } = await this.pass(prefix, state, limit, [], []));
 
     const trunk = stateTokens - prefix.tokens;
     const packed = long ? [] : branches;

@@ -5,7 +5,7 @@ import type { Session } from '../../../engine/onnx/session.js';
 import { rowsOf } from '../../../mlpackage/weight.js';
 import type { Row } from '../../common/delimited.js';
 import { outputWidth, pointerLogits } from '../../common/fast-graph/blocks.js';
-import type { DecoderJob } from '../../common/fast-graph/job.js';
+import { type DecoderJob, passTokensBeside } from '../../common/fast-graph/job.js';
 import { type Goal, Pass } from './pass.js';
 import { ropeTable } from './rope.js';
 import { Sequence } from './sequence.js';
@@ -43,7 +43,8 @@ export class FastDecoder {
       return rows.map((row) => this.readingOf(row, sequence));
     });
     const branches = new Map(readings.flat().map((reading) => [reading.sequence, reading]));
-    const nextPass = (): Pass => Pass.towards([...states.values(), ...branches.values()], this.passTokens);
+    const limit = passTokensBeside(Math.max(...jobs.map((job) => job.stateTokens)), this.passTokens);
+    const nextPass = (): Pass => Pass.towards([...states.values(), ...branches.values()], limit);
     try {
       for (let pass = nextPass(); pass.tokens > 0; pass = nextPass()) await this.compute(pass, branches);
     } finally {
