@@ -21,7 +21,12 @@ export interface FastGraphFacts {
 
 type NumberedRow = Row & { readonly index: number };
 
-interface FastStep extends Step, DecoderJob {
+/** `goal` is how much of the state the next rows read, which are this job's own if it has any. */
+export interface StateJob extends DecoderJob {
+  readonly goal: number;
+}
+
+interface FastStep extends Step, StateJob {
   readonly rows: readonly NumberedRow[];
 }
 
@@ -35,7 +40,7 @@ export async function openFastRunner(
   const { bucket, ...program } = programs.reduce((a, b) => (tokensOf(b.bucket) < tokensOf(a.bucket) ? b : a));
   const script = new URL('./fast-graph/worker.js', import.meta.url);
   const facts: FastGraphFacts = { ...model, bucket };
-  const decoder = await backend.openFastGraph?.<DecoderJob, Logits[]>(program, script, CHECK_VERSION, facts);
+  const decoder = await backend.openFastGraph?.<StateJob, Logits[]>(program, script, CHECK_VERSION, facts);
   if (!decoder) return undefined;
   return {
     window: FAST_WINDOW,
@@ -62,20 +67,20 @@ export async function openFastRunner(
 }
 
 /** Steps of about one pass. Truncation leaves each question its own amount of the state, and the least comes first. */
-function planSteps(ids: Int32Array, rows: readonly NumberedRow[], passTokens: number): FastStep[] {
+export function planSteps(ids: Int32Array, rows: readonly NumberedRow[], passTokens: number): FastStep[] {
   const sorted = rows.toSorted((a, b) => a.stateTokens - b.stateTokens);
   const state = ids.slice(0, sorted.at(-1)?.stateTokens);
-  const steps: { state: Int32Array; stateTokens: number; rows: NumberedRow[]; tokens: number }[] = [];
+  const steps: (Omit<StateJob, 'rows'> & { rows: NumberedRow[]; tokens: number })[] = [];
   for (const row of sorted) {
     for (let read = steps.at(-1)?.stateTokens ?? 0; read < row.stateTokens; read += passTokens) {
       const tokens = Math.min(passTokens, row.stateTokens - read);
-      steps.push({ state, stateTokens: read + tokens, rows: [], tokens });
+      steps.push({ state, stateTokens: read + tokens, goal: row.stateTokens, rows: [], tokens });
     }
     const [last, tokens] = [steps.at(-1), row.branch.ids.length];
     if (last && last.tokens + tokens <= passTokens) {
       last.rows.push(row);
       last.tokens += tokens;
-    } else steps.push({ state, stateTokens: row.stateTokens, rows: [row], tokens });
+    } else steps.push({ state, stateTokens: row.stateTokens, goal: row.stateTokens, rows: [row], tokens });
   }
   return steps;
 }

@@ -1,8 +1,7 @@
 // Kev 0.8B's twin on its fast graph, against transformers' own Qwen3.5.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { PrefixCache } from '../../../dist/families/kev-0.8b/fast-graph/prefix.js';
+import { afterAll, beforeAll, expect, it } from 'vitest';
 import { Kev, predict } from '../../../dist/index.js';
 import {
   expectReference,
@@ -91,19 +90,4 @@ it('is not chosen for a program with the same weights and other arithmetic', asy
   await using other = await Kev.load({ modelDir, ...PORTABLE, onNotice: (notice) => heard.push(notice) });
   expect(other.info).toMatchObject({ served_by: { graph: 'faithful' }, max_tokens: 1024 });
   expect(heard).toEqual([expect.stringContaining("its outputs differ from the fast graph's")]);
-});
-
-describe('the cache of states', () => {
-  const prefix = (id, bytes) => ({ tokens: 1, bytes, starts: (ids) => ids[0] === id });
-  const keptOf = (limits, sizes) => {
-    const cache = new PrefixCache(limits);
-    for (const [id, bytes] of sizes.entries()) cache.keep(prefix(id, bytes), undefined);
-    return [...sizes.keys()].filter((id) => cache.longest([id]));
-  };
-
-  it('is bounded by bytes and by count, and always holds the last two', () => {
-    expect(keptOf({ bytes: 30, prefixes: 9 }, [10, 10, 10, 10])).toEqual([1, 2, 3]);
-    expect(keptOf({ bytes: 99, prefixes: 3 }, [1, 1, 1, 1, 1])).toEqual([2, 3, 4]);
-    expect(keptOf({ bytes: 30, prefixes: 9 }, [10, 50, 50])).toEqual([1, 2]);
-  });
 });

@@ -42,7 +42,7 @@ export function comparison(constants: Constants, bucket: Bucket, settings: Setti
         return bucket.kind === 'row' ? float32 : { cos: widenHalves(float16.cos), sin: widenHalves(float16.sin) };
       };
       const decoder = new FastDecoder({ spec, settings, session, passTokens: PASS_TOKENS, gather, turnAt });
-      return decoder.run({ state, stateTokens, rows: pass.rows });
+      return decoder.run({ state, stateTokens, goal: stateTokens, rows: pass.rows });
     },
   };
 }

@@ -3,7 +3,8 @@ import type { Tensors } from '../../../core/tensor.js';
 import type { Session } from '../../../engine/onnx/session.js';
 import type { Branch } from '../../common/delimited.js';
 import { outputWidth, pointerLogits } from '../../common/fast-graph/blocks.js';
-import { type DecoderJob, passTokensBeside } from '../../common/fast-graph/job.js';
+import { passTokensBeside } from '../../common/fast-graph/job.js';
+import type { StateJob } from '../fast-runner.js';
 import type { Settings } from '../settings.js';
 import type { Gather } from '../tensors.js';
 import { floats, integers, layoutOf, positionsOf } from './pass.js';
@@ -32,16 +33,16 @@ export class FastDecoder {
   }
 
   /** Each row's logits. Every row must read `stateTokens` of the state, and they must fit one pass or be only one. */
-  async run({ state, stateTokens, rows }: DecoderJob): Promise<number[][]> {
+  async run({ state, stateTokens, goal, rows }: StateJob): Promise<number[][]> {
     const { passTokens } = this.parts;
     const branches = rows.map(({ branch }) => branch);
     const long = branches.find(({ ids }) => ids.length > passTokens);
-    const start = this.cache.longest(state.subarray(0, stateTokens)) ?? this.empty;
+    const start = this.cache.longest(state.subarray(0, goal)) ?? this.empty;
     let prefix = start;
     const limit = passTokensBeside(stateTokens, passTokens);
     while (stateTokens - prefix.tokens > limit) ({ prefix } = await this.pass(prefix, state, limit, [], []));
 
-    const trunk = stateTokens - prefix.tokens;
+    const trunk = Math.max(0, stateTokens - prefix.tokens);
     const packed = long ? [] : branches;
     let row = trunk;
     const wanted = packed.flatMap((branch) => {
@@ -60,7 +61,7 @@ export class FastDecoder {
     const ids = Int32Array.from([...state.subarray(0, after.tokens), ...branch.ids]);
     const reads: Read[] = [];
     for (let prefix = after; prefix.tokens < ids.length; ) {
-      const count = Math.min(this.parts.passTokens, ids.length - prefix.tokens);
+      const count = Math.min(passTokensBeside(prefix.tokens, this.parts.passTokens), ids.length - prefix.tokens);
       const rows = readTokens(branch).map((token) => after.tokens + token - prefix.tokens);
       const wanted = rows.filter((row) => row >= 0 && row < count);
       const result = await this.pass(prefix, ids, count, [], wanted);

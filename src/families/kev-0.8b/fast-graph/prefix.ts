@@ -40,6 +40,11 @@ export class Prefix {
     return [...this.rows, ...this.carried.values()].reduce((total, { data }) => total + data.byteLength, 0);
   }
 
+  /** Whether its text has been read to the end. */
+  get isWhole(): boolean {
+    return this.tokens === this.ids.length;
+  }
+
   starts(ids: Int32Array): boolean {
     return this.tokens <= ids.length && agree(this.ids, ids, this.tokens);
   }
@@ -81,28 +86,35 @@ function agree(a: Int32Array, b: Int32Array, count: number): boolean {
 }
 
 const LIMITS = { bytes: 96 * 2 ** 20, prefixes: 64 };
-/** A long state is read over many jobs, with another request's between each two. */
+/** A request's questions may take several jobs, with another request's between each two. */
 const ALWAYS_KEPT = 2;
+/** A long state may wait many jobs for its next turn. One whose caller has left is only known by its age. */
+const UNFINISHED = { count: 3, jobs: 1000 };
 
 /** Recent states. One also serves a text that extends it, such as a conversation with a new turn. */
 export class PrefixCache {
-  /** Least recent first. */
-  private readonly prefixes = new Set<Prefix>();
+  /** Each with the job that last used it, least recent first. */
+  private readonly prefixes = new Map<Prefix, number>();
+  private job = 0;
 
   constructor(private readonly limits = LIMITS) {}
 
   longest(ids: Int32Array): Prefix | undefined {
-    return [...this.prefixes].filter((prefix) => prefix.starts(ids)).sort((a, b) => b.tokens - a.tokens)[0];
+    return [...this.prefixes.keys()].filter((prefix) => prefix.starts(ids)).sort((a, b) => b.tokens - a.tokens)[0];
   }
 
-  /** Makes `prefix` the most recent, in place of the one that it grew from. */
+  /** Makes `prefix` the most recent, in place of the one that it grew from. The limits do not count unfinished ones. */
   keep(prefix: Prefix, replaced: Prefix): void {
     const { prefixes, limits } = this;
     prefixes.delete(replaced);
-    prefixes.add(prefix);
-    let bytes = [...prefixes].reduce((total, each) => total + each.bytes, 0);
-    for (const oldest of prefixes) {
-      if (prefixes.size <= ALWAYS_KEPT || (bytes <= limits.bytes && prefixes.size <= limits.prefixes)) break;
+    prefixes.set(prefix, ++this.job);
+    const unfinished = [...prefixes]
+      .flatMap(([each, job]) => (!each.isWhole && this.job - job < UNFINISHED.jobs ? each : []))
+      .slice(-UNFINISHED.count);
+    const counted = [...prefixes.keys()].filter((each) => !unfinished.includes(each));
+    let bytes = counted.reduce((total, each) => total + each.bytes, 0);
+    for (const [at, oldest] of counted.slice(0, -ALWAYS_KEPT).entries()) {
+      if (bytes <= limits.bytes && counted.length - at <= limits.prefixes) break;
       prefixes.delete(oldest);
       bytes -= oldest.bytes;
     }

@@ -1,9 +1,9 @@
 import { servePrograms } from '../../../engine/onnx/serve-programs.js';
 import { EmbeddingFile } from '../../common/embedding-file.js';
 import { whyNotFast } from '../../common/fast-graph/check.js';
-import { type DecoderJob, PASS_TOKENS } from '../../common/fast-graph/job.js';
+import { PASS_TOKENS } from '../../common/fast-graph/job.js';
 import { openLayers } from '../../common/fast-graph/layers.js';
-import type { FastGraphFacts } from '../fast-runner.js';
+import type { FastGraphFacts, StateJob } from '../fast-runner.js';
 import { Rope } from '../rope.js';
 import { comparison } from './check.js';
 import { decoderGraph } from './decoder-graph.js';
@@ -33,6 +33,6 @@ servePrograms({
       gather: embeddings.gather.bind(embeddings),
       turnAt: (position) => rope.at(position).float32,
     });
-    return { session, run: (job: DecoderJob) => decoder.run(job) };
+    return { session, run: (job: StateJob) => decoder.run(job) };
   },
 });
