@@ -46,7 +46,9 @@ def main() -> None:
     def write_expected(name: str, requests: dict[str, str], window: int | None) -> None:
         with (out / name).open("w", encoding="utf-8") as file:
             for case, text in requests.items():
-                questions = [{"id": key, "row": probabilities(model, row)} for key, row in rows_of(text, window).items()]
+                questions = [
+                    {"id": key, "row": probabilities(model, row)} for key, row in rows_of(text, window).items()
+                ]
                 line = {"name": case, "request_text": text, "questions": questions}
                 print(json.dumps(line, separators=(",", ":")), file=file)
 
