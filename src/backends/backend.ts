@@ -35,6 +35,8 @@ export interface Backend {
 }
 
 export interface FastEngine<Job, Result> {
+  /** Its first passes run on a stand-in, which a warm-up would not make quicker. */
+  readonly startsOnStandIn?: boolean;
   run(job: Job): Promise<Result>;
   close(): Promise<void>;
 }

@@ -35,6 +35,7 @@ export function packingLater<Job, Result>(
   }, PACKING_DELAY_MS).unref();
 
   return {
+    startsOnStandIn: true,
     run: (job) => current.run(job),
     /** onnxruntime cannot be interrupted, so it waits for packing that has begun. */
     async close() {

@@ -62,6 +62,7 @@ function decoderRunner(
   return {
     window: FAST_WINDOW,
     servedBy: { ...backend.servedBy, graph: 'fast' },
+    skipsWarmUp: decoder.startsOnStandIn,
     batchTokens: passTokens,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, FAST_WINDOW.options);
