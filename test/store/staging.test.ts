@@ -1,4 +1,14 @@
-import { constants, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { copyFile, link } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
@@ -104,7 +114,10 @@ test("a package that borrows its weights is staged whole, with the lender's file
     join(ROOT, 'models/starter-1/starter_w8_L256_options32.mlpackage'),
     join(ROOT, 'models/starter/topics.mlpackage'),
   ];
-  const staged = await stagePackage({ packagePath, weightsPath: join(lender, WEIGHT_FILE) }, scratchDir());
+  // A copy, because a new hard link makes the bundled file look changed to other tests.
+  const weightsPath = join(scratchDir(), 'weight.bin');
+  copyFileSync(join(lender, WEIGHT_FILE), weightsPath);
+  const staged = await stagePackage({ packagePath, weightsPath }, scratchDir());
   expect(lstatSync(join(staged, WEIGHT_FILE)).size).toBe(28_503_616);
   expect((await readPackage({ packagePath: staged })).blobs.size).toBeGreaterThan(100);
 });
