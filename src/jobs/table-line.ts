@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { asText } from '../core/spreadsheet.js';
 
 /** One record of a CSV or TSV file, without its line break. */
 export function tableLine(cells: readonly string[], delimiter: string): string {
@@ -10,10 +11,4 @@ export function tableLine(cells: readonly string[], delimiter: string): string {
 export function tableFile(path: string, rows: readonly (readonly string[])[], hasMark: boolean): string {
   const delimiter = /\.tsv$/i.test(path) ? '\t' : ',';
   return (hasMark ? '\ufeff' : '') + rows.map((cells) => `${tableLine(cells, delimiter)}\n`).join('');
-}
-
-/** An apostrophe keeps a spreadsheet from running the cell. A signed number is no formula, and stays a number. */
-function asText(cell: string): string {
-  const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(cell) && !/^[-+]\d+([.,]\d+)*(e[-+]?\d+)?$/i.test(cell);
-  return isFormula ? `'${cell}` : cell;
 }

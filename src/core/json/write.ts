@@ -20,6 +20,7 @@ function write(value: JsonValue, step: string | undefined, margin: string): stri
 }
 
 const NOT_ASCII = /[\u007f-\uffff]/;
+const ASCII = new TextDecoder();
 const HEX = '0123456789abcdef';
 const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
 
@@ -27,7 +28,7 @@ const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
 function asciiString(text: string): string {
   const json = JSON.stringify(text);
   if (!NOT_ASCII.test(json)) return json;
-  const bytes = Buffer.allocUnsafe(6 * json.length);
+  const bytes = new Uint8Array(6 * json.length);
   let size = 0;
   for (let at = 0; at < json.length; at++) {
     const unit = json.charCodeAt(at);
@@ -38,5 +39,5 @@ function asciiString(text: string): string {
       for (let shift = 12; shift >= 0; shift -= 4) bytes[size++] = HEX.charCodeAt((unit >> shift) & 15);
     }
   }
-  return bytes.toString('latin1', 0, size);
+  return ASCII.decode(bytes.subarray(0, size));
 }

@@ -1,12 +1,13 @@
 import type { Hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { KevError, messageOf, unreadable } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import { Replay } from './replay.js';
 
 /** Real exports shrink 5 to 30 times, and a bomb 1,000 times. */
 const UNPACKED = { bytes: 256 * 2 ** 20, ratio: 100 };
+const CHUNK_BYTES = 2 ** 16;
 
 export interface Bytes {
   /** For messages. */
@@ -16,14 +17,26 @@ export interface Bytes {
   close(): void;
 }
 
-/** A file, or standard input for `-`. `hash` gets the bytes as they are stored. */
-export async function openBytes(path: string, hash?: Hash): Promise<Bytes> {
-  const name = path === '-' ? 'standard input' : path;
-  const stream = path === '-' ? process.stdin : createReadStream(path);
+/** A file's path, `-` for standard input, or a file that is held in memory. */
+export type Origin = string | { readonly name: string; readonly bytes: Uint8Array };
+
+/** `hash` gets the bytes as they are stored. */
+export async function openBytes(origin: Origin, hash?: Hash): Promise<Bytes> {
+  const [name, stream] = streamOf(origin);
   const stored = new Replay(chunksOf(stream, name, hash));
   const isPacked = (await headOf(stored, (head) => head.length >= 2)).startsWith('\x1f\x8b');
   const chunks = isPacked ? new Replay(gunzipped(stored, name)) : stored;
   return { name, chunks, close: () => stream.destroy() };
+}
+
+function streamOf(origin: Origin): [name: string, stream: Readable] {
+  if (origin === '-') return ['standard input', process.stdin];
+  if (typeof origin === 'string') return [origin, createReadStream(origin)];
+  return [origin.name, Readable.from(piecesOf(origin.bytes))];
+}
+
+function* piecesOf(bytes: Uint8Array): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield Buffer.from(bytes.subarray(at, at + CHUNK_BYTES));
 }
 
 /** The first chunks, a character for each byte. */
@@ -51,7 +64,7 @@ async function* chunksOf(stream: Readable, name: string, hash: Hash | undefined)
 }
 
 async function* gunzipped(stored: AsyncIterable<Buffer>, name: string): AsyncGenerator<Buffer> {
-  const gunzip = (await import('node:zlib')).createGunzip({ chunkSize: 2 ** 16 });
+  const gunzip = (await import('node:zlib')).createGunzip({ chunkSize: CHUNK_BYTES });
   let unpacked = 0;
   try {
     // A failure of the source comes out of the loop too.

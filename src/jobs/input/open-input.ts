@@ -1,5 +1,6 @@
 import { attempt, KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
+import type { Origin } from './bytes.js';
 import { itemRows } from './json-items.js';
 import { findJsonLayout } from './json-layout.js';
 import { couldBeHeader, looksLikeTable } from './layout.js';
@@ -25,9 +26,9 @@ const EXTENSIONS: Readonly<Record<string, InputFormat>> = {
   '.tab': 'csv',
 };
 
-/** The rows of a file, or of standard input for `-`. A fault of the whole file is thrown here. */
-export async function openInput(path: string, options: InputOptions, notify: Notify): Promise<Input> {
-  const source = await openSource(path, options, notify);
+/** A fault of the whole file is thrown here. */
+export async function openInput(origin: Origin, options: InputOptions, notify: Notify): Promise<Input> {
+  const source = await openSource(origin, options, notify);
   const { name, survey, close } = source;
   try {
     const rows = await rowsOf(source, options, notify);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { KevError } from '../../core/errors.js';
-import { type Bytes, headOf, openBytes } from './bytes.js';
+import { type Bytes, headOf, type Origin, openBytes } from './bytes.js';
 import { splitLines } from './lines.js';
 import { isEnvelope, isMessage } from './mail-start.js';
 import { Replay } from './replay.js';
@@ -38,15 +38,15 @@ const NOT_ROWS: readonly (readonly [start: RegExp, problem: string])[] = [
   [/^(\xef\xbb\xbf)?\s*<(\?xml |!doctype html|html[\s>])/i, 'XML or a web page; export its rows as CSV or .xlsx'],
 ];
 
-/** A file, or standard input for `-`. A file that is damaged or in a bad encoding is refused here, before any row is answered. */
-export async function openSource(path: string, options: InputOptions, notify: Notify): Promise<Source> {
-  const bytes = await openBytes(path);
+/** A file that is damaged or in a bad encoding is refused here, before any row is answered. */
+export async function openSource(origin: Origin, options: InputOptions, notify: Notify): Promise<Source> {
+  const bytes = await openBytes(origin);
   try {
-    const extension = extname(path.replace(/\.gz$/i, '')).toLowerCase();
+    const extension = extname(bytes.name.replace(/\.gz$/i, '')).toLowerCase();
     const head = await headOf(bytes.chunks, (start) => start.length >= 4 && !/^From[^\n]{0,999}$/.test(start));
     const kind = kindOf(bytes.name, head, extension, options);
     const readerWith = (told?: Notify): TextReader => new TextReader(bytes.name, head, options.encoding, told);
-    const survey = (await isFile(path)) ? await surveyOf(path, kind, readerWith()) : undefined;
+    const survey = (await isFile(origin)) ? await surveyOf(origin, kind, readerWith()) : undefined;
     // A file's guess has been judged on all of it, and a pipe's is judged as it comes.
     const text = new Replay(textOf(bytes.chunks, readerWith(notify), !survey));
     return { ...bytes, kind, extension, text, survey };
@@ -66,17 +66,18 @@ function kindOf(name: string, head: string, extension: string, { format }: Input
   return isMail ? 'mailbox' : 'text';
 }
 
-async function isFile(path: string): Promise<boolean> {
-  return path !== '-' && !path.startsWith('/dev/') && (await stat(path)).isFile();
+async function isFile(origin: Origin): Promise<boolean> {
+  if (typeof origin !== 'string') return true;
+  return origin !== '-' && !origin.startsWith('/dev/') && (await stat(origin)).isFile();
 }
 
-async function surveyOf(path: string, kind: Kind, reader: TextReader): Promise<Survey> {
+async function surveyOf(origin: Origin, kind: Kind, reader: TextReader): Promise<Survey> {
   const hash = createHash('sha256');
   // Alone, this pass finds a bomb long before the count of its lines would.
-  for await (const _ of (await openBytes(path, hash)).chunks);
+  for await (const _ of (await openBytes(origin, hash)).chunks);
   const sha256 = hash.digest('hex');
   if (kind !== 'text') return { sha256, lineCount: undefined, isMarkedOrLegacy: kind === 'workbook' };
-  const { chunks, close } = await openBytes(path);
+  const { chunks, close } = await openBytes(origin);
   let lineCount = 0;
   try {
     for await (const lines of splitLines(textOf(chunks, reader, false))) lineCount += lines.length;
