@@ -16,8 +16,9 @@ const LAYERS = {
   families: [BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
   runtime: [FAMILY_INTERFACE, 'teaching', 'threads', 'backends', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
   api: ['runtime', 'files', 'core'],
-  http: ['runtime', 'threads', 'files', 'core'],
-  playground: [],
+  'jobs/input': ['files', 'core'],
+  http: ['jobs/input', 'runtime', 'threads', 'files', 'core'],
+  playground: ['core'],
   jobs: ['runtime', 'backends', 'engine/coreml', 'store', 'mlpackage', 'files', 'core'],
   electron: ['api', 'runtime/(options|notice).ts$', 'files/product.ts$', 'threads', 'core'],
   cli: ['jobs', 'http', 'runtime', FAMILY_INTERFACE, 'backends', 'store', 'files', 'core'],
@@ -48,7 +49,13 @@ module.exports = {
       { path: '^src/engine/.+/' },
     ),
     rule('only-shipped-code', {}, { path: '^(test|bench|tools|examples)/' }),
-    rule('only-declared-packages', { pathNot: '^src/electron/' }, { dependencyTypes: ['npm-dev', 'npm-no-pkg'] }),
+    rule(
+      'only-declared-packages',
+      { pathNot: '^src/(electron|playground)/' },
+      { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
+    ),
+    // The bundle carries Preact's licence, and no other.
+    rule('only-preact-is-bundled', { path: '^src/playground/' }, { pathNot: '^(src|node_modules/preact)/' }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

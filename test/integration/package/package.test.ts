@@ -76,7 +76,7 @@ if (hasTools()) {
   describe('the tarball', () => {
     test('holds all that runs, and nothing that makes npm compile or that belongs to the tests', () => {
       const files = filesIn(installed).filter((file) => !file.startsWith('node_modules'));
-      for (const folder of ['models', 'native', 'src/playground']) {
+      for (const folder of ['models', 'native', 'dist/playground']) {
         expect(filesIn(join(installed, folder)).sort()).toEqual(filesIn(join(ROOT, folder)).sort());
       }
       expect(files).toEqual(expect.arrayContaining(['LICENSE', 'NOTICE', TICKET]));
