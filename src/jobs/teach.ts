@@ -44,11 +44,10 @@ export function teachRows(
 export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>>): Table {
   const entries = Object.entries(questions);
   const hasThresholds = entries.some(([, { automation }]) => automation);
-  const share = (value: number | null | undefined): string => (typeof value === 'number' ? percent(value) : '-');
   const rows = entries.map(([id, { taught, rows, before, after, automation }]) => [
-    ...[id, taught ? 'yes' : 'no', grouped(rows), share(before), share(after)],
+    ...[id, taught ? 'yes' : 'no', grouped(rows), percent(before), percent(after)],
     ...(hasThresholds
-      ? [automation?.threshold?.toFixed(4) ?? 'none', share(automation?.share), share(automation?.error_bound)]
+      ? [automation?.threshold?.toFixed(4) ?? 'none', percent(automation?.share), percent(automation?.error_bound)]
       : []),
   ]);
   const notes = entries.flatMap(([id, { reason, truncated, uses_model, automation }]) => [

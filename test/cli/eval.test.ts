@@ -119,6 +119,17 @@ test("the page has both plots and no outside assets, and users' text stays text"
   expect(stdout).toContain('<img src=x>\\u001b[2J');
 });
 
+test("the terminal's report names levels, and says how many confusions it leaves out", async () => {
+  const criteria = ['none', 'low', 'some', 'high', 'all', 'more'];
+  // One state gets one answer, so five of the six labels are missed, and the last is the commonest.
+  const lines = [0, 1, 2, 3, 4, 5, 5].map((label) =>
+    JSON.stringify({ state, questions: { q: { type: 'score', criteria, label } } }),
+  );
+  const { stdout } = await run('eval', [scratchFile('in.jsonl', lines.join('\n'))]);
+  expect(stdout).toContain('q does no better than always answering "more".');
+  expect(stdout).toMatch(/question +label +answer +rows\n( +q +[a-z]+ +[a-z]+ +\d\n){3} +q has 2 more;/);
+});
+
 test('what cannot be measured is refused in one line', async () => {
   const levels = questions.urgency.criteria.length;
   const fromOne = scratchFile('in.csv', `text,team,urgency,reply\na,,1,\nb,,${levels},\n`);

@@ -1,3 +1,4 @@
+import { errorBound } from '../../core/coverage.js';
 import { grouped, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { type Fit, TEMPERATURE_RANGE } from './fit.js';
@@ -15,8 +16,13 @@ export interface Table {
 }
 
 const STEADY_ROWS = 200;
+const THRESHOLDS_SHOWN = 10;
+const CONFUSIONS_IN_TEXT = 3;
 
-export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
+export const percent = (share: number | null | undefined): string =>
+  typeof share === 'number' ? `${(share * 100).toFixed(1)}%` : '-';
+/** An error rate as the user gave it. */
+export const allowed = (maxError: number): string => `${Number((maxError * 100).toPrecision(6))}%`;
 const figure = (value: number): string => value.toFixed(3);
 const short = (temperature: number): string => String(Number(temperature.toPrecision(4)));
 
@@ -55,7 +61,9 @@ function qualityTable(report: EvalReport): Table {
   ]);
   const notes = scoredQuestions(report)
     .filter(([, { accuracy, baseline }]) => accuracy <= baseline.accuracy)
-    .map(([id, { baseline }]) => `${id} does no better than always answering "${baseline.label}".`);
+    .map(([id, question]) => {
+      return `${id} does no better than always answering "${namer(question)(question.baseline.label)}".`;
+    });
   const taught = scoredQuestions(report).flatMap(([id, question]) => (question.taught ? [id] : []));
   if (taught.length > 0)
     notes.push(`Taught: ${taught.join(', ')}. Rows that they were taught from would flatter them.`);
@@ -68,10 +76,10 @@ function automationTable(report: EvalReport): Table {
   const rows = scoredQuestions(report).map(([id, { automation }]) => {
     const { threshold, share, rows, errors, error_bound } = automation;
     if (threshold === null) return [id, 'none', percent(0), '0', '-', '-'];
-    return [id, threshold.toFixed(4), percent(share), grouped(rows), grouped(errors), percent(error_bound ?? 1)];
+    return [id, threshold.toFixed(4), percent(share), grouped(rows), grouped(errors), percent(error_bound)];
   });
   return {
-    title: `Automation at up to ${Number((report.max_error * 100).toPrecision(6))}% errors`,
+    title: `Automation at up to ${allowed(report.max_error)} errors`,
     head: ['question', 'threshold', 'automated', 'rows', 'errors', 'error bound'],
     rows,
     wordColumns: 1,
@@ -86,24 +94,55 @@ function unreviewedTable(report: EvalReport): Table {
   const rows = scoredQuestions(report).flatMap(([id, { unreviewed }]) => {
     if (!unreviewed) return [];
     const { share, rows, errors, error_bound } = unreviewed;
-    const rates = error_bound === null ? ['-', '-'] : [percent(errors / rows), percent(error_bound)];
+    const rates = [rows > 0 ? errors / rows : null, error_bound].map(percent);
     return [[id, percent(share), grouped(rows), grouped(errors), ...rates]];
   });
   const head = ['question', 'automated', 'rows', 'errors', 'error rate', 'error bound'];
   return { title: 'What the thresholds in use gave', head, rows, wordColumns: 1, notes: [] };
 }
 
-export function classTable(questions: readonly [string, ScoredQuestion][]): Table {
-  const share = (value: number | null): string => (value === null ? '-' : percent(value));
+/** One threshold for each tenth of the rows, and the one that was chosen. */
+export function thresholdTable({ coverage, automation, scored, refused }: ScoredQuestion): Table {
+  const tenth = (rows = 0): number => Math.floor((rows * THRESHOLDS_SHOWN) / scored);
+  const points = coverage.filter(
+    ({ threshold, rows }, at) =>
+      at === 0 || threshold === automation.threshold || tenth(rows) > tenth(coverage[at - 1]?.rows),
+  );
   return {
-    title: 'Classes',
-    head: ['question', 'label', 'rows', 'precision', 'recall'],
-    rows: questions.flatMap(([id, { classes = [] }]) =>
-      classes.map(({ label, rows, precision, recall }) => [id, label, grouped(rows), share(precision), share(recall)]),
-    ),
-    wordColumns: 2,
+    title: 'Thresholds',
+    head: ['threshold', 'automated', 'rows', 'error rate', 'error bound'],
+    rows: points.map((point) => [
+      point.threshold.toFixed(4),
+      percent(point.rows / (scored + refused)),
+      grouped(point.rows),
+      percent(point.errors / point.rows),
+      percent(errorBound(point)),
+    ]),
+    wordColumns: 0,
     notes: [],
   };
+}
+
+export function classTable({ classes = [] }: ScoredQuestion): Table {
+  const rows = classes.map(({ label, rows, precision, recall }) => [
+    label,
+    grouped(rows),
+    percent(precision),
+    percent(recall),
+  ]);
+  return { title: 'Classes', head: ['label', 'rows', 'precision', 'recall'], rows, wordColumns: 1, notes: [] };
+}
+
+export function confusionTable(question: ScoredQuestion): Table {
+  const nameOf = namer(question);
+  const rows = question.confusions.map(({ label, answer, rows }) => [nameOf(label), nameOf(answer), grouped(rows)]);
+  return { title: 'Commonest confusions', head: ['label', 'answer', 'rows'], rows, wordColumns: 2, notes: [] };
+}
+
+/** From an option's key, which is an index for a level, to what the user calls it. */
+function namer({ classes = [] }: ScoredQuestion): (key: string) => string {
+  const names = new Map(classes.map(({ key, label }) => [key, label]));
+  return (key) => names.get(key) ?? key;
 }
 
 function fitTable({ temperature, rows, held_out: { folds, before, after } }: Fit, current: number): Table {
@@ -128,34 +167,34 @@ function fitTable({ temperature, rows, held_out: { folds, before, after } }: Fit
   };
 }
 
-export function confusionTable(questions: readonly [string, ScoredQuestion][], most: number): Table {
-  const rowsOf = ([id, { confusions, classes }]: [string, ScoredQuestion]): string[][] => {
-    const nameOf = (key: string): string => classes?.find((each) => each.key === key)?.label ?? key;
-    return confusions
-      .slice(0, most)
-      .map(({ label, answer, rows }) => [id, nameOf(label), nameOf(answer), grouped(rows)]);
-  };
-  return {
-    title: 'Commonest confusions',
-    head: ['question', 'label', 'answer', 'rows'],
-    rows: questions.flatMap(rowsOf),
-    wordColumns: 3,
-    notes: [],
-  };
-}
-
-const CONFUSIONS_SHOWN = 3;
-
 export function reportText(report: EvalReport): string {
   const questions = scoredQuestions(report);
   const tables = summaryTables(report).toSpliced(
     3,
     0,
-    classTable(questions),
-    confusionTable(questions, CONFUSIONS_SHOWN),
+    ...stacked(questions, classTable),
+    ...stacked(questions, confusionTable, CONFUSIONS_IN_TEXT),
   );
   const blocks = tables.filter(({ rows }) => rows.length > 0).map(tableText);
   return `${[printable(headline(report)), ...blocks].join('\n\n')}\n`;
+}
+
+/** Each question's table under one head, with at most `most` rows of each. */
+function stacked(
+  questions: readonly [string, ScoredQuestion][],
+  tableOf: (question: ScoredQuestion) => Table,
+  most = Infinity,
+): Table[] {
+  const tables = questions.map(([id, question]) => ({ id, ...tableOf(question) }));
+  return tables.slice(0, 1).map(({ title, head, wordColumns }) => ({
+    title,
+    head: ['question', ...head],
+    rows: tables.flatMap(({ id, rows }) => rows.slice(0, most).map((cells) => [id, ...cells])),
+    wordColumns: wordColumns + 1,
+    notes: tables
+      .filter(({ rows }) => rows.length > most)
+      .map(({ id, rows }) => `${id} has ${grouped(rows.length - most)} more; --report and --json list them all.`),
+  }));
 }
 
 export function tableText({ title, head, rows, wordColumns, notes }: Table): string {
