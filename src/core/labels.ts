@@ -5,6 +5,9 @@ import { folded, placesOf } from './names.js';
 import type { RenderedQuestion } from './request.js';
 import { listed, quote } from './wording.js';
 
+/** A question is taught only from this many different labelled texts, or more. */
+export const FEWEST_ROWS = 8;
+
 /** With the words that Excel writes for a boolean in German, French, Spanish, Italian, Portuguese and Dutch. */
 const NO = ['false', 'no', 'n', 'f', '0', 'falsch', 'faux', 'falso', 'onwaar'];
 const YES = ['true', 'yes', 'y', 't', '1', 'wahr', 'vrai', 'verdadero', 'vero', 'verdadeiro', 'waar'];

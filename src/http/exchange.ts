@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { workEnded } from '../core/abort.js';
 import { decodeText } from '../core/decode-text.js';
 import type { BodyShare } from './body/budget.js';
-import { readUpload } from './body/upload.js';
+import { readUpload, type UploadLimit } from './body/upload.js';
 import type { ServedModel } from './served-model.js';
 import type { Service } from './service.js';
 
@@ -65,6 +65,11 @@ export class Exchange {
     return this.reading;
   }
 
+  /** In place of `body()`, for a route with a higher limit. A Content-Encoding still unpacks only to the usual one. */
+  largeBody(limit: UploadLimit): Promise<Buffer> {
+    return this.read(limit);
+  }
+
   /** The body as text, in place of `body()`, which would keep the bytes too. A guess at its encoding is reported in a header. */
   async text(): Promise<string> {
     const { text, assumed } = decodeText(await this.read());
@@ -84,9 +89,9 @@ export class Exchange {
     this.share.close();
   }
 
-  private async read(): Promise<Buffer> {
+  private async read(limit?: UploadLimit): Promise<Buffer> {
     const { encoding, share, signal } = this;
-    const bytes = await readUpload(this.raw, share, signal);
+    const bytes = await readUpload(this.raw, share, signal, limit);
     if (!encoding) return bytes;
     const plain = await this.service.decoding.call('decompress', { bytes, encoding }, signal);
     share.release(bytes.length);

@@ -9,7 +9,7 @@ import { Dispatcher } from './dispatcher.js';
 import { addressOf, listen } from './listen.js';
 import type { Log } from './log.js';
 import { operationRoutes } from './operations.js';
-import { pageRoutes } from './playground/page.js';
+import { playgroundRoutes } from './playground/routes.js';
 import type { Protocol } from './protocol.js';
 import { systemOne } from './protocols/system-one/protocol.js';
 import { LogFile } from './request-log/log-file.js';
@@ -52,7 +52,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const service = new Service(options.sets, logFile);
   const dispatcher = new Dispatcher(service, access, log);
   const rootReply = protocols.find((protocol) => protocol.rootReply)?.rootReply;
-  const ownRoutes = [...operationRoutes([systemOne, ...protocols]), ...pageRoutes(rootReply)];
+  const ownRoutes = [...operationRoutes([systemOne, ...protocols]), ...playgroundRoutes(rootReply)];
   const app = createApp([{ ...systemOne, routes: [...systemOne.routes, ...ownRoutes] }, ...protocols], dispatcher);
   const url = await listen(app, address, options.port).catch(async (error) => {
     await service.close();

@@ -239,10 +239,14 @@ export class Decider {
    * What teaching learns from: each request's words, embedding and raw logits, or its fault. The requests start
    * together, so that the same ones always share the same passes and get the same last digits.
    */
-  async observe(jsons: readonly string[], signal?: AbortSignal): Promise<(Observation | KevError)[]> {
+  async observe(
+    jsons: readonly string[],
+    signal?: AbortSignal,
+    overflow = this.defaults.overflow,
+  ): Promise<(Observation | KevError)[]> {
     const unlessFaulty = <Item, Result>(items: readonly (Item | KevError)[], work: (item: Item) => Promise<Result>) =>
       Promise.all(items.map((item) => (item instanceof KevError ? item : work(item).catch(asRowFault))));
-    const fit = this.fitOf({ overflow: this.defaults.overflow ?? 'truncate' });
+    const fit = this.fitOf({ overflow: overflow ?? 'truncate' });
     const requests = await unlessFaulty(jsons, async (json) => {
       checkSize(json);
       return this.encode(json, { signal, overflow: fit.overflow }, true);

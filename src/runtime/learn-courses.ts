@@ -1,11 +1,12 @@
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import type { JsonValue } from '../core/json/value.js';
+import { FEWEST_ROWS } from '../core/labels.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { quote } from '../core/wording.js';
 import type { Row as LabelledRow } from '../teaching/cross-validation.js';
-import { FEWEST_ROWS, type Learned } from '../teaching/learn.js';
+import type { Learned } from '../teaching/learn.js';
 import type { TaughtLesson } from '../teaching/taught-file.js';
 import type { LearningWorker } from '../teaching/worker.js';
 import { WorkerClient } from '../threads/client.js';

@@ -3,7 +3,7 @@ import { KevError } from '../core/errors.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
 import { writeJson } from '../core/json/write.js';
 import { limitExceeded } from '../core/limits.js';
-import type { TaughtQuestion, TeachOptions } from '../core/options.js';
+import type { Overflow, TaughtQuestion, TeachOptions } from '../core/options.js';
 import { type QuestionSet, requestJson } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { grouped, quote } from '../core/wording.js';
@@ -25,6 +25,12 @@ export interface LabelledState {
   onRead(error: KevError | undefined): void;
 }
 
+/** A server shares its model with other requests, and has its own rule for long states. */
+interface TeacherOptions extends TeachOptions {
+  readonly examplesAtOnce?: number;
+  readonly overflow?: Overflow;
+}
+
 export interface TeachingResult {
   /** The taught file's text. */
   readonly json: string;
@@ -39,8 +45,9 @@ export async function teach(
   decider: Decider,
   set: QuestionSet | undefined,
   examples: AsyncIterable<LabelledState>,
-  options: TeachOptions,
+  options: TeacherOptions,
 ): Promise<TeachingResult> {
+  const { examplesAtOnce = EXAMPLES_AT_ONCE } = options;
   const courses = new Map<string, Course>();
   const enrol = (question: RenderedQuestion, questions: JsonObject): Course => {
     const known = courses.get(question.id);
@@ -80,11 +87,11 @@ export async function teach(
         ),
       );
     weight += weightOf(example.state);
-    if (waiting.length < EXAMPLES_AT_ONCE && weight < CHARACTERS_IN_FLIGHT) continue;
+    if (waiting.length < examplesAtOnce && weight < CHARACTERS_IN_FLIGHT) continue;
     weight = 0;
-    await readExamples(decider, waiting.splice(0), courses, options.signal);
+    await readExamples(decider, waiting.splice(0), courses, options);
   }
-  await readExamples(decider, waiting, courses, options.signal);
+  await readExamples(decider, waiting, courses, options);
 
   const { lessons, questions } = await learnCourses([...courses.values()], !decider.embedsStates, options);
   const written = new Map(Array.from(courses, ([id, course]) => [id, course.written]));
@@ -103,7 +110,7 @@ async function readExamples(
   decider: Decider,
   examples: readonly LabelledState[],
   courses: ReadonlyMap<string, Course>,
-  signal: AbortSignal | undefined,
+  { signal, overflow }: TeacherOptions,
 ): Promise<void> {
   const coursesOf = ({ labels }: LabelledState): Course[] =>
     labels.map(({ question }) => courses.get(question.id) as Course);
@@ -117,7 +124,7 @@ async function readExamples(
   for (const { question, written } of new Set(examples.flatMap(coursesOf).filter(({ rows }) => rows.length === 0))) {
     await decider.observe([requestJson('', writeJson(new Map([[question.id, written]])))], signal);
   }
-  for (const [index, seen] of (await decider.observe(requests, signal)).entries()) {
+  for (const [index, seen] of (await decider.observe(requests, signal, overflow)).entries()) {
     const example = examples[index] as LabelledState;
     example.onRead(seen instanceof KevError ? seen : undefined);
     if (seen instanceof KevError) continue;

@@ -7,7 +7,6 @@ import { answerOf, type TaughtAnswer } from './lesson.js';
 import { asStored, type Lesson } from './stored-lesson.js';
 import { FIRST_WORD_COLUMN } from './vectors.js';
 
-export const FEWEST_ROWS = 8;
 export const MOST_ROWS = 50_000;
 
 export interface Task extends Labels {

@@ -7,6 +7,13 @@ import type { BodyShare } from './budget.js';
 
 const DISCARD_MS = 1000;
 
+export interface UploadLimit {
+  readonly bytes: number;
+  refusal(): Error;
+}
+
+const USUAL_LIMIT: UploadLimit = { bytes: HTTP_LIMITS.bodyBytes, refusal: requestTooLarge };
+
 /** The next bytes of a body, or undefined at its end. Nothing is read between calls, which holds the sender back. */
 export async function nextChunk(
   request: IncomingMessage,
@@ -42,10 +49,15 @@ function hasNews(request: IncomingMessage, waitMs: number, signal: AbortSignal):
 }
 
 /** The body as it was sent. */
-export async function readUpload(request: IncomingMessage, share: BodyShare, signal: AbortSignal): Promise<Buffer> {
-  const { bodyBytes, smallBodyBytes, uploadMs, uploadStallMs } = HTTP_LIMITS;
+export async function readUpload(
+  request: IncomingMessage,
+  share: BodyShare,
+  signal: AbortSignal,
+  { bytes: bodyBytes, refusal } = USUAL_LIMIT,
+): Promise<Buffer> {
+  const { smallBodyBytes, uploadMs, uploadStallMs } = HTTP_LIMITS;
   const most = Number(request.headers['content-length'] ?? bodyBytes);
-  if (most > bodyBytes) throw requestTooLarge();
+  if (most > bodyBytes) throw refusal();
   const deadline = performance.now() + uploadMs;
   // Each chunk is copied at once. Chunks that were kept until the end would be freed only by a full collection.
   let body = Buffer.alloc(Math.min(most, smallBodyBytes));
@@ -54,7 +66,7 @@ export async function readUpload(request: IncomingMessage, share: BodyShare, sig
     const chunk = await nextChunk(request, uploadStallMs, signal);
     if (!chunk) return body.subarray(0, size);
     size += chunk.length;
-    if (size > bodyBytes) throw requestTooLarge();
+    if (size > bodyBytes) throw refusal();
     if (performance.now() > deadline) {
       const message = `the upload took over the limit of ${seconds(uploadMs)}; send less, or compress it`;
       throw overLimit(408, 'uploadMs', uploadMs, message);
