@@ -18,10 +18,11 @@ const LAYERS = {
   api: ['runtime', 'files', 'core'],
   'jobs/input': ['files', 'core'],
   http: ['jobs/input', 'runtime', 'threads', 'files', 'core'],
+  mcp: ['http/rows/states.ts$', 'runtime', 'files', 'core'],
   playground: ['core'],
   jobs: ['runtime', 'backends', 'engine/coreml', 'store', 'mlpackage', 'files', 'core'],
   electron: ['api', 'runtime/(options|notice).ts$', 'files/product.ts$', 'threads', 'core'],
-  cli: ['jobs', 'http', 'runtime', FAMILY_INTERFACE, 'backends', 'store', 'files', 'core'],
+  cli: ['jobs', 'http', 'mcp', 'runtime', FAMILY_INTERFACE, 'backends', 'store', 'files', 'core'],
 };
 
 const within = (folders) =>

@@ -3,6 +3,7 @@ import { KevError } from '../core/errors.js';
 import { PRODUCT } from '../files/product.js';
 import { defineBench } from './commands/bench/define.js';
 import { defineDecide } from './commands/decide.js';
+import { defineMcp } from './commands/mcp/define.js';
 import { defineModelCommands } from './commands/models/define.js';
 import { defineFileCommands } from './commands/rows/define.js';
 import { defineServerCommands } from './commands/serve/define.js';
@@ -17,6 +18,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: () => undefined });
   defineDecide(program);
   defineServerCommands(program);
+  defineMcp(program);
   defineFileCommands(program);
   defineModelCommands(program);
   defineBench(program);

@@ -11,7 +11,7 @@ export interface SetQuestions {
 }
 
 /** What a serving protocol calls a model. */
-export interface ServedSet extends Pick<QuestionSet, 'columns' | 'temperature' | 'route'> {
+export interface ServedSet extends Pick<QuestionSet, 'description' | 'columns' | 'temperature' | 'route'> {
   readonly name: string;
   /** Absent from kev-latest, where each request brings its own. */
   readonly questions?: SetQuestions;
@@ -25,9 +25,10 @@ export interface Sets {
 
 export function serveSets(given: ReadonlyMap<string, QuestionSet> = new Map(), defaultName?: string): Sets {
   const bare: ServedSet = { name: DEFAULT_MODEL };
-  const named = Array.from(given, ([name, { questions, rendered, columns, temperature, route }]) => ({
+  const named = Array.from(given, ([name, { questions, rendered, description, columns, temperature, route }]) => ({
     name,
     questions: { json: writeJson(questions), rendered },
+    description,
     columns,
     temperature,
     route,

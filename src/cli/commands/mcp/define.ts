@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { addAnswerFlags, addModelFlags, addTaughtFlag } from '../../model-flags.js';
+
+export function defineMcp(program: Command): void {
+  const mcp = program
+    .command('mcp')
+    .summary('give an agent the model as MCP tools, over stdio')
+    .description(
+      'Speaks the Model Context Protocol on standard input and output, for an agent host that starts it. ' +
+        'The tools are decide, decide_many, and one for each set in --sets.',
+    )
+    .option('--sets <dir>', 'a folder of question sets or taught files; each is a tool, named after its file');
+  addTaughtFlag(addAnswerFlags(addModelFlags(mcp), 'refuse')).action(async (flags) =>
+    (await import('./run.js')).mcp(flags),
+  );
+}
