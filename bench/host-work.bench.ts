@@ -11,6 +11,7 @@ import { TINY_PACKAGE, tinyModelDir } from '../test/support/fixtures.js';
 import { median, milliseconds, percent, printMachine } from './support/measure.mjs';
 import { freshWords } from './support/requests.mjs';
 
+/** Kev 0.5B on an M5 Pro with its quickest units, cpu-ne. With the default, all, it is 8.2. */
 const PUBLISHED_MS = 7.2;
 const criteria = {
   billing: 'Charges and refunds',

@@ -1,6 +1,6 @@
 import type { KevError } from '../core/errors.js';
 import type { ServedBy, TaughtQuestion } from '../core/options.js';
-// The public types of requests and results. docs/library.md and docs/streaming.md are their manual.
+// The public types of requests and results. docs/library.md is their manual.
 
 /** Any JSON. A `Map` keeps the order of keys like "10", which an object does not. */
 export type Content = string | number | bigint | boolean | null | object;

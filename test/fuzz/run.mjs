@@ -1,4 +1,4 @@
-// node test/fuzz/run.mjs [TARGET…] [--seconds 600] [--seed N] [--replay FILE]; see docs/development.md.
+// node test/fuzz/run.mjs [TARGET…] [--seconds 600] [--seed N] [--replay FILE]; see README.md here.
 import { fork } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
