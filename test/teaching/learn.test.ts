@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { FEWEST_ROWS } from '../../dist/core/labels.js';
 import { argmax, softmax, sum } from '../../dist/core/probabilities.js';
-import { FEWEST_ROWS, learn } from '../../dist/teaching/learn.js';
+import { learn } from '../../dist/teaching/learn.js';
 import { applyLesson } from '../../dist/teaching/lesson.js';
 import { lessonFromJson, lessonToJson } from '../../dist/teaching/stored-lesson.js';
 import { accuracyOf, isRight, rowMaker, shareOf, taskOf } from './support.js';
