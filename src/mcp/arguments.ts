@@ -1,3 +1,4 @@
+import { attempt, KevError } from '../core/errors.js';
 import { ignoredFields } from '../core/ignored-fields.js';
 import { parseJson } from '../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
@@ -55,6 +56,9 @@ export class Arguments {
   /** Some hosts send an object or an array as its JSON text. */
   private container(name: string): JsonValue {
     const value = this.given.get(name) ?? null;
-    return typeof value === 'string' && /^\s*[[{]/.test(value) ? parseJson(value) : value;
+    if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
+    const parsed = attempt(() => parseJson(value));
+    if (parsed instanceof KevError) throw new KevError(parsed.code, `in the text of ${name}, ${parsed.message}`);
+    return parsed;
   }
 }

@@ -5,6 +5,12 @@ import { byteSize } from '../core/wording.js';
 import { Decider } from '../runtime/decider.js';
 import { MCP_LIMITS } from './limits.js';
 
+export interface LoadHooks {
+  /** Runs before each attempt to load the model. */
+  beforeLoad(signal: AbortSignal): Promise<void>;
+  onLoadFailure(error: KevError): void;
+}
+
 /** The model, which loads while the host is already being answered. After a failure, the next call loads it again. */
 export class LoadingModel {
   private readonly stopper = new AbortController();
@@ -13,7 +19,7 @@ export class LoadingModel {
 
   constructor(
     private readonly options: LoadOptions,
-    private readonly beforeLoad: (signal: AbortSignal) => Promise<void>,
+    private readonly hooks: LoadHooks,
   ) {
     this.start();
   }
@@ -36,7 +42,7 @@ export class LoadingModel {
     this.loading = this.load();
     this.loading.catch((error: KevError) => {
       this.loading = undefined;
-      if (!this.stopper.signal.aborted) this.options.onNotice?.(`error [${error.code}]: ${error.message}`);
+      if (!this.stopper.signal.aborted) this.hooks.onLoadFailure(error);
     });
     return this.loading;
   }
@@ -48,7 +54,7 @@ export class LoadingModel {
       this.options.onProgress?.(progress);
     };
     try {
-      await this.beforeLoad(signal);
+      await this.hooks.beforeLoad(signal);
       return await Decider.load({ ...this.options, signal, onProgress }, undefined, { answersEarly: true });
     } catch (failure) {
       const { code, message, details } = asKevError(failure);

@@ -16,25 +16,23 @@ import { PRODUCT } from '../files/product.js';
 import { checkResultSize } from './answering.js';
 import { Arguments } from './arguments.js';
 import { INSTRUCTIONS } from './definitions.js';
-import { LoadingModel } from './loading-model.js';
+import { type LoadHooks, LoadingModel } from './loading-model.js';
 import { type DecisionTool, toolsFor } from './tools.js';
 import { exactArguments, LineTransport } from './transport.js';
 
 const PROGRESS_EVERY_MS = 200;
 
-export interface McpOptions {
+export interface McpOptions extends LoadHooks {
   readonly model: LoadOptions;
   readonly sets: Sets;
   readonly input: Readable;
   write(line: string): Promise<unknown>;
-  /** Runs before each attempt to load the model. */
-  beforeLoad(signal: AbortSignal): Promise<void>;
 }
 
 /** Answers at once, and loads the model meanwhile. `close` cancels the calls under way, and frees the model. */
-export function startMcp({ model: options, sets, input, write, beforeLoad }: McpOptions): { close(): Promise<void> } {
+export function startMcp({ model: options, sets, input, write, ...hooks }: McpOptions): { close(): Promise<void> } {
   const tools = toolsFor(sets, options.overflow ?? 'refuse');
-  const model = new LoadingModel(options, beforeLoad);
+  const model = new LoadingModel(options, hooks);
   const connection = serveStdio(() => createServer(tools, model), {
     transport: new LineTransport(input, write),
     onerror: (error) => options.onNotice?.(error.message),

@@ -95,6 +95,7 @@ describe('decide', () => {
   it('takes questions as JSON text, and null for overflow, as some hosts send them', async () => {
     const result = await resultOf('decide', { state: LOST, questions: JSON.stringify(questions), overflow: null });
     expect(result.chosen).toBe('delivery');
+    expectToolError(await mcp.call('decide', { state: LOST, questions: '{"a"' }), 'invalid_json', /text of questions/);
   });
 
   it.each([

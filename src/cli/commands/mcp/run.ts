@@ -3,6 +3,7 @@ import { startMcp } from '../../../mcp/server.js';
 import { notice } from '../../../runtime/notice.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
+import { reportFailure } from '../../output.js';
 import { readSets } from '../serve/sets.js';
 import { ProtocolOutput } from './protocol-output.js';
 
@@ -19,6 +20,7 @@ export async function mcp({ sets: folder, ...flags }: ModelFlags & { readonly se
     input: process.stdin,
     write: (line) => output.write(line),
     beforeLoad: (signal) => output.guard(signal),
+    onLoadFailure: reportFailure,
   });
   if (process.stdin.isTTY) notice('waiting for MCP messages; have an agent host start this command, or press Ctrl-C');
   try {

@@ -1,0 +1,144 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { expectFailure, runCli } from '../support/cli.js';
+import { VERSION_1 } from '../support/files.js';
+import { readJsonLines, scratchDir, tinyModelDir } from '../support/fixtures.js';
+import { callLine, connectMcp, expectToolError, INITIALIZE, setsFolder, spawnMcp } from '../support/mcp.js';
+import { REPO, startHub } from '../support/mock-hub.js';
+
+const questions = { spam: { type: 'noul', instructions: 'Is this spam?' } };
+const REQUEST = { state: 'WIN a prize now!', questions };
+const PING = '{"jsonrpc":"2.0","id":"ping","method":"ping"}';
+const PONG = { jsonrpc: '2.0', id: 'ping', result: {} };
+
+/** Minutes of work. */
+const MANY = {
+  states: Array.from({ length: 1000 }, (_, at) => `Parcel ${at} has not shipped. ${'It is still here. '.repeat(100)}`),
+  questions: { shipped: { type: 'noul', instructions: 'Has the parcel shipped?' } },
+};
+
+async function connected(...how) {
+  const mcp = await connectMcp(...how);
+  onTestFinished(() => mcp.client.close());
+  return mcp;
+}
+
+async function spawned(...how) {
+  const mcp = await spawnMcp(...how);
+  onTestFinished(() => void mcp.child.kill('SIGKILL'));
+  return mcp;
+}
+
+describe('on the wire', () => {
+  it('reads what JSON.parse would lose, as --request-json does', async () => {
+    const request = `{"state":{"b":1.0,"10":12345678901234567890,"2":"é","__proto__":"x"},"questions":{"__proto__":
+      {"type":"choice","criteria":{"10":"no","2":null,"__proto__":null,"10":"ten"}}}}`.replace(/\n */, '');
+    const flags = ['--model-dir', tinyModelDir()];
+    const expected = JSON.parse((await runCli(['--request-json', '-', ...flags], { input: request })).stdout);
+    expect(expected).toMatchObject({
+      option_keys: ['10', '2', '__proto__'],
+      warnings: [expect.stringContaining('more than once')],
+    });
+
+    const { ask } = await spawned(flags);
+    const { structuredContent } = (await ask(callLine(1, 'decide', request))).result;
+    expect(JSON.stringify(structuredContent)).toBe(JSON.stringify(expected));
+    const lossy = (await ask(callLine(2, 'decide', JSON.stringify(JSON.parse(request))))).result;
+    expect(lossy.structuredContent.usage).not.toEqual(expected.usage);
+  });
+
+  it('answers each bad message, and goes on', async () => {
+    const { ask, send } = await spawned();
+    const stateOf = (mebibytes) => JSON.stringify({ state: 'word'.padEnd(8).repeat(mebibytes * 2 ** 17), questions });
+    const idLast = `{"method":"tools/call","params":{"name":"decide","arguments":${stateOf(17)}},"jsonrpc":"2.0","id":"b"}`;
+    const bad = [
+      [callLine(1, 'decide', stateOf(17)), 1, -32600, /over the 16 MiB limit/],
+      [idLast, 'b', -32600, /over the 16 MiB limit/],
+      [callLine(3, 'decide', '{"id":9,}'), 3, -32700, /not JSON-RPC/],
+      [Buffer.from(callLine(4, 'decide', '{"state":"café"}'), 'latin1'), 4, -32700, /not UTF-8/],
+      ['{"id":5,"method":"ping"}', 5, -32600, /not JSON-RPC/],
+      ['hello', undefined, -32700, /one JSON object a line/],
+    ];
+    for (const [line, id, code, words] of bad) {
+      expect(await ask(line)).toEqual({ jsonrpc: '2.0', id, error: { code, message: expect.stringMatching(words) } });
+    }
+    const resultOf = async (given) => (await ask(callLine(6, 'decide', given))).result;
+    expectToolError(await resultOf(stateOf(5)), 'limit_exceeded', /4 MiB/);
+    expectToolError(await resultOf(`{"state":${'['.repeat(1e5)}${']'.repeat(1e5)}}`), 'limit_exceeded', /nested/);
+    expectToolError(await resultOf('[]'), 'invalid_request', /arguments must be an object/);
+    send('\r');
+    expect(await ask(`\uFEFF${PING}\r`)).toEqual(PONG);
+  });
+
+  it('speaks the 2026 protocol too, and answers from a taught file in --sets', async () => {
+    const sets = setsFolder({ triage: readFileSync(join(VERSION_1, 'taught.json'), 'utf8') });
+    const { client, call } = await connected(['--sets', sets], { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+    expect(client.getNegotiatedProtocolVersion()).toBe('2026-07-28');
+    const [, { state, answers }] = readJsonLines(join(VERSION_1, 'taught-answers.jsonl'));
+    const { team } = (await call('triage', { state })).structuredContent.answers;
+    expect(team).toMatchObject({ choice: answers.team.choice, taught: true, review: true });
+  });
+});
+
+describe('the model', () => {
+  it('gives its failure to load to the agent, and is loaded once that is mended', async () => {
+    const folder = join(scratchDir(), 'model');
+    const { call } = await connected(['--model-dir', folder]);
+    expectToolError(await call('decide', REQUEST), 'model_not_found', /the model did not load: .*model/);
+    cpSync(tinyModelDir(), folder, { recursive: true, dereference: true });
+    expect((await call('decide', REQUEST)).structuredContent.answers.spam.type).toBe('noul');
+  });
+
+  it('stops a cancelled call, and ends in the middle of another', async () => {
+    const { ask, send, next, child, exited } = await spawned();
+    const start = (id) => {
+      const params = { name: 'decide_many', arguments: MANY, _meta: { progressToken: id } };
+      return ask(JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params }));
+    };
+    expect((await start(1)).params).toEqual({ progressToken: 1, progress: 1, total: 1000 });
+    send('{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}');
+    for (let reply = await ask(PING); reply.id !== 'ping'; reply = await next()) expect(reply.id).toBeUndefined();
+
+    // Had it gone on, its progress would come between these.
+    for (let id = 2; id < 5; id++) {
+      const request = JSON.stringify({ state: MANY.states.at(-id), questions: MANY.questions });
+      expect((await ask(callLine(id, 'decide', request))).id).toBe(id);
+    }
+    expect((await start(9)).params.progressToken).toBe(9);
+    child.stdin.end();
+    expect(await exited).toEqual([0, null]);
+    for (let reply = await next(); reply; reply = await next()) expect(reply.id).toBeUndefined();
+  });
+});
+
+describe('the process', () => {
+  it.each([
+    ['its input closes', (child) => child.stdin.end()],
+    ['it gets SIGTERM', (child) => child.kill('SIGTERM')],
+    ['nobody reads', (child) => child.stdout.destroy() && child.stdin.write(`${PING}\n`)],
+  ])('lists its tools during a load that never ends, and stops when %s', async (_, stop) => {
+    const hub = await startHub({});
+    const isLoading = new Promise((resolve) => {
+      hub.fault = () => resolve(true) ?? true;
+    });
+    const { ask, send, child, exited, stderr } = await spawned(['--model', REPO], hub.env);
+    await isLoading;
+    send(callLine(1, 'decide', JSON.stringify(REQUEST)));
+    expect((await ask('{"jsonrpc":"2.0","id":2,"method":"tools/list"}')).result.tools).toHaveLength(2);
+    stop(child);
+    expect(await exited).toEqual([0, null]);
+    expect(await stderr).not.toContain('error');
+  });
+
+  it('answers what needs no model before it ends with its input', async () => {
+    const { status, stdout } = await runCli(['mcp'], { input: `${INITIALIZE}\n${PING}` });
+    const replies = stdout.trimEnd().split('\n');
+    expect([status, replies.map((line) => JSON.parse(line).id)]).toEqual([0, [0, 'ping']]);
+  });
+
+  it('does not start with a set that it cannot serve', async () => {
+    const outcome = await runCli(['mcp', '--sets', setsFolder({ decide: { questions } })]);
+    expectFailure(outcome, 'invalid_question_set', /rename its file/);
+  });
+});
