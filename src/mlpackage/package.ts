@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { allFinished } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import type { ModelDescription } from '../core/tensor.js';
 import { explain, openModelFile, readModelFile } from '../files/model-files.js';
@@ -107,12 +108,9 @@ async function locateBlobs(
       const blobs = await BlobFile.from(file, path);
       if (functionName !== undefined) await blobs.requireWhole();
       const inFile = stored.filter(({ blob }) => blob.file === name);
-      const found = await Promise.allSettled(inFile.map((literal) => blobs.locate(literal.blob.offset, literal)));
-      // The first fault in the program's order, so that the message is always the same.
-      for (const [index, range] of found.entries()) {
-        if (range.status === 'rejected') throw range.reason;
-        ranges.set(inFile[index] as Literal, range.value);
-      }
+      // It throws the first fault in the program's order, so the message is always the same.
+      const found = await allFinished(inFile.map((literal) => blobs.locate(literal.blob.offset, literal)));
+      for (const [index, range] of found.entries()) ranges.set(inFile[index] as Literal, range);
     } finally {
       await file.close();
     }

@@ -18,14 +18,6 @@ const STEM_LENGTH = 4;
 
 const TOKENS_AT_ONCE = 1024;
 
-export function wordsOf(text: string): Words {
-  const finding = findWords(text);
-  for (;;) {
-    const step = finding.next();
-    if (step.done) return step.value;
-  }
-}
-
 /** Yields now and then, since every word of a long text counts. */
 export function* findWords(text: string): Generator<void, Words> {
   const counts = new Map<number, number>();

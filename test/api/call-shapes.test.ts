@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Kev } from '../../dist/index.js';
 import { runNode } from '../support/cli.js';
-import { probabilitiesOf, TWIN_CASES, twinCase } from '../support/files.js';
+import { TWIN_CASES, twinCase } from '../support/files.js';
 import { twinModelDir } from '../support/fixtures.js';
+import { probabilitiesOf } from '../support/vectors.js';
 
 const THREE = twinCase('three-types');
 const { state, questions } = JSON.parse(THREE.request_text);
@@ -26,9 +27,9 @@ test("decideMany gives PyTorch's answers in order, around a bad item and within 
     ...TWIN_CASES.map((each) => each.request_text),
   ]);
   expect(outcomes[0].error.code).toBe('invalid_request');
-  expect(outcomes.slice(1).map(({ answers }) => Object.values(answers).map(probabilitiesOf))).toEqual(
-    TWIN_CASES.map(like),
-  );
+  expect(
+    outcomes.slice(1).map(({ answers }) => Object.values(answers).map((answer) => probabilitiesOf(answer))),
+  ).toEqual(TWIN_CASES.map(like));
   await expect(kev.decideMany(THREE.request_text)).rejects.toMatchObject({ code: 'invalid_request' });
   await expect(kev.decideMany([], { temperature: 0 })).rejects.toMatchObject({ code: 'invalid_option' });
 });
@@ -65,7 +66,7 @@ test('stream answers an endless source without running ahead', async () => {
   const outcomes = [];
   for await (const outcome of kev.stream(states(), questions)) if (outcomes.push(outcome) === 3) break;
   expect(outcomes.map(({ error }) => error?.code)).toEqual([undefined, 'invalid_request', undefined]);
-  expect(Object.values(outcomes[2].answers).map(probabilitiesOf)).toEqual(like(THREE));
+  expect(Object.values(outcomes[2].answers).map((answer) => probabilitiesOf(answer))).toEqual(like(THREE));
   expect(read).toBeLessThanOrEqual(3 + 4);
   await expect(all(kev.stream([state], { q: { type: 'bool' } }))).rejects.toMatchObject({ code: 'invalid_request' });
 });

@@ -6,8 +6,9 @@ import { text } from 'node:stream/consumers';
 import { parse } from 'csv-parse/sync';
 import { expect, test, vi } from 'vitest';
 import { CLI, expectFailure, runCli } from '../support/cli.js';
-import { probabilitiesOf, scratchFile, TWIN_CASES, twinCase, VERSION_1 } from '../support/files.js';
+import { scratchFile, TWIN_CASES, twinCase, VERSION_1 } from '../support/files.js';
 import { readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
+import { probabilitiesOf } from '../support/vectors.js';
 
 const MODEL = ['--engine', 'portable', '--model-dir', twinModelDir('qwen2-e8')];
 const THREE = twinCase('three-types');
@@ -27,7 +28,7 @@ test("whole requests get PyTorch's answers in order, and a bad line an error rec
   const records = recordsIn(stdout);
   expect(records.map(({ line }) => line)).toEqual(lines.map((_, index) => index + 1));
   expect(records.splice(2, 1)).toEqual([{ line: 3, error: { code: 'invalid_json', message: expect.any(String) } }]);
-  expect(records.map(({ answers }) => Object.values(answers).map(probabilitiesOf))).toEqual(
+  expect(records.map(({ answers }) => Object.values(answers).map((answer) => probabilitiesOf(answer)))).toEqual(
     TWIN_CASES.map((each) => each.questions.map(({ whole }) => whole.map((share) => expect.closeTo(share, 2.5)))),
   );
   expect([status, stderr]).toEqual([3, expect.stringMatching(/line 3: invalid JSON.*\n.* 1 of 13 rows failed/)]);

@@ -15,7 +15,3 @@ export function scratchFile(name, content) {
   writeFileSync(path, content);
   return path;
 }
-
-export function probabilitiesOf(answer) {
-  return answer.type === 'noul' ? [1 - answer.noul, answer.noul] : Object.values(answer.probabilities);
-}

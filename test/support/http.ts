@@ -8,17 +8,16 @@ import { createInterface } from 'node:readline';
 import { expect, onTestFinished } from 'vitest';
 import { startServer } from '../../dist/http/server.js';
 import { CLI } from './cli.js';
-import { FIXTURES, readJsonLines, twinModelDir } from './fixtures.js';
+import { TWIN_CASES } from './files.js';
+import { FIXTURES, twinModelDir } from './fixtures.js';
 import { largestDifference, probabilitiesOf } from './vectors.js';
 
 const TWIN = 'qwen2-e8';
-export const JSON_HEADERS = { 'content-type': 'application/json' };
+const JSON_HEADERS = { 'content-type': 'application/json' };
 export const ZSTD = JSON.parse(readFileSync(join(FIXTURES, 'http/zstd.json'), 'utf8'));
 
 /** Requests with PyTorch's probabilities on the twin that these servers load. */
-export const CASES = readJsonLines(join(FIXTURES, 'twins', TWIN, 'expected.jsonl')).filter(({ questions }) =>
-  questions.every(({ whole }) => whole),
-);
+export const CASES = TWIN_CASES.filter(({ questions }) => questions.every(({ whole }) => whole));
 export const SHORT = CASES[0];
 export const CHOICE = CASES[1];
 

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { learn } from '../../dist/teaching/learn.js';
 import { applyLesson } from '../../dist/teaching/lesson.js';
 import { lessonFromJson, lessonToJson } from '../../dist/teaching/stored-lesson.js';
-import { wordsOf } from '../../dist/teaching/words.js';
 import { rowMaker, taskOf } from './support.js';
+import { wordsOf } from './words-of.mjs';
 
 const { row, rows } = rowMaker();
 const examples = [...rows([0, 1], 30), row(0, { text: 'zanzibar' })];

@@ -1,6 +1,6 @@
 import { argmax } from '../../dist/core/probabilities.js';
 import { applyLesson } from '../../dist/teaching/lesson.js';
-import { wordsOf } from '../../dist/teaching/words.js';
+import { wordsOf } from './words-of.mjs';
 
 /** Makes seeded rows. Each label leans along its own axis of the embedding, by `signal`, unless `lean` says otherwise. */
 export function rowMaker(seed = 1) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { wordsOf } from '../../dist/teaching/words.js';
+import { wordsOf } from './words-of.mjs';
 
 const shared = (a, b) => wordsOf(a).hashes.filter((hash) => wordsOf(b).hashes.includes(hash)).length;
 

@@ -1,7 +1,8 @@
+import type { Prediction } from '../../core/coverage.js';
 import { KevError } from '../../core/errors.js';
 import { softmax, sum } from '../../core/probabilities.js';
 import { round4 } from '../../core/python-numbers.js';
-import { brierScore, calibrationError, logLoss, mean, type Prediction } from './metrics.js';
+import { brierScore, calibrationError, logLoss, mean } from './metrics.js';
 
 export const TEMPERATURE_RANGE = [0.05, 50] as const;
 const FOLDS = 5;

@@ -3,8 +3,6 @@ import { argmax, sum } from '../../core/probabilities.js';
 
 // docs/eval.md defines these. Each function needs at least one prediction.
 
-export type { Prediction };
-
 export interface NamedPrediction extends Prediction {
   /** Rows of one question may have different options, so they are compared by name. */
   readonly keys: readonly string[];

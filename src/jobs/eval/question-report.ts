@@ -1,5 +1,5 @@
-import { type CoveragePoint, coverageCurve, errorBound } from '../../core/coverage.js';
-import { argmax, sum } from '../../core/probabilities.js';
+import { type CoveragePoint, coverageCurve, errorBound, isRight } from '../../core/coverage.js';
+import { sum } from '../../core/probabilities.js';
 import type { QuestionType } from '../../core/request.js';
 import {
   accuracy,
@@ -103,10 +103,7 @@ function unreviewedOf(
   { scored, refused }: RowCounts,
 ): QuestionMetrics['unreviewed'] {
   const passed = predictions.filter(({ needsReview }) => needsReview === false);
-  const [rows, errors] = [
-    passed.length,
-    passed.filter(({ probabilities, label }) => argmax(probabilities) !== label).length,
-  ];
+  const [rows, errors] = [passed.length, passed.filter((each) => !isRight(each)).length];
   return {
     share: rows / (scored + refused),
     rows,

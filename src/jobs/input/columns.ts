@@ -57,7 +57,7 @@ export function contentOf(values: readonly JsonValue[], plan: ColumnPlan): RowCo
   return { state, labels };
 }
 
-export function placeOf(name: string, names: readonly string[]): number | undefined {
+function placeOf(name: string, names: readonly string[]): number | undefined {
   const [place, another] = placesOf(name, names);
   if (another !== undefined) throw twoColumns(name);
   return place;

@@ -26,7 +26,7 @@ export function isBlank({ text, tooLong }: Line): boolean {
 }
 
 /** The Markdown fence around rows that were copied from a chat or a page. */
-export function isFence({ text }: Line): boolean {
+function isFence({ text }: Line): boolean {
   return /^```\w*\s*$/.test(text);
 }
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { Kev } from '../../../dist/index.js';
 import { editWeights, replaceInModel, setConstant } from '../../support/edit-package.js';
 import { scratchDir, twinModelDir } from '../../support/fixtures.js';
@@ -26,6 +26,11 @@ async function run(modelDir, options = {}) {
   };
 }
 
+let original: Awaited<ReturnType<typeof run>>;
+beforeAll(async () => {
+  original = await run(twinModelDir('qwen2-kv128'));
+});
+
 test('a package is checked once, wherever it lies, and again when its content changes', async () => {
   const cacheDir = scratchDir();
   const modelDir = twinModelDir('qwen2-kv128');
@@ -42,7 +47,6 @@ test('a package is checked once, wherever it lies, and again when its content ch
 
 test('names play no part in recognition', async () => {
   const modelDir = twinModelDir('qwen2-kv128');
-  const original = await run(modelDir);
   replaceInModel(modelDir, 'linear_', 'zebras_');
   replaceInModel(modelDir, '_cast_fp16', '_renamed16');
   expect(await run(modelDir)).toMatchObject({ graph: 'fast', probabilities: original.probabilities });
@@ -58,7 +62,6 @@ test.each([
   ['an interleaved concat', (dir) => setConstant(dir, 'interleave_0', 'bools', [1]), /differ from the fast graph's by/],
 ])('a graph with %s runs faithfully, and says so', async (_, alter, reason) => {
   const modelDir = twinModelDir('qwen2-kv128');
-  const original = await run(modelDir);
   alter(modelDir);
   const altered = await run(modelDir);
   expect(altered).toMatchObject({ graph: 'faithful', maxTokens: 128, notices: [expect.stringMatching(reason)] });

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lessons } from '../../../dist/runtime/lessons.js';
-import { wordsOf } from '../../../dist/teaching/words.js';
+import { wordsOf } from '../../teaching/words-of.mjs';
 import { mutateBytes, mutateValue } from '../mutate.mjs';
 
 export const REFUSALS = ['invalid_taught_file', 'invalid_question_set', 'invalid_encoding'];

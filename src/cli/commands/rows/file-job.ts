@@ -40,8 +40,7 @@ export interface FileJob {
   readonly input: Input;
   readonly set: QuestionSet | undefined;
   readonly progress: RowProgress;
-  /** Loads the model, which is closed when the job ends. */
-  /** A second call closes the first model. */
+  /** Loads the model, which is closed when the job ends. A second call closes the first model. */
   load(
     choice?: Pick<LoadOptions, 'model' | 'graph'>,
   ): Promise<{ decider: Decider; write: Write; model: string | undefined }>;

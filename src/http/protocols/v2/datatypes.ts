@@ -1,4 +1,4 @@
-import { widenHalves } from '../../../core/half.js';
+import { narrowHalf, widenHalves } from '../../../core/half.js';
 import { JsonNumber, type JsonValue } from '../../../core/json/value.js';
 import { floatText } from '../../../core/python-numbers.js';
 
@@ -50,15 +50,7 @@ function floats(
   };
 }
 
-const HALF_OVERFLOW = 65_520;
-
-function roundToHalf(value: number): number {
-  const size = Math.abs(value);
-  if (size >= HALF_OVERFLOW) return value * Number.POSITIVE_INFINITY;
-  // Adding 2^52 steps pushes every finer bit out of a double, which rounds to even.
-  const shift = 2 ** (Math.max(Math.floor(Math.log2(size)), -14) - 10 + 52);
-  return Math.sign(value) * (size + shift - shift);
-}
+const halfOf = (bits: number): number => widenHalves(Uint16Array.of(bits))[0] as number;
 
 const TRUTHS = new Map<unknown, boolean>([
   [true, true],
@@ -81,7 +73,11 @@ export const DATATYPES: ReadonlyMap<string, Datatype> = new Map(
       fromJson: (value) => TRUTHS.get(value instanceof JsonNumber ? value.text : value),
       fromBinary: (view, at) => view.getUint8(at) !== 0,
     } satisfies Datatype,
-    FP16: floats(2, roundToHalf, (view, at) => widenHalves(Uint16Array.of(view.getUint16(at, true)))[0] as number),
+    FP16: floats(
+      2,
+      (value) => halfOf(narrowHalf(value)),
+      (view, at) => halfOf(view.getUint16(at, true)),
+    ),
     FP32: floats(4, Math.fround, (view, at) => view.getFloat32(at, true)),
     FP64: floats(8, Number, (view, at) => view.getFloat64(at, true)),
     ...Object.fromEntries([1, 2, 4, 8].map((bytes) => [`INT${bytes * 8}`, integers(bytes, true)])),
