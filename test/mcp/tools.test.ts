@@ -4,11 +4,10 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { serveSets } from '../../dist/core/named-sets.js';
 import { parseQuestionSet } from '../../dist/core/question-set.js';
 import { toolsFor } from '../../dist/mcp/tools.js';
-import { probabilitiesOf } from '../support/files.js';
 import { ROOT } from '../support/fixtures.js';
 import { connectMcp, expectToolError, setsFolder } from '../support/mcp.js';
 import { REFERENCE } from '../support/starter.js';
-import { largestDifference } from '../support/vectors.js';
+import { largestDifference, probabilitiesOf } from '../support/vectors.js';
 
 const TRIAGE = JSON.parse(readFileSync(join(ROOT, 'examples/triage.json'), 'utf8'));
 const questions = { team: TRIAGE.questions.team };
