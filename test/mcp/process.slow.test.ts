@@ -1,6 +1,10 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { PassThrough } from 'node:stream';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { serveSets } from '../../dist/core/named-sets.js';
+import { startMcp } from '../../dist/mcp/server.js';
+import { Decider } from '../../dist/runtime/decider.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { VERSION_1 } from '../support/files.js';
 import { readJsonLines, scratchDir, tinyModelDir } from '../support/fixtures.js';
@@ -12,11 +16,13 @@ const REQUEST = { state: 'WIN a prize now!', questions };
 const PING = '{"jsonrpc":"2.0","id":"ping","method":"ping"}';
 const PONG = { jsonrpc: '2.0', id: 'ping', result: {} };
 
-/** Minutes of work. */
-const MANY = {
-  states: Array.from({ length: 1000 }, (_, at) => `Parcel ${at} has not shipped. ${'It is still here. '.repeat(100)}`),
-  questions: { shipped: { type: 'noul', instructions: 'Has the parcel shipped?' } },
-};
+const MANY_STATES = Array.from({ length: 1000 }, (_, at) => `You have won prize number ${at}!`);
+const CALL_MANY = JSON.stringify({
+  jsonrpc: '2.0',
+  id: 1,
+  method: 'tools/call',
+  params: { name: 'decide_many', arguments: { states: MANY_STATES, questions }, _meta: { progressToken: 'many' } },
+});
 
 async function connected(...how) {
   const mcp = await connectMcp(...how);
@@ -90,25 +96,27 @@ describe('the model', () => {
     expect((await call('decide', REQUEST)).structuredContent.answers.spam.type).toBe('noul');
   });
 
-  it('stops a cancelled call, and ends in the middle of another', async () => {
-    const { ask, send, next, child, exited } = await spawned();
-    const start = (id) => {
-      const params = { name: 'decide_many', arguments: MANY, _meta: { progressToken: id } };
-      return ask(JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params }));
-    };
-    expect((await start(1)).params).toEqual({ progressToken: 1, progress: 1, total: 1000 });
-    send('{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}');
-    for (let reply = await ask(PING); reply.id !== 'ping'; reply = await next()) expect(reply.id).toBeUndefined();
+  it('stops work on a cancelled call', async () => {
+    const decide = vi.spyOn(Decider.prototype, 'decide');
+    const input = new PassThrough();
+    const sent = [];
+    const write = async (line) => sent.push(JSON.parse(line));
+    const server = startMcp({
+      model: { model: 'starter' },
+      sets: serveSets(),
+      input,
+      write,
+      beforeLoad: async () => {},
+    });
+    onTestFinished(() => server.close().finally(() => decide.mockRestore()));
+    input.write(`${INITIALIZE}\n${CALL_MANY}\n`);
+    await vi.waitUntil(() => sent.length > 1, { timeout: 100_000 });
+    input.write('{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}\n');
 
-    // Had it gone on, its progress would come between these.
-    for (let id = 2; id < 5; id++) {
-      const request = JSON.stringify({ state: MANY.states.at(-id), questions: MANY.questions });
-      expect((await ask(callLine(id, 'decide', request))).id).toBe(id);
-    }
-    expect((await start(9)).params.progressToken).toBe(9);
-    child.stdin.end();
-    expect(await exited).toEqual([0, null]);
-    for (let reply = await next(); reply; reply = await next()) expect(reply.id).toBeUndefined();
+    const [decider] = decide.mock.contexts;
+    await vi.waitUntil(() => decider.queued === 0, { timeout: 100_000 });
+    expect(decide.mock.calls.length).toBeLessThan(MANY_STATES.length / 2);
+    expect(sent.filter(({ id }) => id === 1)).toEqual([]);
   });
 });
 
@@ -129,6 +137,14 @@ describe('the process', () => {
     stop(child);
     expect(await exited).toEqual([0, null]);
     expect(await stderr).not.toContain('error');
+  });
+
+  it('ends in the middle of a call when its input closes', async () => {
+    const { ask, next, child, exited } = await spawned();
+    expect((await ask(CALL_MANY)).params).toEqual({ progressToken: 'many', progress: 1, total: 1000 });
+    child.stdin.end();
+    expect(await exited).toEqual([0, null]);
+    for (let reply = await next(); reply; reply = await next()) expect(reply.id).toBeUndefined();
   });
 
   it('answers what needs no model before it ends with its input', async () => {
