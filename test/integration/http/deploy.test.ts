@@ -1,11 +1,9 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROOT, scratchDir } from '../../support/fixtures.js';
-import { CASES, expectAnswers, send, serveCommand, until } from '../../support/http.js';
+import { CASES, expectAnswers, freePort, send, serveCommand, until } from '../../support/http.js';
 import { hasHttpTools, onPath, run, tool } from './tools.js';
 
 const guide = readFileSync(join(ROOT, 'docs/deploy.md'), 'utf8');
@@ -15,14 +13,6 @@ function saved(name, text) {
   const path = join(scratchDir(), name);
   writeFileSync(path, text);
   return path;
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
 }
 
 async function startNginx(replicas) {

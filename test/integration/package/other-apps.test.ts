@@ -1,12 +1,11 @@
 // kev-serve as a dependency of other people's apps. The examples and recipes are taken from the manual.
-import { once } from 'node:events';
 import { chmodSync, cpSync, renameSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { mustRun } from '../../native/support/tools.js';
 import { runNode } from '../../support/cli.js';
 import { ROOT, scratchDir, twinModelDir } from '../../support/fixtures.js';
+import { freePort } from '../../support/http.js';
 import { filesOf, REPO, startHub } from '../../support/mock-hub.js';
 import { blockOf, listening, REQUEST, teamFrom } from './guest-support.js';
 import { write } from './packaged-app.js';
@@ -153,7 +152,8 @@ describe('in a web app', () => {
       renameSync(join(app, '.next/standalone'), cwd);
       const { url } = await listening(['server.js'], {
         cwd,
-        env: { ...env, HOSTNAME: '127.0.0.1', PORT: await freePort() },
+        // The standalone server takes port 0 for its default port.
+        env: { ...env, HOSTNAME: '127.0.0.1', PORT: String(await freePort()) },
       });
       expect(await teamFrom(`${url}/decide`)).toBe('billing');
 
@@ -169,12 +169,3 @@ describe('in a web app', () => {
     });
   });
 });
-
-/** The standalone server takes port 0 for its default port. */
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return String(port);
-}
