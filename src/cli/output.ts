@@ -7,7 +7,7 @@ import { notice } from '../runtime/notice.js';
 import { endProgress, showProgress } from './progress.js';
 
 /** Resolves to false once nobody reads any more. */
-export type Write = (text: string) => Promise<boolean>;
+export type Write = (text: string | Uint8Array) => Promise<boolean>;
 
 /** Faults in the flags or the request, which exit with 2. All others exit with 1. */
 const CALLERS_FAULTS: readonly ErrorCode[] = [

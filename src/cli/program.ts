@@ -1,14 +1,25 @@
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
 import { KevError } from '../core/errors.js';
 import { PRODUCT } from '../files/product.js';
+import { defineAskCommands } from './commands/ask/define.js';
 import { defineBench } from './commands/bench/define.js';
 import { defineDecide } from './commands/decide.js';
 import { defineMcp } from './commands/mcp/define.js';
 import { defineModelCommands } from './commands/models/define.js';
 import { defineFileCommands } from './commands/rows/define.js';
 import { defineServerCommands } from './commands/serve/define.js';
+import { reportFailure } from './output.js';
 
-export function createProgram(): Command {
+export async function runProgram(): Promise<void> {
+  try {
+    await createProgram().parseAsync();
+  } catch (error) {
+    // Commander also throws after it has printed the help or the version.
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : reportFailure(error);
+  }
+}
+
+function createProgram(): Command {
   const program = new Command('kev-serve')
     .description('Answers typed questions about a text or JSON state, with probabilities, on this machine.')
     .version(PRODUCT.version)
@@ -17,6 +28,7 @@ export function createProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
   defineDecide(program);
+  defineAskCommands(program);
   defineServerCommands(program);
   defineMcp(program);
   defineFileCommands(program);

@@ -26,6 +26,10 @@ export function readRequestFile(path: string, notify: Notify): Promise<string> {
 }
 
 export async function readQuestionSet(path: string, notify: Notify): Promise<SetFile> {
+  return checkedSet(await readSetText(path, notify), path, notify);
+}
+
+export async function readSetText(path: string, notify: Notify): Promise<string> {
   const json = await readJsonText(
     path,
     { flag: '--questions', noun: 'the question set', bytes: TAUGHT_FILE_BYTES },
@@ -33,6 +37,10 @@ export async function readQuestionSet(path: string, notify: Notify): Promise<Set
   );
   // Only a taught file may be larger than a request.
   if (json.length > 2 * LIMITS.requestBytes && !json.includes('"taught"')) throw requestTooLarge();
+  return json;
+}
+
+export async function checkedSet(json: string, path: string, notify: Notify): Promise<SetFile> {
   const set = (await import('../core/question-set.js')).parseQuestionSet(json, path);
   for (const warning of warningsOf(set.rendered)) notify(`warning: ${warning}`);
   return set.taught === undefined ? set : { ...set, taughtSource: { json, path } };

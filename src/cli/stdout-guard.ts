@@ -11,7 +11,9 @@ const FULL_PIPE_WAIT_MS = 5;
  * Core ML prints diagnostics to standard output, which would break the JSON there. After this call everything that
  * the process prints goes to standard error, and only the returned function reaches the real standard output.
  */
-export async function reserveStdout(options: AddonOptions = {}): Promise<(text: string) => Promise<boolean>> {
+export async function reserveStdout(
+  options: AddonOptions = {},
+): Promise<(text: string | Uint8Array) => Promise<boolean>> {
   const descriptor = await divertStdout(options);
   return (text) => writeWhole(descriptor, Buffer.from(text));
 }

@@ -40,6 +40,7 @@ export const ERROR_CODES = [
   'prediction_failed',
   'invalid_output',
   'listen_failed',
+  'server_failed',
   'forbidden',
   'host_crashed',
   'busy',

@@ -1,0 +1,117 @@
+import { Command, Option } from 'commander';
+import { KevError } from '../../../core/errors.js';
+import { COUNT, type Rule, SHARE } from '../../../runtime/options.js';
+import {
+  addAnswerFlags,
+  addModelFlags,
+  addTaughtFlag,
+  type ModelFlags,
+  numberFlag,
+  repeatable,
+} from '../../model-flags.js';
+import { reportFailure } from '../../output.js';
+import { type SharedFlags, STATUS, serverOf } from './flags.js';
+
+/** Returns the exit status. */
+type Run<Flags> = (operands: string[], flags: Flags) => Promise<number>;
+
+/** An input that was opened ahead and never ends would keep the process alive. */
+const LINGER_MS = 100;
+const SECONDS: Rule = ['above 0, and at most 86400', (value) => (value as number) > 0 && (value as number) <= 86_400];
+
+const ASK_HELP = `
+Examples:
+  echo "WIN a prize" | kev-serve ask "Is this spam?"
+  kev-serve ask "Which team?" --choice billing,technical mail/*.txt
+  kev-serve ask "How urgent?" --scale low,medium,high --json < ticket.txt
+  kev-serve ask --tags "billing=charges, invoices or refunds,delivery" ticket.txt
+
+In a list, NAME=TEXT describes an option, and \\, is a comma within one.
+It exits with 0 for yes, a tag, a choice or a level; 1 for no; and 2 for trouble.`;
+
+const GREP_HELP = `
+Examples:
+  tail -f app.log | kev-serve grep "Is this about a disk error?"
+  kev-serve grep --top 3 "Is this about refunds?" faq.txt
+
+It exits with 0 if a line is selected, 1 if none is, and 2 for trouble.`;
+
+export function defineAskCommands(program: Command): void {
+  const list = (name: string, description: string): Option =>
+    new Option(`--${name} <list>`, description)
+      .argParser(repeatable)
+      .conflicts(['choice', 'scale', 'tags', 'questions'].filter((other) => other !== name));
+  const ask = program
+    .command('ask')
+    .description('answer a question about standard input, or about each file')
+    .argument('[question]', 'a yes/no question, unless a flag below says otherwise')
+    .argument('[files...]', 'each is one text or JSON state; - is standard input')
+    .addOption(list('choice', 'choose one of these, as billing,technical'))
+    .addOption(list('scale', 'choose one of these levels, lowest first'))
+    .addOption(list('tags', 'print each of these that applies; {} in the question stands for the tag'))
+    .option('--json', 'print the whole result, a line for each state')
+    .addHelpText('after', ASK_HELP);
+  addShared(ask, async () => (await import('./ask.js')).ask);
+
+  const grep = program
+    .command('grep')
+    .description('print the lines for which the answer to a question is yes')
+    .argument('[question]', 'a yes/no question about one line')
+    .argument('[files...]', '- is standard input')
+    .helpOption('--help')
+    .option('-v, --invert-match', 'select the lines for which it is no')
+    .option('-c, --count', 'print only how many lines are selected')
+    .option('-n, --line-number', "print each line's number")
+    .option('-p, --probability', "print each line's probability of yes")
+    .option('-H, --with-filename', "print the file's name, as with several files")
+    .option('-h, --no-filename', 'never print it')
+    .addOption(
+      new Option('--top <n>', 'print the n likeliest lines, best first, once the input ends')
+        .argParser(numberFlag(COUNT))
+        .conflicts(['count', 'quiet']),
+    )
+    .addHelpText('after', GREP_HELP);
+  addShared(grep, async () => (await import('./grep.js')).grep);
+}
+
+function addShared<Flags extends SharedFlags>(command: Command, importRun: () => Promise<Run<Flags>>): void {
+  command
+    .option('--questions <set>', 'a question set or a taught file, in place of the question')
+    .option('--threshold <p>', 'the least probability that counts as yes (default: 0.5)', numberFlag(SHARE))
+    .option('-q, --quiet', 'print nothing, and stop at the first yes')
+    .option('--column <name>', 'read only this field of a JSON object; repeatable', repeatable)
+    .addOption(new Option('--text', 'read JSON as plain text').conflicts('column'))
+    .option('--server <url>', 'ask a running server, and load no model (env: KEV_SERVER, KEV_API_KEY)')
+    .option('--timeout <seconds>', 'how long that server may be silent', numberFlag(SECONDS), 60);
+  withModelFlags(command).action(async () => {
+    try {
+      const flags = { ...command.opts(), load: givenModelFlags(command) } as Flags;
+      process.exitCode = await (await importRun())(command.args, flags);
+    } catch (error) {
+      reportFailure(error);
+      process.exitCode = STATUS.trouble;
+    }
+    setTimeout(() => process.exit(), LINGER_MS).unref();
+  });
+}
+
+/** A cut state could give a wrong no, so these refuse by default. */
+function withModelFlags(command: Command): Command {
+  return addTaughtFlag(addAnswerFlags(addModelFlags(command), 'refuse'));
+}
+
+function givenModelFlags(command: Command): ModelFlags {
+  const given = withModelFlags(new Command()).options.filter(
+    (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
+  );
+  // A request can carry only its overflow.
+  const unsent = serverOf(command.opts()) && given.find(({ long }) => long !== '--overflow')?.long;
+  if (unsent) {
+    const source = command.getOptionValueSource('server') === 'cli' ? '--server' : 'KEV_SERVER';
+    const remedy = `start the server with it${unsent === '--taught' ? ' and give it here as --questions' : ''}`;
+    const message = `${unsent} cannot be sent to the server that ${source} names; ${remedy}, or load a model here with --server ''`;
+    throw new KevError('invalid_option', message);
+  }
+  const names = given.map((option) => option.attributeName());
+  return Object.fromEntries(names.map((name) => [name, command.getOptionValue(name)]));
+}

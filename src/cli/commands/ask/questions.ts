@@ -1,0 +1,122 @@
+import { statSync } from 'node:fs';
+import { attempt, KevError } from '../../../core/errors.js';
+import { parseJson } from '../../../core/json/parse.js';
+import { JsonNumber, type JsonObject, type JsonValue, toPlain } from '../../../core/json/value.js';
+import { quote } from '../../../core/wording.js';
+import { checkedSet, readSetText, type SetFile } from '../../read-input.js';
+import { type AskFlags, serverOf } from './flags.js';
+import { type ListedOption, listedOptions } from './option-list.js';
+
+export interface Asked extends Omit<SetFile, 'rendered'> {
+  /** What to call the levels of a scale, without their descriptions. */
+  readonly levels?: readonly string[];
+}
+
+type Notify = (message: string) => void;
+
+/** The id of a question that is given on the command line. */
+const ID = 'q';
+const PATH_LIKE = /^[^\s?]*(\/|\.\w)[^\s?]*$/;
+/** Fields of a set that cannot change its questions or their states. */
+const LABELS = ['$schema', 'name', 'description'];
+
+/** Parts the operands into the question, where the flags call for one, and the files. */
+export async function readOperands(
+  operands: readonly string[],
+  flags: AskFlags,
+  notify: Notify,
+): Promise<{ asked: Asked; files: string[] }> {
+  const [first, ...rest] = operands;
+  const hasList = Boolean(flags.choice ?? flags.scale ?? flags.tags);
+  const mayBeLeftOut = hasList || flags.load.taught?.length === 1;
+  const hasQuestion =
+    flags.questions === undefined &&
+    first !== undefined &&
+    !(first === '-' || isFile(first) || (mayBeLeftOut && PATH_LIKE.test(first)));
+  if (hasQuestion ? first.trim() === '' : !mayBeLeftOut && flags.questions === undefined) {
+    const problem = first?.trim() ? `${quote(first)} is a file, not a question` : 'there is no question';
+    throw invalid(`${problem}; put one first, as in "Is this spam?", or give --questions SET`);
+  }
+  const named = hasQuestion ? rest : [...operands];
+  const files = named.length > 0 ? named : ['-'];
+  const setPath = flags.questions ?? (hasQuestion || hasList ? undefined : flags.load.taught?.[0]);
+  if ([...files, setPath].filter((path) => path === '-').length > 1) {
+    throw invalid('standard input can be read only once; give a file in place of one -');
+  }
+  if (named.length === 0 && process.stdin.isTTY) {
+    throw invalid('there is no text to read; pipe it in, name a file after the question, or give - to type it');
+  }
+  const asked =
+    setPath === undefined ? fromFlags(hasQuestion ? first : undefined, flags) : await readSet(setPath, flags, notify);
+  return { asked, files };
+}
+
+export function isYesOrNo(question: JsonValue): boolean {
+  return typeOf(question) === 'noul';
+}
+
+function typeOf(question: JsonValue | undefined): JsonValue | undefined {
+  return question instanceof Map ? question.get('type') : undefined;
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function fromFlags(instructions: string | undefined, { choice, scale, tags }: AskFlags): Asked {
+  const question = (type: string, text: string | undefined, criteria: JsonValue = null): JsonObject =>
+    new Map(Object.entries({ type, instructions: text ?? null, criteria }));
+  if (tags) {
+    const each = listedOptions('--tags', tags, 1);
+    return { questions: new Map(each.map((tag) => [tag.name, question('noul', tagQuestion(tag, instructions))])) };
+  }
+  if (choice) {
+    const options = listedOptions('--choice', choice, 2);
+    const criteria = new Map(options.map(({ name, description }) => [name, description ?? null]));
+    return { questions: new Map([[ID, question('choice', instructions, criteria)]]) };
+  }
+  if (scale) {
+    const levels = listedOptions('--scale', scale, 2);
+    const criteria = levels.map(({ name, description }) => (description ? `${name}: ${description}` : name));
+    return {
+      questions: new Map([[ID, question('score', instructions, criteria)]]),
+      levels: levels.map(({ name }) => name),
+    };
+  }
+  return { questions: new Map([[ID, question('noul', instructions)]]) };
+}
+
+function tagQuestion({ name, description }: ListedOption, question: string | undefined): string {
+  if (description?.endsWith('?')) return description;
+  const subject = description ? `${name} (${description})` : name;
+  if (question?.includes('{}')) return question.split('{}').join(subject);
+  return `${question ?? ''} Is this about ${subject}?`.trim();
+}
+
+async function readSet(path: string, flags: AskFlags, notify: Notify): Promise<Asked> {
+  const json = await readSetText(path, notify);
+  return (serverOf(flags) && plainSet(json)) || checkedSet(json, path, notify);
+}
+
+/** A server checks the questions itself, so a set with no settings is spared the checker, which is slow to load. */
+function plainSet(json: string): Asked | undefined {
+  const set = attempt(() => parseJson(json));
+  const areQuestions = (value: unknown): value is JsonObject =>
+    value instanceof Map && value.size > 0 && [...value.values()].every((each) => typeof typeOf(each) === 'string');
+  if (!(set instanceof Map)) return undefined;
+  const [questions, taught] = [set.get('questions'), set.get('taught')];
+  if (!areQuestions(questions)) return areQuestions(set) ? { questions: set } : undefined;
+  const isPlain = ([name, value]: [string, JsonValue]): boolean =>
+    name === 'version'
+      ? value instanceof JsonNumber && value.text === '1'
+      : name === 'questions' || name === 'taught' || (LABELS.includes(name) && typeof value === 'string');
+  return [...set].every(isPlain) ? { questions, taught: taught && toPlain(taught) } : undefined;
+}
+
+function invalid(message: string): KevError {
+  return new KevError('invalid_option', message);
+}
