@@ -1,4 +1,4 @@
-// ask and grep for a server, alone. tools/build-client.mjs makes this one file, which starts twice as fast as its modules.
+// ask and grep for a server, alone. tools/build-client.mjs bundles it, for a quick start.
 import { Command } from 'commander';
 import { defineAskCommands } from './commands/ask/define.js';
 import { serverOf } from './commands/ask/flags.js';

@@ -11,6 +11,8 @@ import { defineServerCommands } from './commands/serve/define.js';
 import { reportFailure } from './output.js';
 
 export async function runProgram(): Promise<void> {
+  // A closed or full stderr costs its lines, and never the work.
+  process.stderr.on('error', () => undefined);
   try {
     await createProgram().parseAsync();
   } catch (error) {
