@@ -179,6 +179,13 @@ test.each([
   expect(outcome.status).toBe(2);
 });
 
+test('a server that stays full is given up on for all files at once', async () => {
+  const { run, seen } = await served({}, reply(503, { code: 'busy', error: 'the queue is full' }));
+  expectFailure(await run(`kev-serve ask disk? ${'a.txt '.repeat(20)}`), 'server_failed', /queue is full/);
+  // Three tries for each would make 60.
+  expect(seen.length).toBeLessThan(60);
+});
+
 test('a server that is down fails at once, even before a line comes', async () => {
   const { start, close } = await served();
   close();

@@ -22,6 +22,8 @@ export class Connection {
   private readonly waiting: (() => void)[] = [];
   private places = IN_FLIGHT;
   private taken = 0;
+  /** Since the last answer, of requests that were sent alone. */
+  private refusals: Reply[] = [];
   private silence: NodeJS.Timeout | undefined;
 
   static async to(server: string, timeoutSeconds: number): Promise<Connection> {
@@ -40,19 +42,20 @@ export class Connection {
 
   /** A POST if there is a body. When the server is full, it waits for this process's other requests. */
   async send(route: string, body?: string, signal?: AbortSignal): Promise<Reply> {
-    for (let retries = 0; ; ) {
+    for (;;) {
       while (this.taken + 1 > this.places) await new Promise<void>((resolve) => this.waiting.push(resolve));
       this.taken++;
       try {
         throwIfAborted(signal);
+        if (this.refusals.length > BUSY.retries) return this.refusals.at(-1) as Reply;
         const reply = await this.exchange(route, body, signal);
         if (reply.status !== BUSY.status) {
+          this.refusals = [];
           this.places = Math.min(IN_FLIGHT, this.places + 1 / this.places);
           return reply;
         }
         this.places = Math.max(1, this.taken - 1);
-        if (this.taken > 1) continue;
-        if (retries++ === BUSY.retries) return reply;
+        if (this.taken > 1 || this.refusals.push(reply) > BUSY.retries) continue;
         await new Promise((resolve) => setTimeout(resolve, BUSY.waitMs));
       } finally {
         this.taken--;

@@ -9,7 +9,7 @@ import {
   numberFlag,
   repeatable,
 } from '../../model-flags.js';
-import { reportFailure } from '../../output.js';
+import { print, reportFailure } from '../../output.js';
 import { type SharedFlags, STATUS, serverOf } from './flags.js';
 
 /** Returns the exit status. */
@@ -76,6 +76,8 @@ export function defineAskCommands(program: Command): void {
 
 function addShared<Flags extends SharedFlags>(command: Command, importRun: () => Promise<Run<Flags>>): void {
   command
+    // The help is long enough to be piped to `head`.
+    .configureOutput({ writeOut: (text) => void print(text) })
     .option('--questions <set>', 'a question set or a taught file, in place of the question')
     .option('--threshold <p>', 'the least probability that counts as yes (default: 0.5)', numberFlag(SHARE))
     .option('-q, --quiet', 'print nothing, and stop at the first yes')
