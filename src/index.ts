@@ -21,6 +21,7 @@ export type {
 export { type ErrorCode, KevError } from './core/errors.js';
 export type {
   DecideOptions,
+  Evidence,
   LoadOptions,
   LoadProgress,
   ModelInfo,

@@ -1,5 +1,5 @@
 import type { KevError } from '../core/errors.js';
-import type { ServedBy, TaughtQuestion } from '../core/options.js';
+import type { Evidence, ServedBy, TaughtQuestion } from '../core/options.js';
 // The public types of requests and results. docs/library.md is their manual.
 
 /** Any JSON. A `Map` keeps the order of keys like "10", which an object does not. */
@@ -40,6 +40,8 @@ interface AnswerMarks {
   taught?: true;
   /** Only when it is under the question's saved threshold, or the text is unlike any that was taught. */
   review?: true;
+  /** Only when a state that does not fit was scanned. */
+  evidence?: Evidence;
 }
 
 export interface NoulAnswer extends AnswerMarks {

@@ -1,4 +1,5 @@
 import { JsonNumber, type JsonObject, type JsonValue } from './json/value.js';
+import type { Evidence } from './options.js';
 import { argmax, sum } from './probabilities.js';
 import { floatText, round4 } from './python-numbers.js';
 import type { RenderedQuestion } from './request.js';
@@ -10,6 +11,8 @@ export interface Distribution extends Pick<RenderedQuestion, 'id' | 'type' | 'ke
   readonly isTaught?: boolean;
   /** Only for a question with a saved threshold: whether a person should check the answer. */
   readonly needsReview?: boolean | undefined;
+  /** Only from a scan. */
+  readonly evidence?: Evidence;
 }
 
 export interface AnsweredQuestion extends Distribution {
@@ -28,7 +31,14 @@ export function answersJson(questions: readonly Distribution[]): JsonObject {
 export function answerJson(question: Distribution): JsonObject {
   const answer = new Map(Object.entries(answerFields(question)));
   if (question.isTaught) answer.set('taught', true);
-  return question.needsReview ? answer.set('review', true) : answer;
+  if (question.needsReview) answer.set('review', true);
+  return question.evidence ? answer.set('evidence', evidenceJson(question.evidence)) : answer;
+}
+
+function evidenceJson(evidence: Evidence): JsonObject {
+  const asJson = (value: string | number): JsonValue =>
+    typeof value === 'number' ? new JsonNumber(String(value)) : value;
+  return new Map(Object.entries(evidence).map(([name, value]) => [name, asJson(value)]));
 }
 
 function answerFields({ type, keys, options, probabilities }: Distribution): Record<string, JsonValue> {

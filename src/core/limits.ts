@@ -17,6 +17,10 @@ export const LIMITS = {
   unbrokenRun: 65_536,
   /** Four times the largest window. The tokens of a longer text are not counted to its end. */
   countedTokens: 32_768,
+  /** Of a state as rendered, for a scan. */
+  scannedCharacters: 1_000_000,
+  /** Those characters times the options of all questions. A scan keeps each option's answer for each passage. */
+  scanWork: 30_000_000,
   /** The JSON of answers is counted this far. Only texts that the model does not read, such as ids, outrun it. */
   countedAnswer: { characters: 4096, charactersAToken: 64 },
 } as const;

@@ -8,7 +8,17 @@ export type ComputeUnits = (typeof COMPUTE_UNITS)[number];
 export type EngineName = 'coreml' | 'portable';
 
 /** What to do with a state that does not fit the model. */
-export type Overflow = 'truncate' | 'refuse';
+export type Overflow = 'truncate' | 'refuse' | 'scan';
+
+/** The passage that decided an answer in a scan. */
+export interface Evidence {
+  text: string;
+  /** For a JSON state: the JSON Pointer of the string, array or object that holds the passage. */
+  path?: string;
+  /** As `slice` takes them: places in the string, or among the array's or object's members. */
+  start: number;
+  end: number;
+}
 
 export type Precision = 'fp32' | 'int8';
 

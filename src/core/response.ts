@@ -12,6 +12,7 @@ export interface Decision {
   /** Before any cut. */
   readonly stateTokens: number;
   /** Counting stopped early, so there are more tokens. */
+  readonly isInputOver?: boolean | undefined;
   readonly isOutputOver?: boolean | undefined;
   readonly isStateOver?: boolean | undefined;
   /** Present when any question lost state: the least that one read. */
@@ -38,6 +39,7 @@ export function merged(decisions: readonly Decision[]): Decision {
     questions: decisions.flatMap((each) => each.questions),
     inputTokens: sum(decisions.map((each) => each.inputTokens)),
     outputTokens: sum(decisions.map((each) => each.outputTokens)),
+    isInputOver: decisions.some((each) => each.isInputOver),
     isOutputOver: decisions.some((each) => each.isOutputOver),
     modelMs: sum(decisions.map((each) => each.modelMs)),
     cut: cuts[0],
@@ -62,7 +64,11 @@ export function responseJson(decision: Decision): JsonObject {
     usage.set('state_tokens', integer(stateTokens)).set('state_tokens_used', integer(cut.stateTokensUsed));
     response.set('truncated', true);
   }
-  const bounds = namesWith({ output_tokens: decision.isOutputOver, state_tokens: decision.isStateOver });
+  const bounds = namesWith({
+    input_tokens: decision.isInputOver,
+    output_tokens: decision.isOutputOver,
+    state_tokens: decision.isStateOver,
+  });
   if (bounds) usage.set('lower_bounds', bounds);
   if (warnings.length > 0) response.set('warnings', [...warnings]);
   return response;

@@ -49,7 +49,9 @@ export interface Window {
 export interface FitOptions {
   /** At most the window's. */
   readonly maxTokens: number;
-  readonly overflow: Overflow;
+  readonly overflow: Exclude<Overflow, 'scan'>;
+  /** Rough logits will do, if the model has a quicker way to them. */
+  readonly skims?: boolean;
 }
 
 /** A piece of a request that runs without interruption. */

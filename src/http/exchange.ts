@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { workEnded } from '../core/abort.js';
 import { decodeText } from '../core/decode-text.js';
+import type { Overflow } from '../core/options.js';
+import { checkDecideOptions } from '../runtime/options.js';
 import type { BodyShare } from './body/budget.js';
 import { readUpload, type UploadLimit } from './body/upload.js';
 import type { ServedModel } from './served-model.js';
@@ -54,9 +56,15 @@ export class Exchange {
     return encoding && encoding !== 'identity' ? encoding : undefined;
   }
 
+  /** With the `overflow` of the URL's query, if it has one. */
   get model(): ServedModel {
-    if (this.service.loaded) return this.service.loaded;
-    throw this.service.unavailable();
+    const { loaded } = this.service;
+    if (!loaded) throw this.service.unavailable();
+    const asked = new URLSearchParams(this.raw.url?.replace(/^[^?]*/, '')).get('overflow');
+    if (asked === null) return loaded;
+    const options = { overflow: asked as Overflow };
+    checkDecideOptions(options);
+    return loaded.withOverflow(options.overflow);
   }
 
   /** The whole body, of any content type, decompressed and within the limits. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PRODUCT } from '../files/product.js';
+import { CHOICES } from '../runtime/options.js';
 import { JSON_TYPE, type Route, type RouteDoc } from './protocol.js';
 
 /** Schemas that are listed here by id appear once, under that name, and are referred to. */
@@ -13,6 +14,13 @@ const BODY_ERRORS = {
   415: 'An unsupported Content-Encoding',
   422: 'A request that is invalid, over a limit, or too long for the model',
   500: 'The model failed on this request',
+};
+
+const OVERFLOW = {
+  name: 'overflow',
+  in: 'query',
+  description: "What to do with a state that does not fit. The default is the server's --overflow",
+  schema: { type: 'string', enum: CHOICES.overflow },
 };
 
 export function openApiDocument(routes: readonly Route[]): object {
@@ -47,7 +55,7 @@ function operation({ id, summary, request, response, error }: RouteDoc, isOpen =
     operationId: id,
     summary,
     ...(!isOpen && { security: [{ key: [] }, {}] }),
-    ...(request && { requestBody: { required: true, content: content(request) } }),
+    ...(request && { parameters: [OVERFLOW], requestBody: { required: true, content: content(request) } }),
     responses: { 200: { description: 'Success', content: content(response) }, ...Object.fromEntries(failures) },
   };
 }

@@ -1,7 +1,8 @@
 import type { DecideOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import type { EncodedRequest } from '../core/request.js';
 import type { Decision } from '../core/response.js';
-import type { Decider, OnAnswer } from '../runtime/decider.js';
+import type { OnAnswer } from '../runtime/answerer.js';
+import type { Decider } from '../runtime/decider.js';
 import { HTTP_LIMITS } from './limits.js';
 import type { Metrics } from './metrics.js';
 
@@ -19,6 +20,11 @@ export class ServedModel {
     return this.decider.info;
   }
 
+  /** For a request that names its own. */
+  withOverflow(overflow: Overflow): ServedModel {
+    return new ServedModel(this.decider, overflow, this.metrics);
+  }
+
   decide(json: string, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
     return this.withEncoded(json, options, (request) => this.answer(request, options, onAnswer));
   }
@@ -29,7 +35,11 @@ export class ServedModel {
     options: DecideOptions,
     use: (request: EncodedRequest) => Result | Promise<Result>,
   ): Promise<Result> {
-    return this.decider.withEncoded(json, options, use);
+    return this.decider.withEncoded(json, { ...options, overflow: this.overflow }, use);
+  }
+
+  checkFit(request: EncodedRequest): void {
+    this.decider.checkFit(request, this.overflow);
   }
 
   countTokens(json: string, options: DecideOptions): Promise<TokenCount> {
@@ -38,7 +48,7 @@ export class ServedModel {
 
   /** Call it only inside `withEncoded`. */
   async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
-    const decision = await this.decider.answer(request, options, (question) => {
+    const decision = await this.decider.answer(request, { ...options, overflow: this.overflow }, (question) => {
       this.metrics.countQuestion();
       onAnswer?.(question);
     });

@@ -4,26 +4,23 @@ import { asRowFault, KevError } from '../core/errors.js';
 import { writeJson } from '../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
 import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
-import { softmax } from '../core/probabilities.js';
-import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
+import type { EncodedRequest } from '../core/request.js';
 import { type Decision, namesWith } from '../core/response.js';
-import { fewWarnings, warningsOf } from '../core/warnings.js';
+import { warningsOf } from '../core/warnings.js';
 import type { FitOptions, Logits } from '../families/family.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import { AnswerCounter } from '../tokenizer/answer-counter.js';
 import type { StateWithWords } from '../tokenizer/serve-encoder.js';
+import { Answerer, type OnAnswer } from './answerer.js';
 import { Embedder } from './embedder.js';
-import type { Lessons, Match } from './lessons.js';
+import type { Lessons } from './lessons.js';
 import { type LoadedModel, loadModel } from './load-model.js';
 import { ModelQueue } from './model-queue.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
-import { otherModelWarning } from './other-model.js';
+import { type Scan, Scanner } from './scan/scanner.js';
 
 const DEFAULT_MAX_QUEUE = 10_000;
 const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
-
-/** Hears each question's answer as soon as it is ready, in the request's order. It must not throw. */
-export type OnAnswer = (question: AnsweredQuestion) => void;
 
 interface EncodeOptions extends DecideOptions {
   /** For one of many long states, which share the limit. */
@@ -44,6 +41,8 @@ export class Decider {
   private readonly queue: ModelQueue;
   /** Undefined where the model gives embeddings itself. */
   private readonly embedder: Embedder | undefined;
+  private readonly answerer: Answerer;
+  private readonly scanner: Scanner;
   private readonly answerCounter: AnswerCounter;
   private closing: Promise<void> | undefined;
 
@@ -71,6 +70,8 @@ export class Decider {
   ) {
     this.queue = new ModelQueue(model, defaults.maxQueue ?? DEFAULT_MAX_QUEUE);
     this.embedder = model.runner.embedsStates ? undefined : new Embedder(defaults);
+    this.answerer = new Answerer(this.queue, this.embedder);
+    this.scanner = new Scanner(this.answerer);
     this.answerCounter = new AnswerCounter(
       (texts, signal) => model.encoder.call('countEach', texts, signal),
       model.encoder.loaded.splitsWordsAndDigits,
@@ -159,75 +160,43 @@ export class Decider {
   }
 
   /** Checks and tokenizes a further request in the same place in the queue. Call it only inside `withEncoded`. */
-  encode(
-    json: string,
-    {
-      dateFacts = this.defaults.dateFacts ?? false,
-      overflow,
-      countedTokens = LIMITS.countedTokens,
-      signal,
-    }: EncodeOptions,
-    withWords = this.lessons !== undefined,
-  ): Promise<EncodedRequest> {
+  async encode(json: string, options: EncodeOptions, withWords = this.lessons !== undefined): Promise<EncodedRequest> {
+    const { dateFacts = this.defaults.dateFacts ?? false, countedTokens = LIMITS.countedTokens, signal } = options;
     const { encoder, runner } = this.model;
     const { maxQuestions } = this;
-    const mayCut = this.fitOf({ overflow }).overflow === 'truncate';
-    const window = runner.window.tokens;
-    return encoder.call('encode', { json, dateFacts, withWords, window, countedTokens, mayCut, maxQuestions }, signal);
+    const overflow = this.overflowOf(options);
+    const reading = { withWords, window: runner.window.tokens, countedTokens, mayCut: overflow === 'truncate' };
+    const request = await encoder.call('encode', { json, dateFacts, maxQuestions, ...reading }, signal);
+    if (overflow !== 'scan') return request;
+    const state = { ...request.state, source: { json, dateFacts } };
+    return { ...request, state };
   }
 
   /** Throws what `answer` would, without running the model. */
   checkFit(request: EncodedRequest, overflow?: Overflow): void {
-    this.plan(request, { overflow });
+    if (!this.scanOf(request, { overflow })) this.answerer.checkFit(request, this.fitOf({ overflow }));
   }
 
-  /** Runs the model, and any lessons. Call it only inside `withEncoded`. */
+  /** Runs the model, and any lessons. Call it only inside `withEncoded`, with the same `overflow`. */
   async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
     const { signal, temperature = this.info.temperature } = options;
-    const state = request.state as StateWithWords;
-    const matches = request.questions.map((question) => this.lessons?.match(question));
-    const [besideModel] = this.embedder && matches.some(Boolean) ? await this.embedder.embed([state.text], signal) : [];
-    const ofName = otherModelWarning(request.model, this.model.name);
-    const questions: AnsweredQuestion[] = [];
-    const answerNext = (embedding = besideModel, logits?: Logits, isCut = false): void => {
-      const [question, match] = [request.questions[questions.length] as EncodedQuestion, matches[questions.length]];
-      const own = match?.answer({ words: state.words, embedding: embedding as Float32Array }, logits) ?? {
-        logits: logits as Logits,
-        probabilities: softmax(logits as Logits, temperature),
-      };
-      // A taught answer reads the words of any language, so the model's own warnings are only for the others.
-      const ofModel = match?.isTaught ? [] : [state.warning, question.prompt.warning];
-      const ofLessons = match ? match.warningFor(state) : this.lessons?.warningFor(question);
-      const warnings = fewWarnings(
-        [ofName, ...ofModel, ofLessons, ...(question.warnings ?? [])].filter((each) => each !== undefined),
-      );
-      const { id, type, keys, options: texts } = question;
-      const answered = { id, type, keys, options: texts, isCut, warnings, ...own };
-      questions.push(answered);
-      onAnswer?.(answered);
-    };
-    const answerWithoutModel = (embedding: Float32Array | undefined): void => {
-      while (matches[questions.length]?.usesModel === false) answerNext(embedding);
-    };
-    const run = await this.queue.ask(
-      this.forModel(request, matches),
-      this.fitOf(options),
-      signal,
-      (logits, tokensRead, embedding) => {
-        answerWithoutModel(embedding);
-        answerNext(embedding, logits, tokensRead < state.tokens);
-      },
-    );
-    answerWithoutModel(run.embedding);
+    const asking = { ...this.fitOf(options), temperature, signal };
+    const scan = this.scanOf(request, options);
+    const { questions, stateTokensRead, ...run } = await (scan
+      ? this.scanner.answer(request, scan, asking)
+      : this.answerer.answer(request, asking, onAnswer));
+    if (scan) for (const question of questions) onAnswer?.(question);
 
-    const stateTokensUsed = run.stateTokensRead.reduce((a, b) => Math.min(a, b), state.tokens);
+    const { state } = request;
+    const stateTokensUsed = stateTokensRead.reduce((a, b) => Math.min(a, b), state.tokens);
     return {
       model: request.model,
       questions,
       inputTokens: run.inputTokens,
+      isInputOver: scan && state.isOver,
       ...(await this.countOutput(request, questions, signal)),
       stateTokens: state.tokens,
-      isStateOver: state.isOver,
+      isStateOver: !scan && state.isOver,
       cut: stateTokensUsed < state.tokens ? { stateTokensUsed } : undefined,
       passes: run.passes,
       modelMs: run.modelMs,
@@ -246,7 +215,8 @@ export class Decider {
   ): Promise<(Observation | KevError)[]> {
     const unlessFaulty = <Item, Result>(items: readonly (Item | KevError)[], work: (item: Item) => Promise<Result>) =>
       Promise.all(items.map((item) => (item instanceof KevError ? item : work(item).catch(asRowFault))));
-    const fit = this.fitOf({ overflow: overflow ?? 'truncate' });
+    // A label is about a whole row, and so cannot teach which passage of a scan decides.
+    const fit = this.fitOf({ overflow: overflow === 'refuse' ? overflow : 'truncate' });
     const requests = await unlessFaulty(jsons, async (json) => {
       checkSize(json);
       return this.encode(json, { signal, overflow: fit.overflow }, true);
@@ -297,27 +267,22 @@ export class Decider {
     return { outputTokens: await this.answerCounter.countStart(json, most, signal), isOutputOver: json.length > most };
   }
 
-  private plan(request: EncodedRequest, options: DecideOptions): void {
-    const asked = this.forModel(
-      request,
-      request.questions.map((question) => this.lessons?.match(question)),
-    );
-    if (asked.questions.length > 0) this.model.runner.plan(asked, this.fitOf(options));
+  private scanOf(request: EncodedRequest, options: DecideOptions): Scan | undefined {
+    return this.overflowOf(options) === 'scan' ? this.scanner.plan(request, this.fitOf(options)) : undefined;
+  }
+
+  private overflowOf(options: DecideOptions): Overflow {
+    return options.overflow ?? this.defaults.overflow ?? 'refuse';
   }
 
   private fitOf(options: DecideOptions): FitOptions {
-    return { maxTokens: this.maxTokens(options), overflow: options.overflow ?? this.defaults.overflow ?? 'refuse' };
-  }
-
-  private forModel(request: EncodedRequest, matches: readonly (Match | undefined)[]): EncodedRequest {
-    if (!this.lessons) return request;
-    return { ...request, questions: request.questions.filter((_, at) => matches[at]?.usesModel !== false) };
+    const overflow = this.overflowOf(options) === 'truncate' ? 'truncate' : 'refuse';
+    return { maxTokens: this.maxTokens(options), overflow };
   }
 
   private fits(request: EncodedRequest, options: DecideOptions): boolean {
     try {
-      this.plan(request, { ...options, overflow: 'refuse' });
-      return true;
+      return !this.answerer.misfitOf(request, this.fitOf(options));
     } catch (error) {
       if (error instanceof KevError) return false;
       throw error;

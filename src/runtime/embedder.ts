@@ -5,8 +5,10 @@ import type { RequestText } from '../tokenizer/serve-encoder.js';
 import { loadModel } from './load-model.js';
 import { ModelQueue } from './model-queue.js';
 
-/** A request must ask something. */
-const ANY_QUESTION = { _: { type: 'score', criteria: [null] } };
+/** A request whose state is all that matters. It must ask something. */
+export function stateAlone(state: string): string {
+  return JSON.stringify({ state, questions: { _: { type: 'score', criteria: [null] } } });
+}
 
 /** The starter beside a model that gives no embeddings, which taught questions need. It is loaded on first need. */
 export class Embedder {
@@ -32,8 +34,7 @@ export class Embedder {
     const queue = await this.load();
     const { runner, encoder } = queue.model;
     const how = readingOnly(runner.window.tokens);
-    const encode = (state: string) =>
-      encoder.call('encode', { json: JSON.stringify({ state, questions: ANY_QUESTION }), ...how }, signal);
+    const encode = (state: string) => encoder.call('encode', { json: stateAlone(state), ...how }, signal);
     const requests = await Promise.all(texts.map(encode));
     const fit = { maxTokens: runner.window.tokens, overflow: 'truncate' } as const;
     const runs = await Promise.all(requests.map((request) => queue.ask({ ...request, questions: [] }, fit, signal)));

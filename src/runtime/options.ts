@@ -10,7 +10,7 @@ export const CHOICES = {
   units: COMPUTE_UNITS,
   precision: ['fp32', 'int8'],
   graph: ['auto', 'faithful'],
-  overflow: ['truncate', 'refuse'],
+  overflow: ['truncate', 'refuse', 'scan'],
 } as const;
 
 export type Rule = readonly [wanted: string, accepts: (value: unknown) => boolean];

@@ -1,5 +1,7 @@
+import { withDateFacts } from '../core/date-facts.js';
 import { parseJson } from '../core/json/parse.js';
 import { checkQuestionLimit } from '../core/limits.js';
+import { type Passage, sentencesOf, wholeText } from '../core/passages.js';
 import {
   type Encoded,
   type EncodedRequest,
@@ -100,11 +102,23 @@ function methodsWith(loadEncoding: LoadEncoding) {
       await nextTurn(signal);
       const reading = { allowance: new Allowance(request.window, request.countedTokens), mayCut: request.mayCut };
       const encoded = await encoding.encode(rendered, signal, source, reading);
-      if (!request.withWords) return encoded;
+      const counted = { ...encoded.state, characters: rendered.state.length };
+      if (!request.withWords) return { ...encoded, state: counted };
       const words = await inTurns((await import('../teaching/words.js')).findWords(rendered.state), signal);
       const text = rendered.state.slice(0, EMBEDDED_CHARACTERS).replace(/\p{Surrogate}$/u, '');
-      const state: StateWithWords = { ...encoded.state, words, text, isText: typeof source.state === 'string' };
+      const state: StateWithWords = { ...counted, words, text, isText: typeof source.state === 'string' };
       return { ...encoded, state };
+    },
+    /** The sentences of a request's state, for a scan. There is always one. */
+    async split({ json, dateFacts, size }: RequestText & { size: number }, signal: AbortSignal): Promise<Passage[]> {
+      await firstTurn(signal, json.length);
+      const { state } = checkRequest(parseJson(json));
+      const sentences: Passage[] = [];
+      for (const sentence of sentencesOf(dateFacts ? withDateFacts(state) : state, size)) {
+        sentences.push(sentence);
+        await nextTurn(signal);
+      }
+      return sentences.length > 0 ? sentences : [wholeText('')];
     },
     async countEach(texts: readonly string[], signal: AbortSignal): Promise<number[]> {
       await firstTurn(signal, texts.join('').length);

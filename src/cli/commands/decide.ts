@@ -34,7 +34,7 @@ async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: st
       const [stateTokens, stateTokensUsed] = [decision.stateTokens, decision.cut.stateTokensUsed];
       onNotice(
         `warning: the state was truncated from ${decision.isStateOver ? 'over ' : ''}${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
-          `${grouped(decider.info.max_tokens)}-token row; --overflow refuse makes this an error`,
+          `${grouped(decider.info.max_tokens)}-token row; --overflow scan reads all of it, and --overflow refuse makes this an error`,
       );
     }
     for (const warning of decision.warnings) onNotice(`warning: ${warning}`);

@@ -58,7 +58,7 @@ function stateTooLong(state: Encoded, room: number, { id, prompt }: EncodedQuest
     'state_too_long',
     `state is ${sizeOf(state.tokens, state)}, over the ${grouped(room)}-token limit (the <state> token included) that ` +
       `question ${quote(id)} (${grouped(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of a ${grouped(maxTokens)}-token row; ` +
-      'shorten the state, or set overflow to "truncate" to read only its start',
+      'shorten the state, or set overflow to "scan" to read all of it or "truncate" to read only its start',
     {
       details: {
         question: id,

@@ -46,9 +46,9 @@ export function decideRows(
     async function encode(row: CallRow): Promise<EncodedRequest | Failure> {
       if ('failure' in row) return row.failure;
       const json = `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`;
-      const own = await model.decider.encode(json, { signal, countedTokens });
+      const own = await model.decider.encode(json, { signal, countedTokens, overflow: model.overflow });
       const request = row.questions ? own : { ...shared, state: own.state };
-      model.decider.checkFit(request);
+      model.checkFit(request);
       return askedModel === undefined ? request : { ...request, model: askedModel };
     }
 

@@ -55,17 +55,24 @@ export interface TableOptions {
   readonly questions: readonly RenderedQuestion[];
   /** The questions with a saved threshold, which get a `review` column. */
   readonly reviewed: readonly RenderedQuestion[];
+  /** Long states are scanned, so each question gets an `evidence` column. */
+  readonly hasEvidence: boolean;
   readonly delimiter: string;
   /** Excel reads a file as UTF-8 only with a byte order mark. */
   readonly hasMark: boolean;
 }
 
 /** The input's columns, then each question's, then `kev.truncated` and `kev.error`. */
-export function tableFormat({ header, questions, reviewed, delimiter, hasMark }: TableOptions): OutputFormat {
+export function tableFormat(options: TableOptions): OutputFormat {
+  const { header, questions, reviewed, hasEvidence, delimiter, hasMark } = options;
   const answerColumns = questions.flatMap((question) =>
-    ['answer', 'probability', ...ANSWER_FIELDS[question.type], ...(reviewed.includes(question) ? ['review'] : [])].map(
-      (field) => `${question.id}.${field}`,
-    ),
+    [
+      'answer',
+      'probability',
+      ...ANSWER_FIELDS[question.type],
+      ...(reviewed.includes(question) ? ['review'] : []),
+      ...(hasEvidence ? ['evidence'] : []),
+    ].map((field) => `${question.id}.${field}`),
   );
   const added = [...answerColumns, 'kev.truncated', 'kev.error'];
   const taken = added.find((name) => header.includes(name));
@@ -83,7 +90,11 @@ export function tableFormat({ header, questions, reviewed, delimiter, hasMark }:
               '',
               `${result.code}: ${result.message}`,
             ]
-          : [...result.questions.flatMap(answerCells), result.cut ? 'true' : '', ''];
+          : [
+              ...result.questions.flatMap((question) => answerCells(question, hasEvidence)),
+              result.cut ? 'true' : '',
+              '',
+            ];
       return `${join(cells)}\n`;
     },
     statusOf(closing) {
@@ -93,8 +104,8 @@ export function tableFormat({ header, questions, reviewed, delimiter, hasMark }:
   };
 }
 
-function answerCells(question: AnsweredQuestion): string[] {
-  const { type, keys, probabilities, needsReview } = question;
+function answerCells(question: AnsweredQuestion, hasEvidence: boolean): string[] {
+  const { type, keys, probabilities, needsReview, evidence } = question;
   const answer = answerJson(question);
   const top = argmax(probabilities);
   const textOf = (value: JsonValue | undefined): string => (value instanceof JsonNumber ? value.text : '');
@@ -104,5 +115,6 @@ function answerCells(question: AnsweredQuestion): string[] {
     floatText(round4(probabilities[top] as number)),
     ...fields,
     ...(needsReview === undefined ? [] : [needsReview ? 'true' : '']),
+    ...(hasEvidence ? [evidence?.text ?? ''] : []),
   ];
 }

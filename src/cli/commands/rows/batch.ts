@@ -51,9 +51,9 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
       throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
     }
     // A table that cannot be written is refused before the model loads.
-    outputFormat(formatName, job, false);
+    outputFormat(formatName, job, flags, false);
     const { decider, write, model } = await (resume && out !== undefined ? loadToResume(job, out, flags) : job.load());
-    const format = outputFormat(formatName, job, out !== undefined, decider);
+    const format = outputFormat(formatName, job, flags, out !== undefined, decider);
     const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
     const rows = input.rows[Symbol.asyncIterator]();
     const counts: Counts = { answered: 0, truncated: 0, failed: 0 };
@@ -118,7 +118,13 @@ function formatNamedBy(out = ''): FormatName {
   return extension === 'csv' || extension === 'tsv' ? extension : 'jsonl';
 }
 
-function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean, decider?: Decider): OutputFormat {
+function outputFormat(
+  name: FormatName,
+  { input, set }: FileJob,
+  flags: FileFlags,
+  isFile: boolean,
+  decider?: Decider,
+): OutputFormat {
   if (name === 'jsonl') return JSON_LINES;
   if (!set) {
     throw new KevError('invalid_option', "a table's answer columns come from a question set; give --questions SET");
@@ -128,6 +134,7 @@ function outputFormat(name: FormatName, { input, set }: FileJob, isFile: boolean
     header: input.header,
     questions: set.rendered,
     reviewed: set.rendered.filter((question) => decider?.lessons?.hasThreshold(question)),
+    hasEvidence: flags.overflow === 'scan',
     delimiter: name === 'csv' ? ',' : '\t',
     hasMark,
   });
@@ -177,7 +184,7 @@ function summarize({ answered, truncated, failed }: Counts, maxTokens: number, o
   if (truncated > 0) {
     notice(
       `warning: ${grouped(truncated)} of ${total} did not fit ${grouped(maxTokens)} tokens and got an answer from ` +
-        'their start only, marked "truncated"; --overflow refuse makes them errors',
+        'their start only, marked "truncated"; --overflow scan reads all of each, and --overflow refuse makes them errors',
     );
   }
   if (failed > 0) {

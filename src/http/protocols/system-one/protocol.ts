@@ -8,7 +8,7 @@ import { invalidRequest } from '../../../core/request-schema.js';
 import { type Decision, merged } from '../../../core/response.js';
 import { anyWarnings } from '../../../core/warnings.js';
 import { quote } from '../../../core/wording.js';
-import type { OnAnswer } from '../../../runtime/decider.js';
+import type { OnAnswer } from '../../../runtime/answerer.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
@@ -55,7 +55,7 @@ function decisionReply(decision: Decision, model: ServedModel): Reply {
 async function separate(exchange: Exchange): Promise<Reply> {
   const { model, signal } = exchange;
   async function inPasses(request: EncodedRequest): Promise<Decision> {
-    model.decider.checkFit(request);
+    model.checkFit(request);
     const passes: Decision[] = [];
     for (const question of request.questions) {
       passes.push(await model.answer({ ...request, questions: [question] }, { signal }));

@@ -54,6 +54,10 @@ export const request = named('Request', z.object({ state: content, ...asked }).m
 const marks = {
   taught: z.literal(true).optional().describe('The answer comes from a taught file'),
   review: z.literal(true).optional().describe('A person should check it'),
+  evidence: z
+    .strictObject({ text: z.string(), path: z.string().optional(), start: count, end: count })
+    .optional()
+    .describe('The passage that decided, when a long state was scanned'),
 };
 
 const answer = named(
