@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 const preactLicence = await readFile('node_modules/preact/LICENSE', 'utf8');
 
 await build({
-  entryPoints: ['main.js', 'style.css', 'index.html', 'icon.svg'].map((name) => `src/playground/${name}`),
+  entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((name) => `src/playground/${name}`),
   outdir: 'dist/playground',
   loader: { '.html': 'copy', '.svg': 'copy' },
   bundle: true,

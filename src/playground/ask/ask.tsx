@@ -1,0 +1,178 @@
+import { useContext, useEffect, useMemo, useRef } from 'preact/hooks';
+import { writeJson } from '../../core/json/write.js';
+import { type DecisionReply, SCAN } from '../answers.js';
+import { ConnectionContext } from '../connection.js';
+import { type Asking, type Draft, stateOf } from '../form.js';
+import { Busy, CopyButton, Notice, Undoable } from '../parts.js';
+import { call } from '../server.js';
+import { useSaved, useSavedLarge } from '../storage.js';
+import { useTask } from '../use-task.js';
+import { EXAMPLES } from './examples.js';
+import { FormView } from './form-view.js';
+import { JsonView, tryPasted } from './json-view.js';
+import { LengthNote, useTokenCount } from './length-note.js';
+import { type Decided, Results } from './results.js';
+import { type Call, curlSnippet, typeScriptSnippet } from './snippets.js';
+import { useUndo } from './use-undo.js';
+
+const VIEWS = ['Form', 'JSON'] as const;
+/** As in style.css. */
+const NARROW = '(max-width: 52rem)';
+
+interface Props {
+  readonly isShown: boolean;
+  readonly draft: Draft;
+  readonly asking: Asking;
+  setDraft(draft: Draft): void;
+}
+
+type Request = Omit<Decided, 'reply' | 'questions'>;
+
+function requestOf(draft: Draft, { json, problem }: Asking): Request | Error {
+  if (problem) return new Error(problem);
+  try {
+    const stateJson = draft.isJson ? writeJson(stateOf(draft)) : JSON.stringify(draft.text);
+    return { stateJson, body: `{"state": ${stateJson}, "questions": ${json}}` };
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+export function Ask({ isShown, draft, asking, setDraft }: Props) {
+  const [view, setView] = useSaved<(typeof VIEWS)[number]>('view', 'Form');
+  const undoing = useUndo(draft, setDraft);
+  const [decided, setDecided] = useSavedLarge<Decided>('decided');
+  const { key } = useContext(ConnectionContext);
+  const answers = useRef<HTMLElement>(null);
+
+  const typed = view === 'JSON' ? draft.typed : undefined;
+  const pasted = useMemo(() => (typed === undefined ? undefined : tryPasted(typed)), [typed]);
+  const request = useMemo(
+    () => (pasted instanceof Error ? new Error('Mend the JSON first.') : requestOf(draft, asking)),
+    [draft, pasted],
+  );
+  const body = request instanceof Error ? undefined : request.body;
+  const count = useTokenCount(body);
+  const task = useTask([draft, view]);
+
+  const decide = () =>
+    task.start(async (signal) => {
+      if (request instanceof Error) throw request;
+      const reply = await call<DecisionReply>(`v1/systemone${SCAN}`, request.body, signal);
+      setDecided({ ...request, questions: asking.questions, reply });
+      // On a phone they are below the form.
+      if (matchMedia(NARROW).matches) requestAnimationFrame(() => answers.current?.scrollIntoView());
+    });
+
+  const latestDecide = useRef(decide);
+  latestDecide.current = decide;
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (!isShown || event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      latestDecide.current();
+    };
+    addEventListener('keydown', onKeyDown);
+    return () => removeEventListener('keydown', onKeyDown);
+  }, [isShown]);
+
+  function edit(change: Partial<Draft>, loss?: string): void {
+    const edited = { ...draft, ...change, typed: undefined };
+    if (loss) undoing.replace(edited, loss);
+    else setDraft(edited);
+  }
+
+  function showExample(name: string): void {
+    const example = EXAMPLES[name]?.();
+    if (example) undoing.replace(example, 'Your text and questions were replaced.');
+  }
+
+  const snippet = (write: (call: Call) => string) => {
+    const url = new URL(`v1/systemone${count?.fits ? '' : SCAN}`, location.href).href;
+    return body === undefined ? undefined : () => write({ url, body, needsKey: key !== '' });
+  };
+
+  return (
+    <div class="ask" hidden={!isShown}>
+      <section class="pane" aria-label="Request">
+        <div class="line">
+          <select
+            aria-label="Start from an example"
+            value=""
+            onChange={({ currentTarget }) => showExample(currentTarget.value)}
+          >
+            <option value="">Start from…</option>
+            {Object.keys(EXAMPLES).map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+          <div class="segments" role="radiogroup" aria-label="View">
+            {VIEWS.map((name) => (
+              <label key={name}>
+                <input type="radio" name="view" checked={name === view} onChange={() => setView(name)} />
+                {name}
+              </label>
+            ))}
+          </div>
+        </div>
+        {undoing.words && (
+          <Undoable onUndo={undoing.undo} onKeep={undoing.keep}>
+            {undoing.words}
+          </Undoable>
+        )}
+        <div class="scrolls">
+          {view === 'Form' ? (
+            <FormView draft={draft} edit={edit}>
+              <LengthNote count={count} />
+            </FormView>
+          ) : (
+            <>
+              <JsonView {...{ draft, asking, pasted, setDraft }} />
+              <LengthNote count={count} />
+            </>
+          )}
+        </div>
+        <div class="actions">
+          {task.error && <Notice kind="error">{task.error}</Notice>}
+          <button
+            type="button"
+            class="primary"
+            title="Ctrl+Enter, or ⌘+Enter on a Mac"
+            aria-keyshortcuts="Control+Enter Meta+Enter"
+            aria-disabled={task.isBusy}
+            onClick={decide}
+          >
+            Decide
+          </button>
+          <Busy task={task}>Deciding…</Busy>
+          <span class="copies">
+            <CopyButton text={snippet(curlSnippet)}>Copy as curl</CopyButton>
+            <CopyButton text={snippet(typeScriptSnippet)}>Copy as TypeScript</CopyButton>
+          </span>
+        </div>
+      </section>
+      <section class="pane" aria-labelledby="answers" aria-busy={task.isBusy} ref={answers}>
+        <div class="line">
+          <h2 id="answers">Answers</h2>
+          <span class="hint" role="status">
+            {decided && decided.body === body && `${Math.round(decided.reply.latency_ms)} ms in the model`}
+          </span>
+        </div>
+        <div class="scrolls">
+          {decided ? (
+            <Results decided={decided} isStale={decided.body !== body} />
+          ) : (
+            <p class="empty">
+              Press Decide to answer the questions about the text. Then put in a text and questions of your own.
+            </p>
+          )}
+        </div>
+        <div class="actions">
+          <a class="button next" href="#rows">
+            Next: ask about a whole file →
+          </a>
+        </div>
+      </section>
+    </div>
+  );
+}

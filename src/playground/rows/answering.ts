@@ -1,0 +1,90 @@
+import { useEffect } from 'preact/hooks';
+import { type Answer, answerTo, type DecisionReply, SCAN } from '../answers.js';
+import type { Asking } from '../form.js';
+import { callForLines } from '../server.js';
+import { useSavedLarge } from '../storage.js';
+import { useTask } from '../use-task.js';
+import type { Line, Sheet } from './sheet.js';
+
+/** A browser reads no reply until it has sent everything, so each request must be small enough not to stall. */
+const CHUNK = { rows: 64, characters: 200_000 };
+const SHOW_MS = 300;
+const SHOWS_A_SAVE = 16;
+const NONE: readonly Result[] = [];
+
+export interface Result {
+  /** For each question. Absent where the row failed. */
+  readonly answers?: readonly Answer[];
+  readonly warnings?: readonly string[] | undefined;
+  readonly error?: string;
+}
+
+interface Run {
+  readonly source: string;
+  readonly questionsJson: string;
+  /** Of the first rows. */
+  readonly results: readonly Result[];
+}
+
+/** The answers to a sheet's rows. Those to other questions, or about another column, are never given. */
+export function useAnswering(sheet: Sheet | undefined, lines: readonly Line[], asking: Asking) {
+  const [run, setRun] = useSavedLarge<Run>('run');
+  const source = `${sheet?.id}/${sheet?.column}`;
+  const task = useTask([source, asking.json]);
+  const isOutdated = run?.source === source && run.questionsJson !== asking.json;
+  const results = run?.source === source && !isOutdated ? run.results : NONE;
+  useEffect(() => task.cancel, [source, asking.json]);
+
+  async function answerTheRest(signal: AbortSignal): Promise<void> {
+    const all = [...results];
+    const show = (isPassing: boolean) => setRun({ source, questionsJson: asking.json, results: [...all] }, isPassing);
+    let [shown, ticks] = [all.length, 0];
+    const timer = setInterval(() => {
+      if (shown < all.length) show(++ticks % SHOWS_A_SAVE !== 0);
+      shown = all.length;
+    }, SHOW_MS);
+    // However the task ends, its signal aborts.
+    signal.addEventListener('abort', () => {
+      clearInterval(timer);
+      show(false);
+    });
+    while (all.length < lines.length) {
+      for await (const result of answerChunk(chunkAt(lines, all.length), asking, signal)) all.push(result);
+    }
+  }
+
+  return { results, isOutdated, task, start: () => task.start(answerTheRest) };
+}
+
+function chunkAt(lines: readonly Line[], start: number): Line[] {
+  let characters = 0;
+  return lines.slice(start, start + CHUNK.rows).filter(({ text }, at) => {
+    characters += text.length;
+    return at === 0 || characters <= CHUNK.characters;
+  });
+}
+
+/** A result for each line, in order. */
+async function* answerChunk(chunk: readonly Line[], { json, questions }: Asking, signal: AbortSignal) {
+  const states = chunk.flatMap(({ text, error }) => (error ? [] : JSON.stringify(text)));
+  const body = [`{"questions": ${json}}`, ...states].join('\n');
+  const replies = callForLines<DecisionReply & { error?: string; code?: string }>(
+    `v1/systemone/stream${SCAN}`,
+    body,
+    signal,
+  );
+  for (const line of chunk) {
+    if (line.error) {
+      yield { error: line.error } satisfies Result;
+      continue;
+    }
+    const { done, value: reply } = await replies.next();
+    if (done) throw new Error('The server’s reply was cut short.');
+    // These say nothing about the row, which is then asked again.
+    if (reply.code === 'busy' || reply.code === 'closed' || reply.code === 'internal') throw new Error(reply.error);
+    yield reply.error
+      ? { error: reply.error }
+      : { answers: questions.map((question) => answerTo(question, reply)), warnings: reply.warnings };
+  }
+  await replies.next();
+}

@@ -1,0 +1,93 @@
+import { useMemo, useState } from 'preact/hooks';
+import { grouped, listed } from '../../core/wording.js';
+import type { Asked } from '../form.js';
+import { Notice, Undoable } from '../parts.js';
+import { counted } from '../words.js';
+import { type Labels, type LabelsOfOne, labelColumn, labelOf, labelsInColumn, lostNames } from './labels.js';
+import { columnName, type Line, type Sheet } from './sheet.js';
+
+const CLEAR = 'clear';
+
+interface Props {
+  readonly sheet: Sheet;
+  readonly lines: readonly Line[];
+  readonly question: Asked;
+  readonly labels: Labels;
+  setLabels(labels: Labels): void;
+}
+
+/** Changes many of a question's labels at once: takes them from a column, or clears them. Either can be undone. */
+export function LabelTools({ sheet, lines, question, labels, setLabels }: Props) {
+  const [last, setLast] = useState<{ outcome: string; before: LabelsOfOne } | undefined>(undefined);
+  const own = labels[question.key] ?? {};
+  const labelled = new Set(lines.flatMap((line) => (labelOf(labels, question, line) === undefined ? [] : line.id)));
+  const lost = lostNames(lines, question, labels);
+  const named = useMemo(() => labelColumn(sheet, question), [sheet, question]);
+
+  function change(changed: LabelsOfOne, outcome: string): void {
+    setLast({ outcome, before: Object.fromEntries(Object.keys(changed).map((id) => [id, own[id]])) });
+    setLabels({ ...labels, [question.key]: { ...own, ...changed } });
+  }
+
+  function take(column: number): void {
+    const { found, unknown } = labelsInColumn(sheet, lines, question, column);
+    const added = Object.entries(found).filter(([id]) => !labelled.has(id));
+    const kept = Object.entries(found).filter(([id, name]) => labelled.has(id) && own[id] !== name).length;
+    const outcome = [
+      `Took ${counted(added.length, 'label')} from “${columnName(sheet, column)}”.`,
+      kept > 0 && `Yours were kept for ${counted(kept, 'row')} where it differs.`,
+      unknown.length > 0 &&
+        `Left out ${counted(unknown.length, 'cell')} with no such answer: ${listed(new Set(unknown))}.`,
+    ];
+    change(Object.fromEntries(added), outcome.filter(Boolean).join(' '));
+  }
+
+  function clear(): void {
+    change(Object.fromEntries(lines.map(({ id }) => [id, undefined])), `Cleared ${counted(labelled.size, 'label')}.`);
+  }
+
+  function undo(before: LabelsOfOne): void {
+    setLabels({ ...labels, [question.key]: { ...own, ...before } });
+    setLast(undefined);
+  }
+
+  return (
+    <>
+      <span class="tally" role="status">
+        <b>{grouped(labelled.size)}</b> labelled
+      </span>
+      <select
+        aria-label="Change many labels"
+        class="many"
+        value=""
+        onChange={({ currentTarget: { value } }) => (value === CLEAR ? clear() : take(Number(value)))}
+      >
+        <option value="">Import or clear…</option>
+        {sheet.columns.map(
+          (_, at) =>
+            at !== sheet.column && (
+              <option key={at} value={at}>
+                Take labels from “{columnName(sheet, at)}”
+              </option>
+            ),
+        )}
+        <option value={CLEAR}>Clear all labels</option>
+      </select>
+      {named !== undefined && !last && (
+        <button type="button" class="quiet" onClick={() => take(named)}>
+          Use the labels in the column “{columnName(sheet, named)}”
+        </button>
+      )}
+      {last && (
+        <Undoable onUndo={() => undo(last.before)} onKeep={() => setLast(undefined)}>
+          {last.outcome}
+        </Undoable>
+      )}
+      {lost.length > 0 && (
+        <Notice kind="warning">
+          Rows labelled {listed(lost)} count as unlabelled, as the question no longer has that answer.
+        </Notice>
+      )}
+    </>
+  );
+}
