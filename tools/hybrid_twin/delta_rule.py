@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tools.hybrid_twin.layers import size, unit_rms
-from tools.hybrid_twin.shapes import CHUNK
+from tools.hybrid_twin.shapes import CHUNK, CONV_KERNEL
 
 
 class Terms(NamedTuple):
@@ -24,6 +24,14 @@ class Terms(NamedTuple):
     value: Tensor
     rate: Tensor
     log_decay: Tensor
+
+
+def over_row(net: Any, x: Tensor) -> Tensor:
+    """The whole layer, on one row of tokens."""
+    channels = functional.pad(net.in_proj_qkv(x).transpose(1, 2), (CONV_KERNEL - 1, 0))
+    convolved = functional.conv1d(channels, net.conv1d.weight, groups=net.conv_dim).transpose(1, 2)[0]
+    reads, _ = scan(terms_of(net, x, convolved), invert_by_blocks)
+    return gated_output(net, x, torch.stack(reads, 1).reshape(net.num_v_heads, size(x, 1), -1))
 
 
 def terms_of(net: Any, x: Tensor, convolved: Tensor) -> Terms:

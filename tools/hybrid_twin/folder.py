@@ -3,21 +3,22 @@
 import json
 import shutil
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
 import coremltools as ct
 import numpy as np
-import torch
 
 from tools.hybrid_twin import shapes
-from tools.hybrid_twin.graphs import FusedGraph, RowGraph, rotary_size
+from tools.hybrid_twin.convert import convert
+from tools.hybrid_twin.graphs import FusedGraph, RowGraph
+from tools.hybrid_twin.layers import rotary_size
 from tools.hybrid_twin.reference import SEED
 from tools.kev_encoding import RowEncoder
 from tools.twin.reference import ReferenceModel
 
 _NOT_KEV = f"a twin for tests, not Kev: its weights are seeded (seed {SEED}), so its answers mean nothing"
+_OUTPUTS = {"logits": np.float32, "probabilities": np.float32}
 
 
 def write_folder(out: Path, model: ReferenceModel, encoder: RowEncoder, one_function: bool) -> None:
@@ -25,7 +26,7 @@ def write_folder(out: Path, model: ReferenceModel, encoder: RowEncoder, one_func
     shared = {
         "source_run": _NOT_KEV,
         "hidden_size": model.decoder.config.hidden_size,
-        "rotary_dim": rotary_size(model),
+        "rotary_dim": rotary_size(model.decoder),
         "rope_theta": shapes.ROPE_THETA,
         "vocab_size": model.decoder.config.vocab_size,
         "pad_id": encoder.pad_id,
@@ -47,7 +48,7 @@ def write_folder(out: Path, model: ReferenceModel, encoder: RowEncoder, one_func
             model.decoder.embed_tokens.weight.half().numpy().tofile(folder / "embeddings.f16")
         if one_function:
             break
-        package = _convert(RowGraph(model, tokens, options), np.float32, ct.target.iOS17)
+        package = convert(RowGraph(model, tokens, options), np.float32, _OUTPUTS, ct.target.iOS17)
         package.user_defined_metadata.update(twin=_NOT_KEV, length=str(tokens), max_options=str(options))
         package.save(str(folder / "KevRow_fp16.mlpackage"))
 
@@ -64,26 +65,11 @@ def _write_fused(path: Path, model: ReferenceModel, state_buckets: list[int]) ->
     with tempfile.TemporaryDirectory() as scratch:
         for tokens, name in names.items():
             single = f"{scratch}/{name}.mlpackage"
-            _convert(FusedGraph(model, tokens), np.float16, ct.target.iOS18).save(single)
+            convert(FusedGraph(model, tokens), np.float16, _OUTPUTS, ct.target.iOS18).save(single)
             functions.add_function(single, "main", name)
         functions.default_function_name = min(names.values())
         shutil.rmtree(path, ignore_errors=True)
         ct.utils.save_multifunction(functions, str(path))
-
-
-def _convert(graph: RowGraph | FusedGraph, input_type: Any, target: Any) -> Any:
-    with warnings.catch_warnings():
-        # Sizes are meant to be recorded as constants.
-        warnings.simplefilter("ignore", torch.jit._trace.TracerWarning)
-        traced = torch.jit.trace(graph, tuple(map(torch.zeros, graph.shapes.values())), check_trace=False)
-    return ct.convert(
-        traced,
-        inputs=[ct.TensorType(name, shape, input_type) for name, shape in graph.shapes.items()],
-        outputs=[ct.TensorType(name, dtype=np.float32) for name in ("logits", "probabilities")],
-        minimum_deployment_target=target,
-        compute_precision=ct.precision.FLOAT16,
-        skip_model_load=True,
-    )
 
 
 def _write_config(folder: Path, settings: dict[str, Any]) -> None:

@@ -7,23 +7,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tools.hybrid_twin import delta_rule
-from tools.hybrid_twin.layers import MASKED, causal_bias, decode, point, size
+from tools.hybrid_twin.layers import MASKED, causal_bias, decode, point, rotary_size, size
 from tools.hybrid_twin.shapes import CONV_KERNEL, LANE, OPTIONS, QUESTIONS, SLOTS
 from tools.twin.reference import ReferenceModel
 
 _LAGS = CONV_KERNEL - 1
 
 
-def rotary_size(model: ReferenceModel) -> int:
-    config = model.decoder.config
-    return int(config.head_dim * config.rope_parameters["partial_rotary_factor"])
-
-
 class _Graph(nn.Module):
     def __init__(self, model: ReferenceModel, tokens: int, **shapes: tuple[int, ...]) -> None:
         super().__init__()
         self.model = model
-        rope = (tokens, rotary_size(model))
+        rope = (tokens, rotary_size(model.decoder))
         self.shapes = {"hidden": (1, tokens, model.decoder.config.hidden_size), "cos": rope, "sin": rope, **shapes}
         self.eval()
 
@@ -39,15 +34,8 @@ class RowGraph(_Graph):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         hidden, cos, sin, decide_onehot, option_onehot, option_mask = inputs
-        states = decode(self.model.decoder, hidden, (cos, sin), self.bias, self._delta_net)[0]
+        states = decode(self.model.decoder, hidden, (cos, sin), self.bias, delta_rule.over_row)[0]
         return point(self.model, decide_onehot @ states, option_onehot @ states, option_mask)
-
-    @staticmethod
-    def _delta_net(net: Any, x: Tensor) -> Tensor:
-        channels = functional.pad(net.in_proj_qkv(x).transpose(1, 2), (_LAGS, 0))
-        convolved = functional.conv1d(channels, net.conv1d.weight, groups=net.conv_dim).transpose(1, 2)[0]
-        reads, _ = delta_rule.scan(delta_rule.terms_of(net, x, convolved), delta_rule.invert_by_blocks)
-        return delta_rule.gated_output(net, x, torch.stack(reads, 1).reshape(net.num_v_heads, size(x, 1), -1))
 
 
 class FusedGraph(_Graph):

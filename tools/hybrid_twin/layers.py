@@ -30,6 +30,10 @@ def size(x: Tensor, axis: int) -> int:
     return int(x.shape[axis])
 
 
+def rotary_size(decoder: Any) -> int:
+    return int(decoder.config.head_dim * decoder.config.rope_parameters["partial_rotary_factor"])
+
+
 def causal_bias(tokens: int) -> Tensor:
     return torch.full((tokens, tokens), MASKED).triu(1)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import Qwen3_5TextConfig, Qwen3_5TextModel
 
 from tools.hybrid_twin.shapes import CONV_KERNEL, ROPE_THETA, TEMPERATURE
@@ -17,7 +17,7 @@ SEED = 0
 _LOGIT_SPREAD = 1.0
 
 
-def make_reference(shape: dict[str, Any], calibration_rows: Sequence[Row]) -> ReferenceModel:
+def make_decoder(shape: dict[str, Any]) -> Any:
     rope = {"rope_type": "default", "rope_theta": ROPE_THETA, "partial_rotary_factor": 0.25}
     config = Qwen3_5TextConfig(
         **shape,
@@ -26,11 +26,18 @@ def make_reference(shape: dict[str, Any], calibration_rows: Sequence[Row]) -> Re
         rope_parameters=rope,
         attn_implementation="eager",
     )
-    model = ReferenceModel(Qwen3_5TextModel(config), pointer_size=shape["head_dim"])
+    return Qwen3_5TextModel(config)
+
+
+def seed_weights(model: nn.Module) -> None:
     generator = torch.Generator().manual_seed(SEED)
     for name, parameter in model.named_parameters():
         parameter.data.copy_(parameter.data.normal_(*_distribution(name, parameter), generator=generator).half())
 
+
+def make_reference(shape: dict[str, Any], calibration_rows: Sequence[Row]) -> ReferenceModel:
+    model = ReferenceModel(make_decoder(shape), pointer_size=shape["head_dim"])
+    seed_weights(model)
     spread = torch.stack([model(row).var() for row in calibration_rows]).mean().sqrt().item() / TEMPERATURE
     for parameter in model.pointer_query.parameters():
         # A power of two keeps the weights exact in fp16.
