@@ -8,7 +8,7 @@ import { familyOf, modelsIn } from '../families/index.js';
 import { explain } from '../files/model-files.js';
 import { BUNDLED, bundledDir, STARTER, STARTER_1, STARTER_1_FINGERPRINT, STARTER_NOTICE } from '../store/catalogue.js';
 import type { ModelChoice, NamedModel } from '../store/hub/named-model.js';
-import { isWhole, listFolder, type ModelUse, notAModelFolder } from '../store/model-layout.js';
+import { chooseSubfolder, isWhole, listFolder, type ModelUse, notAModelFolder } from '../store/model-layout.js';
 
 export interface LocatedModel extends ModelFolder {
   readonly modelDir: string;
@@ -25,6 +25,8 @@ export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
     throw await explain(error, modelDir, () => notAModelFolder(modelDir, 'is no folder'));
   });
   const paths = [...present, ...(absent?.keys() ?? [])];
+  const subfolder = chooseSubfolder(modelDir, modelsIn(paths), choice.package, packages?.[0]);
+  if (subfolder) return { ...(await locateModel(subfolder)), name };
   if (!modelsIn(paths).some((model) => isWhole(model, paths))) await refusePartOfModel(modelDir);
   const folder = await familyOf(paths).read({
     modelDir,
@@ -63,7 +65,8 @@ async function folderOf(choice: ModelChoice): Promise<{ modelDir: string } & Par
   if (given === undefined) choice.notify?.(STARTER_NOTICE);
   const name = given ?? STARTER;
   if (BUNDLED.has(name)) return { modelDir: bundledDir(name), name };
-  return (await import('../store/hub/named-model.js')).locateNamedModel(name, choice, modelsIn);
+  const use = { isForPortable: chooseEngine(choice.engine) === 'portable', ...choice };
+  return (await import('../store/hub/named-model.js')).locateNamedModel(name, use, modelsIn);
 }
 
 function nameIn({ model }: ModelChoice): string | undefined {

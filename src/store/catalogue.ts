@@ -28,6 +28,8 @@ export interface CatalogueEntry {
   readonly approximateBytes?: number;
   /** The download for the portable engine, where that needs less. */
   readonly approximatePortableBytes?: number;
+  /** What the portable engine holds in memory, for a model that is refused where that does not fit. */
+  readonly approximatePortableMemory?: number;
   /** All that the model needs. Nothing else is downloaded. They are fetched in this order. */
   readonly files: readonly PinnedFile[];
 }

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { KevError } from '../core/errors.js';
+import { quote } from '../core/wording.js';
 import { CATALOGUE } from './catalogue.js';
 import { namesIn } from './disk-usage.js';
 import { WEIGHT_FILE } from './package-tree.js';
@@ -9,10 +11,14 @@ import { WEIGHT_FILE } from './package-tree.js';
 export interface ModelFiles {
   /** The first names the model. */
   readonly packages: readonly [string, ...string[]];
+  /** The subfolder that is a whole model folder by itself, where the top holds one for each model. */
+  readonly folder?: string;
   /** Its layout has no room for another model, so `--package` chooses a part of this one. */
   readonly isOnlyModel?: boolean;
   /** Each package holds all the weights. So a chosen one needs no other, and a fast graph needs only the first. */
   readonly isEachPackageEnough?: boolean;
+  /** The portable engine's memory for each byte of its largest package. With it, a model that cannot fit is not downloaded. */
+  readonly portableMemoryPerByte?: number;
   /** The files and folders to download where they exist, in order. */
   readonly wanted: readonly string[];
   /** What a snapshot must hold to count as downloaded. The last must be the last of `wanted` too. */
@@ -27,6 +33,8 @@ export interface ModelUse {
   /** Core ML's is `faithful`. Without one, every package is needed. */
   readonly forGraph?: 'fast' | 'faithful' | undefined;
   readonly package?: string | undefined;
+  /** It is to run on this machine's portable engine. */
+  readonly isForPortable?: boolean | undefined;
 }
 
 const IN_PACKAGE = ['Manifest.json', 'Data/com.apple.CoreML/model.mlmodel', WEIGHT_FILE];
@@ -86,6 +94,27 @@ export function defaultModel(source: string, models: readonly ModelFiles[]): Mod
 export function chooseModel(source: string, models: readonly ModelFiles[], name?: string): ModelFiles | undefined {
   if (name === undefined) return defaultModel(source, models);
   return models.find((model) => model.isOnlyModel || namesPackage(name, model.packages));
+}
+
+/** Where `top` has a subfolder for each model: the chosen one's, with the package that `given` names in it, if any. */
+export function chooseSubfolder(
+  top: string,
+  models: readonly ModelFiles[],
+  given: string | undefined,
+  namedPackage: string | undefined,
+): { modelDir: string; package: string | undefined } | undefined {
+  if (!models[0]?.folder) return undefined;
+  const packages = models.map((model) => model.packages[0]);
+  // It may be a path from the working folder.
+  const name = given && relative(top, existsSync(join(top, given)) ? join(top, given) : given).replaceAll(sep, '/');
+  const folder = chooseModel(top, models, namedPackage ?? name)?.folder;
+  if (!folder) throw noSuchPackage(top, given as string, packages);
+  return { modelDir: join(top, folder), package: name?.slice(folder.length + 1) || undefined };
+}
+
+export function noSuchPackage(path: string, given: string, packages: readonly string[]): KevError {
+  const message = `${path} has no package ${quote(given)}; choose one of ${packages.join(', ')}`;
+  return new KevError('model_not_found', message, { details: { path, packages } });
 }
 
 export function notAModelFolder(path: string, problem: string): KevError {

@@ -21,7 +21,7 @@ const GPU_UNUSED: Failure = {
   message: 'the portable engine did not use the GPU, for the reason in its note; leave --units out',
 };
 
-export interface DoctorOptions extends ModelChoice, Partial<EngineUnits> {
+export interface DoctorOptions extends Omit<ModelChoice, 'engine'>, Partial<EngineUnits> {
   /** Hears what is about to be done. */
   readonly onStep?: (step: string) => void;
 }

@@ -1,12 +1,11 @@
-import { constants, type FileHandle, mkdir, open, rename, rm, statfs } from 'node:fs/promises';
+import { constants, type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { KevError, systemCodeOf } from '../../core/errors.js';
-import { byteSize } from '../../core/wording.js';
 import { withBuildLock } from '../build-lock.js';
 import { fileSize } from '../disk-usage.js';
 import type { HubConnection } from './connection.js';
 import { hasDigests } from './digests.js';
-import { connectionFailed, diskFull, withRetries } from './failures.js';
+import { connectionFailed, withRetries } from './failures.js';
 import { type RemoteFile, requestFile } from './hub-api.js';
 import type { RepoCache } from './layout.js';
 
@@ -42,7 +41,6 @@ async function downloadAndCheck(download: BlobDownload): Promise<void> {
   const { hub, cache, file } = download;
   const [blob, partial] = [cache.blob(file.etag), cache.partial(file.etag)];
   const kept = (await fileSize(partial)) ?? 0;
-  await assertRoom(cache, file, file.size - kept);
   await fill(partial, kept, download);
   if (await hasDigests(partial, file, hub.signal)) {
     await rename(partial, blob).catch((error) => {
@@ -60,14 +58,6 @@ async function downloadAndCheck(download: BlobDownload): Promise<void> {
     `${file.path} of ${file.repo} arrived with the wrong checksum, and was discarded; try again, and check any proxy or mirror`,
     { details: { path: file.path, expected: file.sha256 ?? file.etag } },
   );
-}
-
-async function assertRoom(cache: RepoCache, file: RemoteFile, needed: number): Promise<void> {
-  const disk = await statfs(cache.folder).catch(() => undefined);
-  // Some network file systems report no size at all.
-  const free = disk?.blocks ? disk.bavail * disk.bsize : needed;
-  if (free < needed)
-    throw diskFull(cache.root, `has ${byteSize(free)} free, and ${file.path} needs ${byteSize(needed)}`);
 }
 
 /** Writes at explicit positions and never truncates, so that a second writer of the same bytes does no harm. */

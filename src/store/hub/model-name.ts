@@ -10,6 +10,7 @@ export interface HubModel {
   readonly revision: string;
   readonly package?: string | undefined;
   readonly files?: readonly PinnedFile[];
+  readonly approximatePortableMemory?: number;
 }
 
 const REPO_ID = /^\w[\w.-]{0,95}\/\w[\w.-]{0,95}$/;

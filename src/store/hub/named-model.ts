@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { KevError } from '../../core/errors.js';
+import type { LoadOptions } from '../../core/options.js';
 import { type ModelsIn, type ModelUse, neededPackages } from '../model-layout.js';
 import { type CachedModel, findCached } from './cached-model.js';
 import { type HubModel, parseModelName } from './model-name.js';
@@ -8,6 +9,7 @@ import { hubCacheDir, isSwitchedOn } from './settings.js';
 export interface ModelChoice extends ModelUse {
   readonly model?: string | undefined;
   readonly modelDir?: string | undefined;
+  readonly engine?: LoadOptions['engine'];
   readonly download?: boolean | undefined;
   /** Asks the Hub for a branch's newest commit, and checks and repairs what is cached. */
   readonly refresh?: boolean | undefined;

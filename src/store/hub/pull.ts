@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
 import { CATALOGUE } from '../catalogue.js';
+import { requirePortableMemory } from '../memory.js';
 import {
   chooseModel,
   isWithin,
@@ -13,9 +14,10 @@ import {
 import { absentPackages, type CachedModel, outside, type WantedFile } from './cached-model.js';
 import { HubConnection } from './connection.js';
 import { explainCacheError } from './failures.js';
-import { listRevision } from './hub-api.js';
+import { listRevision, type RemoteFile } from './hub-api.js';
 import { RepoCache } from './layout.js';
 import { type HubModel, isPlainPath } from './model-name.js';
+import { portableMemoryFor } from './room.js';
 import { fillSnapshot, pinFiles, type SnapshotRequest, writePins, writeRef } from './snapshot.js';
 
 interface PullOptions extends ModelUse, Pick<SnapshotRequest, 'onDownload'> {
@@ -32,12 +34,17 @@ interface Selection {
 /** Downloads what the Hub cache lacks of a model for this use, and checks the rest. */
 export async function pull(model: HubModel, modelsIn: ModelsIn, options: PullOptions): Promise<CachedModel> {
   const { signal, onDownload, notify } = options;
+  const requireMemory = (bytes = 0): void => {
+    if (options.isForPortable) requirePortableMemory(model.name, bytes);
+  };
+  requireMemory(model.approximatePortableMemory);
   const hub = new HubConnection(signal, notify);
   const cache = new RepoCache(model.repo);
   try {
     const { commit, files, chosen } = await select(hub, model, modelsIn);
     const absent = await leaveOut({ hub, cache, commit, files }, chosen, options);
-    await fillSnapshot({ hub, cache, commit, files: outside(absent, files), onDownload });
+    const checkMissing = (missing: readonly RemoteFile[]): void => requireMemory(portableMemoryFor(chosen, missing));
+    await fillSnapshot({ hub, cache, commit, files: outside(absent, files), checkMissing, onDownload });
     // A whole snapshot speaks for itself.
     if (absent.size === 0) await rm(cache.pins(commit), { force: true }).catch(() => undefined);
     // Last, so that a branch keeps its older, complete snapshot until the newer one is complete.

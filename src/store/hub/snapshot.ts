@@ -11,6 +11,7 @@ import { hasDigests } from './digests.js';
 import { describeFile, type RemoteFile } from './hub-api.js';
 import type { RepoCache } from './layout.js';
 import { pinsJson } from './package-pins.js';
+import { requireRoom } from './room.js';
 
 const REPORT_EVERY_MS = 100;
 /** The Hub states the SHA-256 of any file that is larger. */
@@ -21,6 +22,8 @@ export interface SnapshotRequest {
   readonly cache: RepoCache;
   readonly commit: string;
   readonly files: readonly WantedFile[];
+  /** Hears of the files to download before any is, and may throw. */
+  readonly checkMissing?: ((files: readonly RemoteFile[]) => void) | undefined;
   readonly onDownload?: ((bytes: number, totalBytes: number) => void) | undefined;
 }
 
@@ -28,6 +31,8 @@ export interface SnapshotRequest {
 export async function fillSnapshot(request: SnapshotRequest): Promise<void> {
   const { hub, cache, commit, onDownload } = request;
   const missing = await findMissing(request);
+  request.checkMissing?.(missing);
+  await requireRoom(cache, missing);
   const totalBytes = missing.reduce((total, file) => total + file.size, 0);
   let [finished, reported, reportedAt] = [0, 0, -Infinity];
   for (const file of missing) {

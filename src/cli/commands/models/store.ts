@@ -14,8 +14,8 @@ import { showDownload } from '../../progress.js';
 export async function pull(model: string, flags: Pick<LoadOptions, 'package' | 'engine'>): Promise<void> {
   const choice = { ...flags, model, download: true, refresh: true, onDownload: showDownload, notify: notice };
   // A pull is often for later, offline or on another machine, so it leaves nothing out unless it is told the engine.
-  const forGraph = flags.engine && graphAskedFor(flags);
-  await print(`${(await locateModel({ ...choice, forGraph })).modelDir}\n`);
+  const use = flags.engine ? { forGraph: graphAskedFor(flags) } : { isForPortable: false };
+  await print(`${(await locateModel({ ...choice, ...use })).modelDir}\n`);
 }
 
 export async function models({ json }: { json?: boolean }): Promise<void> {
