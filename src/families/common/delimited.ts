@@ -107,7 +107,7 @@ export function checkDelimiterIds(tokenizer: Tokenizer, ids: Delimiters<number>)
   }
 }
 
-function delimiterMissing({ path }: Tokenizer, token: string, role: string, details: ErrorDetails): KevError {
+export function delimiterMissing({ path }: Tokenizer, token: string, role: string, details: ErrorDetails): KevError {
   const message = `${path} has no ${token}, the model's ${role} delimiter; use the tokenizer that came with the package`;
   return new KevError('delimiter_missing', message, { details });
 }

@@ -13,12 +13,13 @@ export class EmbeddingFile {
     private readonly width: number,
   ) {}
 
-  static async open(path: string, rows: number, width: number): Promise<EmbeddingFile> {
-    const file = await openModelFile(path, () => damaged(path, 'is missing'));
+  /** `config` names the file that gave the sizes. */
+  static async open(path: string, rows: number, width: number, config = 'config.json'): Promise<EmbeddingFile> {
+    const file = await openModelFile(path, () => damagedTable(path, 'is missing'));
     const [{ size }, expected] = [await file.stat(), rows * width * 2];
     if (size === expected) return new EmbeddingFile(file, path, rows, width);
     await file.close();
-    throw damaged(path, `has ${grouped(size)} bytes, where its config.json calls for ${grouped(expected)}`);
+    throw damagedTable(path, `has ${grouped(size)} bytes, where its ${config} calls for ${grouped(expected)}`);
   }
 
   /** Reads in step: a row takes microseconds, far less than a trip to the thread pool. */
@@ -46,11 +47,11 @@ export class EmbeddingFile {
     }
     const bytes = this.width * 2;
     if (readSync(this.file.fd, into, index * bytes, bytes, id * bytes) < bytes) {
-      throw damaged(this.path, 'was cut while in use');
+      throw damagedTable(this.path, 'was cut while in use');
     }
   }
 }
 
-function damaged(path: string, problem: string): KevError {
+export function damagedTable(path: string, problem: string): KevError {
   return new KevError('package_corrupt', `${path} ${problem}; download or copy it again`, { details: { path } });
 }

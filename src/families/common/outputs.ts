@@ -29,7 +29,7 @@ export function finite<Values extends ArrayLike<number>>(values: Values, hardwar
   return values;
 }
 
-function invalidOutput(problem: string, hardware: string): KevError {
+export function invalidOutput(problem: string, hardware: string): KevError {
   const message = `the model gave ${problem} on ${hardware}; try other units, or download the package again`;
   return new KevError('invalid_output', message);
 }

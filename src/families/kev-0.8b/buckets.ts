@@ -1,4 +1,5 @@
 import type { Shape, TensorSpec } from '../../core/tensor.js';
+import { embeddedSpecs } from '../common/embedded-inputs.js';
 import type { Window } from '../family.js';
 import type { Settings } from './settings.js';
 
@@ -47,11 +48,8 @@ export function outputShape(bucket: Bucket): Shape {
 }
 
 export function inputSpecs(bucket: Bucket, settings: Settings): TensorSpec[] {
-  const tokens = tokensOf(bucket);
-  const rope = [tokens, settings.rotarySize];
-  const shapes = { hidden: [1, tokens, settings.hiddenSize], cos: rope, sin: rope, ...maskShapes(bucket, settings) };
   const dtype = bucket.kind === 'row' ? 'float32' : 'float16';
-  return Object.entries(shapes).map(([name, shape]) => ({ name, dtype, shape }));
+  return embeddedSpecs(tokensOf(bucket), settings, dtype, maskShapes(bucket, settings));
 }
 
 /** The inputs that hold only zeros and ones. */

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { KevError } from '../../core/errors.js';
-import { quote } from '../../core/wording.js';
 import { packageFingerprint, pinnedFingerprint } from '../../store/fingerprint.js';
 import { filesOfPackage, type ModelsIn, packagesAmong } from '../../store/model-layout.js';
+import { choosePackages } from '../common/choose-packages.js';
 import type { Family } from '../family.js';
 import { rowBucketNamed } from './buckets.js';
 import type { BucketPackage } from './programs.js';
@@ -85,21 +85,14 @@ export const kev08b: Family = {
   },
 };
 
-/** With one `given`, that package alone answers. It is named by its path or its folder's, from here or from the model. */
-function choose<Found extends BucketPackage>(found: Found[], modelDir: string, given: string | undefined): Found[] {
-  const meant = given === undefined ? undefined : [resolve(given), resolve(modelDir, given)].map(real);
-  const chosen = found.filter(({ path }) => !meant || [path, dirname(path)].some((each) => meant.includes(real(each))));
-  const packages = found.map(({ path }) => relative(modelDir, path));
-  const details = { path: modelDir, packages };
-  if (chosen.length === 0) {
-    const message = `${modelDir} has no package ${quote(given as string)}; choose one of ${packages.join(', ')}`;
-    throw new KevError('model_not_found', message, { details });
-  }
+function choose<Found extends BucketPackage>(
+  found: Found[],
+  modelDir: string,
+  given: string | undefined,
+): readonly Found[] {
+  const chosen = choosePackages(found, modelDir, given);
   if (new Set(chosen.map(({ path }) => dirname(path))).size === chosen.length) return chosen;
+  const packages = found.map(({ path }) => relative(modelDir, path));
   const message = `${modelDir} holds several packages in one folder (${packages.join(', ')}); remove one, or choose with --package`;
-  throw new KevError('model_ambiguous', message, { details });
-}
-
-function real(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
+  throw new KevError('model_ambiguous', message, { details: { path: modelDir, packages } });
 }

@@ -1,9 +1,6 @@
-import { totalmem } from 'node:os';
 import type { Backend, BackendOptions } from '../../backends/backend.js';
-import { EnginePool, poolCapacity } from '../../backends/engine-pool.js';
 import { KevError } from '../../core/errors.js';
-import { readPackage } from '../../mlpackage/package.js';
-import { listPackage } from '../../store/package-tree.js';
+import { bucketEngines, largestPackageBytes } from '../common/bucket-programs.js';
 import { EmbeddingFile } from '../common/embedding-file.js';
 import type { Runner } from '../family.js';
 import { openFastRunner } from './fast-runner.js';
@@ -27,13 +24,8 @@ export async function openRunner(
   const programs = runnable(found, backend, options.notify);
   if (['all', 'cpu-ne'].includes(backend.servedBy.units)) options.notify(NEURAL_ENGINE_NOTICE);
 
-  const oneOfEach = new Map(programs.map((program) => [program.packagePath, program]));
-  // A server should learn of a cut download when it starts, and not from some later request.
-  if (!options.isOneShot) for (const program of oneOfEach.values()) await readPackage(program);
-  const engines = new EnginePool(await capacityFor([...oneOfEach.keys()], backend), (name) => {
-    const { packagePath, functionName } = programs.find(({ bucket }) => bucket.name === name) as BucketProgram;
-    return backend.open({ packagePath, functionName }).finally(() => options.onPhase('ready'));
-  });
+  const engineBytes = backend.memoryPerWeightByte * (await largestPackageBytes(programs));
+  const engines = await bucketEngines(programs, engineBytes, backend, options);
   const embeddings = await EmbeddingFile.open(embeddingsPath, settings.vocabulary, settings.hiddenSize);
   const buckets = programs.map(({ bucket }) => bucket);
   return withRowFallback({ settings, buckets, embeddings, engines, backend }, options.notify);
@@ -54,11 +46,4 @@ function runnable(
   }
   notify(`each question takes a slower pass of its own: the fused package cannot run, because ${whyNoFunctions}`);
   return rows;
-}
-
-async function capacityFor(packagePaths: readonly string[], backend: Backend): Promise<number> {
-  const trees = await Promise.all(packagePaths.map((packagePath) => listPackage({ packagePath })));
-  const largest = Math.max(...trees.map(({ files }) => files.reduce((total, file) => total + file.size, 0)));
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return poolCapacity(largest * backend.memoryPerWeightByte, memory);
 }

@@ -1,6 +1,7 @@
 import { KevError } from '../../core/errors.js';
 import { readJsonFile } from '../../files/model-files.js';
 import type { Delimiters } from '../common/delimited.js';
+import { EVEN_SIZE, ID, POSITIVE, type Rule, SIZE, valueAt } from '../common/setting-rules.js';
 
 /** Their JSON is part of the fingerprint, so neither their names nor their order may change. */
 export interface Settings {
@@ -17,20 +18,14 @@ export interface Settings {
   readonly lane: number;
 }
 
-// Checked by hand: importing zod on the main thread would delay every start.
-
 type Agree = (first: number, other: unknown) => boolean;
-type Rule = readonly [wanted: string, accepts: (value: number) => boolean, agree?: Agree];
 
 /** One export may round what another writes in full. */
 const roughlyEqual: Agree = (first, other) => typeof other === 'number' && Math.abs(other / first - 1) < 1e-3;
 
-const ID: Rule = ['a whole number', (value) => Number.isSafeInteger(value) && value >= 0];
-const SIZE: Rule = ['a whole number above 0', (value) => Number.isSafeInteger(value) && value > 0];
-const EVEN_SIZE: Rule = ['an even number above 0', (value) => SIZE[1](value / 2)];
-const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(value) && value > 0, roughlyEqual];
+const ROUNDED = [...POSITIVE, roughlyEqual] as const;
 /** No answer reads the padding, so any token will do. */
-const PAD_ID: Rule = [ID[0], ID[1], () => true];
+const PAD_ID = [...ID, () => true] as const;
 
 /** Kev 0.8B's, for the settings that not every export states. */
 const PUBLISHED = { temperature: 2.3510958125672174, convKernel: 4, lane: 128 };
@@ -42,7 +37,11 @@ export async function readSettings(paths: readonly string[]): Promise<Settings> 
     configs.push({ path, json: await readJsonFile(path, 'model_config_invalid', 'model_config_invalid') });
   }
 
-  function setting(name: string, [wanted, accepts, agree = Object.is]: Rule, fallback?: number): number {
+  function setting(
+    name: string,
+    [wanted, accepts, agree = Object.is]: readonly [...Rule, Agree?],
+    fallback?: number,
+  ): number {
     const given = configs.map(({ path, json }) => ({ path, value: valueAt(json, name) ?? undefined }));
     const { path, value } = given.find((each) => each.value !== undefined) ?? { path: paths[0], value: fallback };
     if (typeof value !== 'number' || !accepts(value)) throw invalid(`${path} must give ${name} as ${wanted}`);
@@ -55,7 +54,7 @@ export async function readSettings(paths: readonly string[]): Promise<Settings> 
   return {
     hiddenSize: setting('hidden_size', SIZE),
     rotarySize: setting('rotary_dim', EVEN_SIZE),
-    ropeTheta: setting('rope_theta', POSITIVE),
+    ropeTheta: setting('rope_theta', ROUNDED),
     vocabulary: setting('vocab_size', SIZE),
     delimiterIds: {
       state: token('state'),
@@ -65,15 +64,10 @@ export async function readSettings(paths: readonly string[]): Promise<Settings> 
       decide: token('decide'),
       pad: setting('pad_id', PAD_ID),
     },
-    temperature: setting('temperature', POSITIVE, PUBLISHED.temperature),
+    temperature: setting('temperature', ROUNDED, PUBLISHED.temperature),
     lags: setting('conv_kernel', SIZE, PUBLISHED.convKernel) - 1,
     lane: setting('lane', SIZE, PUBLISHED.lane),
   };
-}
-
-/** `name` has dots between its steps. */
-function valueAt(json: unknown, name: string): unknown {
-  return name.split('.').reduce((value, key) => (value as Record<string, unknown> | null | undefined)?.[key], json);
 }
 
 function invalid(problem: string): KevError {

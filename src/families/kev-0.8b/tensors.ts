@@ -1,75 +1,34 @@
-import { narrowHalf, widenHalves } from '../../core/half.js';
-import { elementCount, type Tensor, type Tensors } from '../../core/tensor.js';
+import type { Tensors } from '../../core/tensor.js';
+import { EmbeddedInputs, type Gather, type Mark } from '../common/embedded-inputs.js';
+import { Rope } from '../common/rope.js';
 import { type Bucket, type FusedBucket, inputSpecs, tokensOf } from './buckets.js';
 import type { BucketPass, PlacedRow } from './passes.js';
-import { Rope } from './rope.js';
 import type { Settings } from './settings.js';
-
-/** Writes the fp16 embeddings of some tokens, end to end. */
-export type Gather = (ids: Int32Array, values: Uint16Array) => void;
-
-type Inputs = Tensors & Record<'hidden' | 'cos' | 'sin', Exclude<Tensor, { dtype: 'int32' }>>;
-
-/** Sets `count` cells of a mask to 1, from the one at this row-major offset. */
-type Mark = (mask: string, offset: number, count?: number) => void;
-
-const HALF_ONE = narrowHalf(1);
 
 /** Builds the inputs of passes. Whatever no token fills is the pad token, or zero. */
 export class PassTensors {
-  private readonly rope: Rope;
-  private readonly byBucket = new Map<Bucket, Inputs>();
+  private readonly inputs: EmbeddedInputs<Bucket>;
 
   constructor(
     private readonly settings: Settings,
-    private readonly gather: Gather,
+    gather: Gather,
   ) {
-    this.rope = new Rope(settings);
+    this.inputs = new EmbeddedInputs((bucket) => inputSpecs(bucket, settings), gather, new Rope(settings));
   }
 
-  /** The bucket's next pass overwrites them: a fresh megabyte for each costs more than filling it. */
+  /** The bucket's next pass overwrites them. */
   of(state: Int32Array, pass: BucketPass): Tensors {
     const { settings } = this;
     const { bucket, rows } = pass;
     const [{ stateTokens }] = rows;
     const { ids, positions } = layOut(state, pass, settings.delimiterIds.pad);
-    const tensors = this.tensorsFor(bucket);
-    const { hidden, cos, sin, ...masks } = tensors;
-    const { dtype } = hidden;
-
-    if (dtype === 'float16') this.gather(ids, hidden.data);
-    else {
-      const halves = new Uint16Array(hidden.data.length);
-      this.gather(ids, halves);
-      widenHalves(halves, hidden.data);
-    }
-    positions.forEach((position, at) => {
-      const turn = this.rope.at(position)[dtype];
-      cos.data.set(turn.cos, at * settings.rotarySize);
-      sin.data.set(turn.sin, at * settings.rotarySize);
-    });
-
-    for (const mask of Object.values(masks)) mask.data.fill(0);
-    const one = dtype === 'float32' ? 1 : HALF_ONE;
-    const mark: Mark = (mask, offset, count = 1) => void (masks[mask] as Tensor).data.fill(one, offset, offset + count);
+    const { tensors, mark } = this.inputs.fill(bucket, ids, positions);
     if (bucket.kind === 'row') markReadouts(mark, [{ ...rows[0], start: stateTokens }], bucket.options, bucket.tokens);
     else {
       markReadouts(mark, rows, bucket.options, bucket.slots);
       markState(mark, stateTokens, bucket, settings.lags);
       markSegments(mark, rows, bucket, settings.lags);
     }
-    return tensors;
-  }
-
-  private tensorsFor(bucket: Bucket): Inputs {
-    const kept = this.byBucket.get(bucket);
-    if (kept) return kept;
-    const entries = inputSpecs(bucket, this.settings).map(({ name, dtype, shape }) => {
-      const Values = dtype === 'float32' ? Float32Array : Uint16Array;
-      return [name, { dtype, shape, data: new Values(elementCount(shape)) }];
-    });
-    const tensors: Inputs = Object.fromEntries(entries);
-    this.byBucket.set(bucket, tensors);
     return tensors;
   }
 }

@@ -1,12 +1,13 @@
 import { widenHalves } from '../../../core/half.js';
 import { sameShape } from '../../../core/tensor.js';
 import type { Constants } from '../../../mlpackage/constants.js';
+import type { Gather } from '../../common/embedded-inputs.js';
 import { type Comparison, probeMaker } from '../../common/fast-graph/check.js';
+import { Rope } from '../../common/rope.js';
 import { type Bucket, outputShape } from '../buckets.js';
 import { type BucketPass, planPasses } from '../passes.js';
-import { Rope } from '../rope.js';
 import type { Settings } from '../settings.js';
-import { type Gather, PassTensors } from '../tensors.js';
+import { PassTensors } from '../tensors.js';
 import { decoderGraph } from './decoder-graph.js';
 import { FastDecoder } from './fast-decoder.js';
 import { recogniseDecoder } from './recognise.js';

@@ -1,5 +1,4 @@
 import { narrowHalf } from '../../core/half.js';
-import type { Settings } from './settings.js';
 
 /** One position's values. Columns i and i + half share an angle. */
 interface Turn {
@@ -11,7 +10,7 @@ interface Turn {
 export class Rope {
   private readonly turns: Turn[] = [];
 
-  constructor(private readonly settings: Pick<Settings, 'rotarySize' | 'ropeTheta'>) {}
+  constructor(private readonly settings: { readonly rotarySize: number; readonly ropeTheta: number }) {}
 
   at(position: number): Turn {
     this.turns[position] ??= this.compute(position);
