@@ -6,25 +6,16 @@ import { Kev } from '../dist/index.js';
 import { buildAddon } from '../test/native/support/builds.js';
 import { enterMachine, inject } from '../test/native/support/double.js';
 import { fused } from '../test/support/kev-0.8b.js';
+import { biography } from './support/biographies.mjs';
 import { hollowKev08bDir } from './support/hollow-kev-0.8b.js';
 import { median, milliseconds, percent, printMachine } from './support/measure.mjs';
 
 const PUBLISHED_MS = 36.6;
 const PASS = fused(128);
-const WORDS = (
-  'She was born in a small port town and studied law before turning to music, where her second record sold widely ' +
-  'across Europe. After a decade of touring he returned home, taught history at the local college, wrote three ' +
-  'novels about sailors, won a national prize, and served two terms on the city council until his retirement in spring'
-).split(' ');
 const TRADES = 'singer lawyer teacher writer sailor doctor painter farmer soldier judge pilot chef'.split(' ');
 const questions = Object.fromEntries(
   TRADES.map((trade) => [trade, { type: 'noul', instructions: `Is this person a ${trade}?` }]),
 );
-const SYLLABLES = 'ka lo mi ran te vos du pel an ri sha ben'.split(' ');
-const nameOf = (number) => Array.from(number.toString(12), (digit) => SYLLABLES[Number.parseInt(digit, 12)]).join('');
-// The tokenizer remembers words, so every tenth is a name that it has never seen. Each token's embedding is read.
-const wordAt = (seed, at) => (at % 10 === 0 ? nameOf(seed * 8 + at / 10) : WORDS[(seed + at * 7) % WORDS.length]);
-const stateOf = (seed) => Array.from({ length: 66 }, (_, at) => wordAt(seed, at)).join(' ');
 
 test('host work for 12 questions', async () => {
   enterMachine(await buildAddon());
@@ -35,7 +26,7 @@ test('host work for 12 questions', async () => {
   const samples = [];
   const passes = new Set();
   for (let seed = 1; seed <= 3000; seed++) {
-    const request = { state: stateOf(seed), questions };
+    const request = { state: biography(seed), questions };
     samples.push(await milliseconds(async () => passes.add(String((await kev.decide(request)).served_by.passes))));
   }
   expect([...passes]).toEqual([PASS]);

@@ -37,6 +37,8 @@ export interface Reading {
   readonly allowance: Allowance;
   /** Otherwise a state that overflows the window is refused, and never read. */
   readonly mayCut: boolean;
+  /** The rendered state has them, and the source's does not. */
+  readonly dateFacts: boolean;
 }
 
 export interface StateWithWords extends Encoded {
@@ -100,7 +102,8 @@ function methodsWith(loadEncoding: LoadEncoding) {
       await nextTurn(signal);
       const rendered = renderRequest(source, request);
       await nextTurn(signal);
-      const reading = { allowance: new Allowance(request.window, request.countedTokens), mayCut: request.mayCut };
+      const { window, countedTokens, mayCut, dateFacts } = request;
+      const reading = { allowance: new Allowance(window, countedTokens), mayCut, dateFacts };
       const encoded = await encoding.encode(rendered, signal, source, reading);
       const counted = { ...encoded.state, characters: rendered.state.length };
       if (!request.withWords) return { ...encoded, state: counted };

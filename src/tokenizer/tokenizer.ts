@@ -33,11 +33,15 @@ export class Tokenizer {
     this.splitsWordsAndDigits = this.splitsIntoWords && this.encode(DIGITS_PROBE).length === DIGITS_PROBE.length;
   }
 
-  /** Reads local files only. `bare` skips the import of transformers, for a tokenizer that its file defines whole. */
+  /**
+   * Reads local files only. `bare` skips the import of transformers, for a tokenizer that its file defines whole.
+   * `overrides` replaces fields of that file.
+   */
   static async load(
     folder: string,
     library: 'transformers' | 'bare' = 'transformers',
     cacheDir?: string,
+    overrides?: object,
   ): Promise<Tokenizer> {
     const path = join(folder, 'tokenizer.json');
     const configPath = join(folder, 'tokenizer_config.json');
@@ -49,7 +53,7 @@ export class Tokenizer {
         path,
         cacheDir,
         () => read(path) as Promise<Definition>,
-        (definition) => create(definition, config as object),
+        (definition) => create({ ...definition, ...overrides }, config as object),
       );
       const { added_tokens: added = [] } = made.definition as { added_tokens?: AddedToken[] };
       return new Tokenizer(new Stages(made.library as LibraryTokenizer), path, added);

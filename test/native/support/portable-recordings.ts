@@ -1,4 +1,5 @@
 import { vi } from 'vitest';
+import { narrowHalf } from '../../../dist/core/half.js';
 import { CoreMLEngine } from '../../../dist/engine/coreml/coreml-engine.js';
 import { readFunctions } from '../../../dist/mlpackage/package.js';
 import { contractInputs } from '../../backends/engine-contract.js';
@@ -31,6 +32,17 @@ export function recordTinyModel() {
   );
 }
 
+/** The portable engine gives fp32 where Core ML would give fp16. */
+function asDeclared(outputs, description) {
+  const halves = description.outputs
+    .filter(({ dtype }) => dtype === 'float16')
+    .map(({ name, dtype }) => [
+      name,
+      { ...outputs[name], dtype, data: Uint16Array.from(outputs[name].data, narrowHalf) },
+    ]);
+  return { ...outputs, ...Object.fromEntries(halves) };
+}
+
 /** Records whatever `action` asks of the Core ML engine in this process. The programs must all differ in their inputs. */
 export async function recordAllWhile(packages, action) {
   const programs = new Map();
@@ -45,7 +57,7 @@ export async function recordAllWhile(packages, action) {
     const program = programs.get(JSON.stringify(this.description.inputs));
     program.engine ??= await openProgram('portable', program.path);
     const outputs = await program.engine.run(inputs);
-    program.record(inputs, outputs);
+    program.record(inputs, asDeclared(outputs, this.description));
     return outputs;
   });
   try {
