@@ -133,17 +133,20 @@ export function joined(sentences: readonly Passage[], size: number): Passage[] {
 /** Pieces that each give the model about `share` of what the passage did. Undefined if it is as short as can be. */
 export function shortened(passage: Passage, share: number): Passage[] | undefined {
   const { field, start, end } = passage;
-  const size = Math.floor(share * stateOf(passage).length);
+  // A piece may be one over its size, to end on a whole character.
+  const size = Math.floor(share * stateOf(passage).length) - 1;
   const label = labelFor(field.label, size);
   if (size - label.length < 2) return undefined;
   return [...divided({ field: { ...field, label }, start, end }, size - label.length)];
 }
 
-/** The passage with those of its neighbours that are in the same field. */
-export function widened(passage: Passage, before = passage, after = passage): Passage {
-  const { field } = passage;
-  const [first, last] = [before, after].map((each) => (each.field === field ? each : passage)) as [Passage, Passage];
-  return { field, start: first.start, end: last.end };
+/** One of `sentences`, with those of its neighbours that are in the same field. */
+export function widened(sentence: Passage, sentences: readonly Passage[]): Passage {
+  const { field } = sentence;
+  const at = sentences.indexOf(sentence);
+  if (at < 0) return sentence;
+  const around = sentences.slice(Math.max(0, at - 1), at + 2).filter((each) => each.field === field);
+  return { field, start: (around[0] as Passage).start, end: (around.at(-1) as Passage).end };
 }
 
 /** What the model reads. */

@@ -1,4 +1,4 @@
-import { type Passage, widened } from '../../core/passages.js';
+import { type Passage, stateOf, widened } from '../../core/passages.js';
 import type { EncodedQuestion } from '../../core/request.js';
 import type { PassageReader } from './reader.js';
 import { combined, highest, logOddsOf, type Verdict, weighed } from './weigh.js';
@@ -10,9 +10,11 @@ const READ_CLOSELY = 4;
 /** What makes a sentence relevant: its cosines to the question and to the nearest option, and its skimmed log odds. */
 const RELEVANCE = { yesNo: { question: 10, logOdds: 0.5 }, options: { question: 5, option: 15 } };
 /** The relevance that the best of this many unrelated sentences may reach by luck. */
-const relevanceByLuck = (sentences: number): number => 2.5 + Math.log(sentences);
+const relevanceByLuck = (sentences: number): number => 3.5 + Math.log(sentences);
 /** What a yes loses, in log odds, for each unit of relevance that it is under that, or under the most relevant. */
 const DOUBT = 0.5;
+/** Few yeses are surer than this, so a sentence with more doubt is not worth reading. */
+const HOPELESS_DOUBT = 3;
 /** More of a question's text than this adds little to its embedding. */
 const TOPIC_CHARACTERS = 300;
 
@@ -30,7 +32,7 @@ export async function pickedVerdicts(
   const asked: { question: EncodedQuestion; topics: Float32Array[]; skimmed: Skimmed[] }[] = [];
   for (const question of questions)
     asked.push({ question, topics: await reader.embed(topicsOf(question)), skimmed: [] });
-  for await (const { embedding, verdicts } of reader.read(sentences, questions, { skims: true })) {
+  for await (const { embedding, verdicts } of reader.read(distinct(sentences), questions, { skims: true })) {
     for (const [at, { question, topics, skimmed }] of asked.entries()) {
       const verdict = verdicts[at] as Verdict;
       const cosines = topics.map((topic) => dot(topic, embedding as Float32Array));
@@ -40,9 +42,19 @@ export async function pickedVerdicts(
   const verdicts: Verdict[] = [];
   for (const { question, skimmed } of asked) {
     const judge = question.type === 'noul' ? judgeYesNo : judgeOptions;
-    verdicts.push(await judge(skimmed, (passage) => readClosely(reader, passage, question)));
+    verdicts.push(await judge(skimmed, (passage) => readClosely(reader, passage, question), sentences));
   }
   return verdicts;
+}
+
+/** A thread quotes itself. Copies would cost time, and crowd out other sentences. */
+function distinct(sentences: readonly Passage[]): Passage[] {
+  const firsts = new Map<string, Passage>();
+  for (const sentence of sentences) {
+    const words = stateOf(sentence).replace(/(^|\s)[>\s]*/g, ' ');
+    if (!firsts.has(words)) firsts.set(words, sentence);
+  }
+  return [...firsts.values()];
 }
 
 /** The question's own text, then any options. */
@@ -71,21 +83,18 @@ function mostRelevant(skimmed: readonly Skimmed[]): Skimmed[] {
 }
 
 /** Alone, a sentence is easily mistaken for an answer. Among its neighbours, it is easily missed. So both count. */
-async function judgeYesNo(skimmed: readonly Skimmed[], read: ReadClosely): Promise<Verdict> {
+async function judgeYesNo(skimmed: readonly Skimmed[], read: ReadClosely, all: readonly Passage[]): Promise<Verdict> {
   const picked = mostRelevant(skimmed);
   const [byLuck, most] = [relevanceByLuck(skimmed.length), (picked[0] as Skimmed).relevance];
-  const verdicts = await Promise.all(
-    picked.map(async (sentence): Promise<Verdict> => {
-      const { passage, relevance } = sentence;
-      const at = skimmed.indexOf(sentence);
-      const around = widened(passage, skimmed[at - 1]?.passage, skimmed[at + 1]?.passage);
-      const [alone, among] = await Promise.all([read(passage), read(around)]);
-      const doubt = DOUBT * (Math.max(0, byLuck - relevance) + most - relevance);
-      const logOdds = (logOddsOf(alone) + logOddsOf(among)) / 2 - doubt;
-      return { passage: logOdds > 0 && logOddsOf(alone) < 0 ? among.passage : passage, logits: [0, logOdds] };
-    }),
-  );
-  return highest(verdicts, logOddsOf);
+  const doubtOf = ({ relevance }: Skimmed): number => DOUBT * (Math.max(0, byLuck - relevance) + most - relevance);
+  const judge = async (sentence: Skimmed): Promise<Verdict> => {
+    const { passage } = sentence;
+    const [alone, among] = await Promise.all([read(passage), read(widened(passage, all))]);
+    const logOdds = (logOddsOf(alone) + logOddsOf(among)) / 2 - doubtOf(sentence);
+    return { passage: logOdds > 0 && logOddsOf(alone) < 0 ? among.passage : passage, logits: [0, logOdds] };
+  };
+  const hopeful = picked.filter((sentence, at) => at === 0 || doubtOf(sentence) < HOPELESS_DOUBT);
+  return highest(await Promise.all(hopeful.map(judge)), logOddsOf);
 }
 
 async function judgeOptions(skimmed: readonly Skimmed[], read: ReadClosely): Promise<Verdict> {
