@@ -74,7 +74,9 @@ const overflowOf = (usual: Overflow) => ({
   enum: [...CHOICES.overflow],
   description:
     'For a state that is too long for the model: "refuse" is an error, "truncate" reads only its start, and "scan" ' +
-    `reads it all, in passages, and gives each answer the deciding one as "evidence". The default is "${usual}".`,
+    'reads it all, in passages, and gives each answer the deciding one as "evidence". A scan finds whether some ' +
+    'passage says a thing; it cannot count, join distant facts, or tell the latest of several. ' +
+    `The default is "${usual}".`,
 });
 
 const ANSWERS = {
@@ -89,6 +91,7 @@ const ANSWERS = {
       score: { type: 'number', description: 'The expected level, from 0.' },
       confidence: { type: 'number', description: '0 for a guess, and 1 for certainty.' },
       probabilities: { type: 'object', additionalProperties: { type: 'number' } },
+      evidence: { type: 'object', description: 'After a scan: the deciding passage, as "text", and where it is.' },
     },
     required: ['type'],
   },

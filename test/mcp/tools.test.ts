@@ -83,6 +83,17 @@ describe('decide', () => {
     );
   });
 
+  it('scans a long state, alone or among many', async () => {
+    const state = `${'We went for a walk in the park. '.repeat(20)}${CHARGED}`;
+    const refund = { type: 'noul', instructions: 'Is the customer asking for a refund?' };
+    const asked = { questions: { refund }, overflow: 'scan' };
+    const { results } = await resultOf('decide_many', { states: [state], ...asked });
+    for (const { answers } of [await resultOf('decide', { state, ...asked }), results[0]]) {
+      expect(answers.refund.noul).toBeGreaterThan(0.5);
+      expect(answers.refund.evidence.text).toContain(CHARGED);
+    }
+  });
+
   it('warns of misspelt fields', async () => {
     const asked = { team: { ...questions.team, instruction: 'Which?' } };
     expect((await resultOf('decide', { state: LOST, questions: asked, overflw: 'truncate' })).warnings).toEqual([
