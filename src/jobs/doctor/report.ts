@@ -5,7 +5,7 @@ import type { CoreMLSystem } from './coreml-system.js';
 import type { Failure } from './isolate.js';
 import type { Measurement, Placement, Target } from './tasks.js';
 
-// What `doctor --json` prints. docs/doctor.md is its manual.
+// What `doctor --json` prints. docs/engines.md is its manual.
 
 export interface Check extends Pick<Target, 'engine' | 'units'>, Partial<Omit<Measurement, 'units'>> {
   /** `drifted`: it answers, but too far from the reference. `skipped`: this machine does not have it. */
