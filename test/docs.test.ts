@@ -18,7 +18,17 @@ test('the README links every page', () => {
   expect(MANUAL.filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
 });
 
-test.each(['README.md', ...MANUAL])('every link of %s leads somewhere', (page) => {
+const FOLDER_NOTES = [
+  'bench',
+  'models/starter',
+  'models/starter-1',
+  'native',
+  'src/engine/onnx',
+  'test/native',
+  'tools',
+].map((folder) => `${folder}/README.md`);
+
+test.each(['README.md', ...MANUAL, ...FOLDER_NOTES])('every link of %s leads somewhere', (page) => {
   const anchorsOf = (file) =>
     Array.from(read(file).matchAll(/^#+ (.+)$/gm), ([, title]) =>
       title
