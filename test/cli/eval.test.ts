@@ -109,12 +109,16 @@ test("the page has both plots and no outside assets, and users' text stays text"
   const name = '<img src=x>\x1b[2J';
   const request = {
     state,
-    questions: { [name]: { type: 'choice', criteria: { [name]: null, b: null }, label: name } },
+    questions: {
+      [name]: { type: 'choice', criteria: { [name]: null, b: null }, label: name },
+      level: { type: 'score', criteria: ['two\nlines'], label: 0 },
+    },
   };
   const page = join(scratchDir(), 'report.html');
   const { stdout } = await run('eval', [scratchFile('in.jsonl', JSON.stringify(request)), '--report', page]);
   const html = readFileSync(page, 'utf8');
   expect(html).toMatch(/&#60;img src=x&#62;[\s\S]*Reliability plot[\s\S]*Coverage plot/);
+  expect(html).toContain('two<br>lines');
   expect(html).not.toMatch(/<img|<script|<link|https?:|NaN/);
   expect(stdout).toContain('<img src=x>\\u001b[2J');
 });

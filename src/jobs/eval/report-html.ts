@@ -155,9 +155,9 @@ function gridHtml({ head, rows, wordColumns }: Table, chosenRow = -1): string {
 <tbody>${body.join('\n')}</tbody></table>`;
 }
 
-/** A long name_like_this then breaks between its words. */
+/** A long name_like_this then breaks between its words, and a level that is an object keeps its lines. */
 function wrappable(text: string): string {
-  return escaped(text).replaceAll('_', '_<wbr>');
+  return text.split(/\r?\n/).map(escaped).join('<br>').replaceAll('_', '_<wbr>');
 }
 
 function escaped(text: string): string {
