@@ -85,7 +85,7 @@ export interface Runner<Request extends EncodedRequest = EncodedRequest, Work ex
   readonly skipsWarmUp?: boolean | undefined;
   /** Steps of different requests share a pass while their tokens fit this. */
   readonly batchTokens: number;
-  /** Throws if the request does not fit. It runs nothing. */
+  /** Throws if the request does not fit, or has a question that the model cannot take. It runs nothing. */
   plan(request: Request, fit: FitOptions): Plan<Work>;
   /** For each step, the logits of the questions that it finishes. Calls never overlap. */
   run(steps: readonly Work[]): Promise<Logits[][]>;

@@ -4,7 +4,7 @@ import { EVEN_SIZE, ID, POSITIVE, type Rule, SIZE, valueAt } from '../common/set
 
 export const CONFIG = 'coreml_config.json';
 
-/** The portable engine widens int8 weights to fp32. Kev 0.8B, of d3-lite's shape, peaks at a quarter more than those. */
+/** The portable engine widens int8 weights to fp32. The fifth byte is for the mapped file, and a pass. */
 export const PORTABLE_MEMORY_PER_BYTE = 5;
 
 /** Their JSON is part of the fingerprint, so neither their names nor their order may change. */

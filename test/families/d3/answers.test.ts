@@ -55,6 +55,28 @@ it('a cap on tokens cuts the state to a smaller bucket', async () => {
   expect(result).toMatchObject({ truncated: true, served_by: { passes: ['d3_E256'] } });
 });
 
+it('a scan reads the end of a state, which a cut does not', async () => {
+  const { state: start, questions } = JSON.parse(requestOf('row-257'));
+  const states = ['Please send my money back.', '{"b": [1, null]} मेरा पैसा'].map((end) => `${start} ${start}. ${end}`);
+  const answersWith = (overflow) =>
+    Promise.all(
+      states.map(async (state) => (await kev.decide({ state, questions }, { overflow, maxTokens: 256 })).answers.q0),
+    );
+  const [cut, scanned] = [await answersWith('truncate'), await answersWith('scan')];
+  expect(cut[1]).toEqual(cut[0]);
+  expect(scanned[1].probabilities).not.toEqual(scanned[0].probabilities);
+  const { text, start: from, end } = scanned[0].evidence;
+  expect(text).toBe(states[0].slice(from, end));
+});
+
+it("a scan takes a state that is over the model's window, and leaves one that fits alone", async () => {
+  const { answers, truncated, served_by } = await kev.decide(requestOf('row-1537'), { overflow: 'scan' });
+  expect([truncated, typeof answers.q0.evidence.text]).toEqual([undefined, 'string']);
+  expect(served_by.passes.length).toBeGreaterThan(1);
+  const request = requestOf('ticket');
+  expect(await kev.decide(request, { overflow: 'scan' })).toEqual(await kev.decide(request));
+});
+
 it('counts the tokens of rows, and of a huge state only the first', async () => {
   for (const tokens of [1536, 1537]) {
     const count = { longest_row: tokens, input_tokens: tokens, fits: tokens === 1536 };
