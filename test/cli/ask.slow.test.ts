@@ -122,8 +122,8 @@ test.each([
   expect(outcome.status).toBe(2);
 });
 
-test("--server '' loads a model, which stops at the first match of an endless pipe", async () => {
-  const script = `yes "${LOG[1]}" | KEV_SERVER=not:a:url kev-serve grep -q --server '' "${DISK}"`;
+test('a model here stops at the first match of an endless pipe', async () => {
+  const script = `yes "${LOG[1]}" | kev-serve grep -q "${DISK}"`;
   expect(await shellFor('here').run(script)).toMatchObject({ status: 0, stdout: '', stderr: '' });
 });
 

@@ -47,6 +47,7 @@ test.each([
   ['ask disk? <<< " "', 'invalid_request', /empty/],
   ['ask disk? --model kev-0.8b a.txt', 'invalid_option', /--model cannot be sent .* KEV_SERVER/],
   ['ask disk? a.txt 1< b.txt', 'file_unwritable', /standard output/],
+  ['ask disk? --server "$UNSET" a.txt', 'invalid_option', /must be a URL/],
   ['grep disk? < .', 'file_unreadable', /folder/],
   ['grep disk? log >> log', 'file_unreadable', /also the output/],
   ['grep disk? log.gz', 'invalid_encoding', /gunzip/],

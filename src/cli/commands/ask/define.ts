@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { KevError } from '../../../core/errors.js';
 import { COUNT, type Rule, SHARE } from '../../../runtime/options.js';
 import {
@@ -83,7 +83,7 @@ function addShared<Flags extends SharedFlags>(command: Command, importRun: () =>
     .option('-q, --quiet', 'print nothing, and stop at the first yes')
     .option('--column <name>', 'read only this field of a JSON object; repeatable', repeatable)
     .addOption(new Option('--text', 'read JSON as plain text').conflicts('column'))
-    .option('--server <url>', 'ask a running server, and load no model (env: KEV_SERVER, KEV_API_KEY)')
+    .option('--server <url>', 'ask a running server, and load no model (env: KEV_SERVER, KEV_API_KEY)', serverFlag)
     .option('--timeout <seconds>', 'how long that server may be silent', numberFlag(SECONDS), 60);
   withModelFlags(command).action(async () => {
     try {
@@ -95,6 +95,12 @@ function addShared<Flags extends SharedFlags>(command: Command, importRun: () =>
     }
     setTimeout(() => process.exit(), LINGER_MS).unref();
   });
+}
+
+/** An unset variable in a script must not turn into a model here. */
+function serverFlag(text: string): string {
+  if (text.trim() !== '') return text;
+  throw new InvalidArgumentError('It must be a URL such as http://127.0.0.1:8008.');
 }
 
 /** A cut state could give a wrong no, so these refuse by default. */
@@ -111,7 +117,7 @@ function givenModelFlags(command: Command): ModelFlags {
   if (unsent) {
     const source = command.getOptionValueSource('server') === 'cli' ? '--server' : 'KEV_SERVER';
     const remedy = `start the server with it${unsent === '--taught' ? ' and give it here as --questions' : ''}`;
-    const message = `${unsent} cannot be sent to the server that ${source} names; ${remedy}, or load a model here with --server ''`;
+    const message = `${unsent} cannot be sent to the server that ${source} names; ${remedy}, or drop ${source} to load a model here`;
     throw new KevError('invalid_option', message);
   }
   const names = given.map((option) => option.attributeName());

@@ -33,7 +33,7 @@ export interface GrepFlags extends SharedFlags {
 /** As grep's. */
 export const STATUS = { yes: 0, no: 1, trouble: 2 } as const;
 
-/** An empty one means this process, so `--server ''` undoes the variable. */
+/** An empty variable is unset. */
 export function serverOf({ server = process.env.KEV_SERVER }: Pick<SharedFlags, 'server'>): string | undefined {
   return server?.trim() || undefined;
 }
