@@ -75,13 +75,22 @@ async function learnOnThread(
 ): Promise<Learned> {
   const { maxError, onLearning, signal } = options;
   onLearning?.(question.id, 0);
+  const task = { type: question.type, optionCount: question.keys.length, rows, maxError, isModelCostly };
+  return onThread('learn', task, signal, (share) => onLearning?.(question.id, share));
+}
+
+export async function onThread<Name extends keyof LearningWorker>(
+  method: Name,
+  argument: Parameters<LearningWorker[Name]>[0],
+  signal: AbortSignal | undefined,
+  onProgress?: (share: number) => void,
+): Promise<Awaited<ReturnType<LearningWorker[Name]>>> {
   throwIfAborted(signal);
   const worker = new WorkerClient<LearningWorker>(
     new URL('../teaching/worker.js', import.meta.url),
     'learning',
     'internal',
   );
-  worker.onProgress = (share) => onLearning?.(question.id, share);
-  const task = { type: question.type, optionCount: question.keys.length, rows, maxError, isModelCostly };
-  return abortable(worker.call('learn', task), signal).finally(() => worker.terminate());
+  worker.onProgress = onProgress;
+  return await abortable(worker.call(method, argument), signal).finally(() => worker.terminate());
 }

@@ -8,10 +8,10 @@ import { type QuestionSet, requestJson } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { grouped, quote } from '../core/wording.js';
 import { MOST_ROWS } from '../teaching/learn.js';
-import { meaningOf, taughtFileJson } from '../teaching/taught-file.js';
+import { meaningOf } from '../teaching/taught-file.js';
 import type { Decider } from './decider.js';
 import { CHARACTERS_IN_FLIGHT, inOrder, weightOf } from './in-order.js';
-import { type Course, learnCourses } from './learn-courses.js';
+import { type Course, learnCourses, onThread } from './learn-courses.js';
 
 /** Enough to fill the model's passes. */
 const EXAMPLES_AT_ONCE = 64;
@@ -98,7 +98,12 @@ export async function teach(
   const [isText, another] = new Set([...courses.values()].flatMap(({ rows }) => rows.map((row) => row.isText)));
   const states = another !== undefined ? 'both' : isText ? 'text' : 'fields';
   const file = { model: await decider.identity(), temperature: decider.info.temperature, states, lessons } as const;
-  return { json: taughtFileJson({ ...set, questions: written }, file), questions };
+  const { name, description, columns, temperature, route } = set ?? {};
+  const settings = { name, description, columns, temperature, route };
+  return {
+    json: await onThread('write', { settings, questionsJson: writeJson(written), file }, options.signal),
+    questions,
+  };
 }
 
 /** Labels are places among the options, so here their order counts too. */
