@@ -39,3 +39,13 @@ export function answerTo({ name, type, choices }: Asked, reply: DecisionReply): 
 }
 
 export const surenessOf = ({ shares, top }: Answer): number => shares[top] as number;
+
+/** As many as there are digits to pick them by. */
+export const FEW_CHOICES = 9;
+
+/** The places of the choices, in their own order. Of many options, the likeliest come first. */
+export function shownOrder({ type, choices }: Asked, answer: Answer | undefined): number[] {
+  const places = [...choices.keys()];
+  if (!answer || type !== 'choice' || choices.length <= FEW_CHOICES) return places;
+  return places.sort((a, b) => (answer.shares[b] as number) - (answer.shares[a] as number));
+}

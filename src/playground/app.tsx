@@ -28,7 +28,10 @@ export function App() {
   const isSaving = useIsSaving();
 
   useEffect(() => {
-    const follow = () => setStep(currentStep);
+    const follow = (): void => {
+      setStep(currentStep);
+      scrollTo(0, 0);
+    };
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   }, []);

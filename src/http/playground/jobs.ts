@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { abortable, onAbort, workEnded } from '../../core/abort.js';
 import { KevError } from '../../core/errors.js';
 import { PLAYGROUND_LIMITS } from '../../core/playground.js';
@@ -7,6 +8,9 @@ import type { Exchange } from '../exchange.js';
 import { overLimit } from '../failure.js';
 import { mebibytes, seconds } from '../limits.js';
 import type { ReadingWorker } from './worker.js';
+
+/** A job that was just cancelled takes a moment to stop, and its page may already be sending the next. */
+const HANDOVER_MS = 500;
 
 const UPLOAD = {
   bytes: PLAYGROUND_LIMITS.bytes,
@@ -26,6 +30,7 @@ export class Jobs {
     limit: 'readMs' | 'teachMs',
     work: (body: Buffer, signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
+    if (this.isBusy) await sleep(HANDOVER_MS);
     if (this.isBusy) {
       throw new KevError('busy', 'the server is reading another file or teaching; try again when that has finished');
     }

@@ -38,7 +38,7 @@ export function FormView({ draft: { text, isJson, questions }, children, edit }:
       <textarea
         id="text"
         class={isJson ? 'code' : undefined}
-        rows={isJson ? 4 : 3}
+        rows={4}
         dir="auto"
         placeholder="Paste a ticket, an email, a review…"
         value={text}

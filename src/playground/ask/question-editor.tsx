@@ -37,7 +37,11 @@ export function QuestionEditor({ question, all, onChange, onRemove }: Props) {
   return (
     <fieldset class="card question" aria-label={`Question ${all.indexOf(question) + 1}`}>
       <div class="line">
-        <input
+        <textarea
+          rows={1}
+          onKeyDown={(event) =>
+            event.key === 'Enter' && !event.shiftKey && !event.isComposing && event.preventDefault()
+          }
           class="wording"
           dir="auto"
           aria-label="Question"

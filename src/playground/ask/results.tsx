@@ -1,8 +1,11 @@
-import { type Answer, answerTo, type DecisionReply } from '../answers.js';
+import { useState } from 'preact/hooks';
+import { type Answer, answerTo, type DecisionReply, FEW_CHOICES, shownOrder } from '../answers.js';
 import type { Asked } from '../form.js';
 import { Bar, Notice, Passage } from '../parts.js';
 import { percent } from '../words.js';
 import { OrderTest } from './order-test.js';
+
+const LIKELIEST_SHOWN = 5;
 
 export interface Decided {
   /** The request, which tells whether these answers are still the form's. */
@@ -39,8 +42,12 @@ export function Results({ decided, isStale }: { decided: Decided; isStale: boole
   );
 }
 
-function AnswerView({ question: { title, choices }, answer }: { question: Asked; answer: Answer }) {
+function AnswerView({ question, answer }: { question: Asked; answer: Answer }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const { title, type, choices } = question;
   const { shares, top, isTaught, needsReview, passage } = answer;
+  const hasMany = type === 'choice' && choices.length > FEW_CHOICES;
+  const places = shownOrder(question, answer).slice(0, hasMany && !showsAll ? LIKELIEST_SHOWN : undefined);
   return (
     <>
       <h3 dir="auto">{title}</h3>
@@ -50,14 +57,19 @@ function AnswerView({ question: { title, choices }, answer }: { question: Asked;
         {needsReview && <span class="chip unsure">a person should check this</span>}
       </p>
       <div class="shares">
-        {choices.map((name, at) => (
-          <div key={name} class={at === top ? 'top' : undefined}>
-            <bdi>{name}</bdi>
+        {places.map((at) => (
+          <div key={at} class={at === top ? 'top' : undefined}>
+            <bdi>{choices[at]}</bdi>
             <Bar share={shares[at] as number} />
             <span class="share">{percent(shares[at] as number)}</span>
           </div>
         ))}
       </div>
+      {hasMany && (
+        <button type="button" class="quiet" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? 'Show only the likeliest' : `Show all ${choices.length} options`}
+        </button>
+      )}
       <Passage text={passage} />
     </>
   );

@@ -22,7 +22,11 @@ export function LabelTools({ sheet, lines, question, labels, setLabels }: Props)
   const own = labels[question.key] ?? {};
   const labelled = new Set(lines.flatMap((line) => (labelOf(labels, question, line) === undefined ? [] : line.id)));
   const lost = lostNames(lines, question, labels);
-  const named = useMemo(() => labelColumn(sheet, question), [sheet, question]);
+  const named = labelColumn(sheet, question);
+  const offered = useMemo(
+    () => (named === undefined ? [] : Object.keys(labelsInColumn(sheet, lines, question, named).found)),
+    [lines, question],
+  );
 
   function change(changed: LabelsOfOne, outcome: string): void {
     setLast({ outcome, before: Object.fromEntries(Object.keys(changed).map((id) => [id, own[id]])) });
@@ -73,7 +77,7 @@ export function LabelTools({ sheet, lines, question, labels, setLabels }: Props)
         )}
         <option value={CLEAR}>Clear all labels</option>
       </select>
-      {named !== undefined && !last && (
+      {named !== undefined && offered.some((id) => !labelled.has(id)) && (
         <button type="button" class="quiet" onClick={() => take(named)}>
           Use the labels in the column “{columnName(sheet, named)}”
         </button>

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { grouped } from '../../core/wording.js';
-import { surenessOf } from '../answers.js';
+import { type Answer, shownOrder, surenessOf } from '../answers.js';
 import type { Asked } from '../form.js';
 import { counted, percent } from '../words.js';
 import type { Result } from './answering.js';
 import { type Labels, labelOf } from './labels.js';
 import { useOrder } from './order.js';
-import { KEYED_CHOICES, RowDetail } from './row-detail.js';
+import { RowDetail } from './row-detail.js';
 import { RowList } from './row-list.js';
 import type { Line, Sheet } from './sheet.js';
 
@@ -85,7 +85,8 @@ export function Labeller(props: Props) {
     if (row === undefined) return key === 'Enter' && takesEnter ? () => select(0) : undefined;
     if (key === 'Backspace' || key === 'Delete') return () => label(undefined);
     if (key === '/') return () => detail.current?.querySelector('input')?.focus();
-    const choice = key === 'Enter' && takesEnter ? (labelAt(row) ?? answerAt(row)?.top) : choiceOfKey(key, question);
+    const choice =
+      key === 'Enter' && takesEnter ? (labelAt(row) ?? answerAt(row)?.top) : choiceOfKey(key, question, answerAt(row));
     return choice === undefined ? undefined : () => label(choice);
   }
 
@@ -140,7 +141,11 @@ export function Labeller(props: Props) {
           selected={selected}
           box={list}
           row={summary}
-          onSelect={select}
+          onSelect={(at) => {
+            select(at);
+            // On a phone it is above the list.
+            detail.current?.scrollIntoView({ block: 'nearest' });
+          }}
           onScrolled={() => isHeld || hold()}
         />
         <div class="card detail" tabIndex={-1} ref={detail}>
@@ -176,7 +181,7 @@ export function Labeller(props: Props) {
   );
 }
 
-function choiceOfKey(key: string, { type, choices }: Asked): number | undefined {
-  if (type === 'noul' && /^[yn]$/i.test(key)) return Number(key.toLowerCase() === 'n');
-  return /^[1-9]$/.test(key) && Number(key) <= Math.min(choices.length, KEYED_CHOICES) ? Number(key) - 1 : undefined;
+function choiceOfKey(key: string, question: Asked, answer: Answer | undefined): number | undefined {
+  if (question.type === 'noul' && /^[yn]$/i.test(key)) return Number(key.toLowerCase() === 'n');
+  return /^[1-9]$/.test(key) ? shownOrder(question, answer)[Number(key) - 1] : undefined;
 }

@@ -1,15 +1,13 @@
 import { useState } from 'preact/hooks';
 import { folded } from '../../core/names.js';
 import { grouped } from '../../core/wording.js';
-import type { Answer } from '../answers.js';
+import { type Answer, FEW_CHOICES, shownOrder } from '../answers.js';
 import type { Asked } from '../form.js';
 import { Bar, Notice, Passage } from '../parts.js';
 import { percent } from '../words.js';
 import type { Result } from './answering.js';
 import type { Line } from './sheet.js';
 
-/** The choices that have a digit. */
-export const KEYED_CHOICES = 9;
 const CHARACTERS_SHOWN = 20_000;
 
 interface Props {
@@ -26,9 +24,14 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
   const [sought, setSought] = useState('');
   const { choices, title } = question;
   const error = line.error ?? result?.error;
-  const hasMany = choices.length > KEYED_CHOICES;
-  const places = [...choices.keys()].filter((at) => folded(choices[at] as string).includes(folded(sought)));
-  if (sought) places.sort((a, b) => (choices[a] as string).length - (choices[b] as string).length);
+  const hasMany = choices.length > FEW_CHOICES;
+  const nameAt = (at: number): string => folded(choices[at] as string);
+  const isExact = (at: number): number => Number(nameAt(at) === folded(sought));
+  const all = shownOrder(question, answer);
+  const places = sought
+    ? all.filter((at) => nameAt(at).includes(folded(sought))).sort((a, b) => isExact(b) - isExact(a))
+    : all;
+  const byEnter = sought ? places[0] : (label ?? answer?.top);
 
   return (
     <>
@@ -56,11 +59,11 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
               placeholder="Press / to find an option, then Enter"
               value={sought}
               onInput={({ currentTarget }) => setSought(currentTarget.value)}
-              onKeyDown={({ key }) => key === 'Enter' && sought && places.length > 0 && onLabel(places[0])}
+              onKeyDown={({ key }) => key === 'Enter' && byEnter !== undefined && onLabel(byEnter)}
             />
           )}
           <div class="choices">
-            {places.map((at) => (
+            {places.map((at, rank) => (
               <button
                 key={at}
                 type="button"
@@ -69,7 +72,7 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
                 // The second click of a double click would label the next row, unseen.
                 onClick={({ detail }) => detail !== 2 && onLabel(at === label ? undefined : at)}
               >
-                <kbd>{at === label ? '✓' : at < KEYED_CHOICES ? at + 1 : '·'}</kbd>
+                <kbd>{at === label ? '✓' : !sought && rank < FEW_CHOICES ? rank + 1 : '·'}</kbd>
                 <bdi>{choices[at]}</bdi>
                 {answer && <Bar share={answer.shares[at] as number} />}
                 {answer && <span class="share">{percent(answer.shares[at] as number)}</span>}
@@ -77,9 +80,9 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
             ))}
           </div>
           <p class="hint keys">
-            {answer && (
+            {byEnter !== undefined && (
               <span>
-                <kbd>Enter</kbd> “{choices[label ?? answer.top]}” is right
+                <kbd>Enter</kbd> “{choices[byEnter]}” is right
               </span>
             )}
             <span>

@@ -114,7 +114,9 @@ if (hasChromium()) {
       [before, after].map((share) => expect.closeTo(share * 100, 0)),
     );
     expect(evaluated.questions.desk).toMatchObject({ accuracy: expect.closeTo(before, 3) });
-    expect(batched.trimEnd().split('\n').length).toBeGreaterThanOrEqual(24);
+    expect(jsonLines(batched).map(({ answers }) => Object.keys(answers))).toEqual(
+      new Array(24).fill(['desk', 'flagged']),
+    );
     for (const { state, labels } of examples(3, 100)) {
       const { answers } = (await served.post('', { state, questions: { desk: DESK } })).json;
       expect(answers.desk).toMatchObject({ choice: labels.desk, taught: true });
@@ -136,6 +138,19 @@ if (hasChromium()) {
     await see('0 labelled');
     await button('Undo').click();
     await see('3 labelled');
+  });
+
+  test('of many options, the likeliest have the digits, and any is found by its name', async () => {
+    const criteria = Object.fromEntries(Array.from({ length: 12 }, (_, at) => [`desk ${at}`, null]));
+    const { page, button, see, texts, choose } = await withQuestions({ desk: { type: 'choice', criteria } });
+    await choose('two.txt', 'My parcel is late\nI was charged twice\n');
+    await button('Answer 2 rows').click();
+    await see('All answered');
+    const shares = (await texts('.choice .share')).map(Number.parseFloat);
+    expect([shares.length, shares]).toEqual([12, shares.toSorted((a, b) => b - a)]);
+    const [, second] = await texts('.choice bdi');
+    await page.keyboard.type('2/desk 1\n', { delay: 50 });
+    await poll(() => texts('[role=option] .chip')).toEqual([`✓ ${second}`, '✓ desk 1']);
   });
 
   test('5,000 rows are listed a window at a time, and hold still for whoever labels them', async () => {
