@@ -26,7 +26,12 @@ export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
   });
   const paths = [...present, ...(absent?.keys() ?? [])];
   const subfolder = chooseSubfolder(modelDir, modelsIn(paths), choice.package, packages?.[0]);
-  if (subfolder) return { ...(await locateModel(subfolder)), name };
+  if (subfolder) {
+    if (name === undefined && choice.package === undefined) {
+      choice.notify?.(`using the model in ${subfolder.modelDir}; give a model's own folder to choose it`);
+    }
+    return { ...(await locateModel(subfolder)), name };
+  }
   if (!modelsIn(paths).some((model) => isWhole(model, paths))) await refusePartOfModel(modelDir);
   const folder = await familyOf(paths).read({
     modelDir,

@@ -87,6 +87,9 @@ describe('a folder', () => {
     const names = [undefined, 'nano', 'nano/', join(modelDir, 'mini'), 'mini/d3_E640.mlpackage'];
     const expected = ['d3-lite, 3', 'd3-nano, 3', 'd3-nano, 3', 'd3-mini, 3', 'd3-mini, 1'];
     expect(await Promise.all(names.map(chosen))).toEqual(expected);
+    const notify = vi.fn();
+    for (const name of names.slice(0, 2)) await locateModel({ modelDir, package: name, notify });
+    expect(notify.mock.calls).toEqual([[expect.stringContaining(`using the model in ${join(modelDir, 'lite')};`)]]);
     await expect(chosen('huge')).rejects.toMatchObject(failure('model_not_found', /choose one of lite.*mini.*nano/));
     renameSync(join(modelDir, 'lite'), join(modelDir, 'other'));
     await expect(chosen(undefined)).rejects.toMatchObject({ code: 'model_ambiguous' });
