@@ -1,5 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import type { Answer } from './answers.js';
+import type { Asked } from './form.js';
 
 // Small parts that every step uses. What a user or the server wrote is only ever a child, and so stays text.
 
@@ -58,12 +60,13 @@ export function Bar({ share }: { share: number }) {
   );
 }
 
-export function Passage({ text }: { text: string | undefined }) {
-  if (text === undefined) return null;
+export function Passage({ question, answer }: { question: Asked; answer: Answer | undefined }) {
+  if (answer?.passage === undefined) return null;
+  const isNo = question.type === 'noul' && answer.top === 1;
   return (
     <figure class="passage">
-      <figcaption>The deciding passage</figcaption>
-      <blockquote dir="auto">{text}</blockquote>
+      <figcaption>{isNo ? 'The passage that came nearest to yes' : 'The deciding passage'}</figcaption>
+      <blockquote dir="auto">{answer.passage}</blockquote>
     </figure>
   );
 }

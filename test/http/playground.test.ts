@@ -125,4 +125,14 @@ describe('teaching', () => {
     expect(gate.rowsRun).toBeLessThan(32);
     expect((await read('name=a.txt', 'One text\n')).rows).toHaveLength(1);
   });
+
+  test('does not hold up a server that is stopping', async () => {
+    const gate = holdModel(server);
+    const teaching = post('teach', lesson(200));
+    await gate.reached();
+    const closing = server.close();
+    gate.open();
+    expect(await teaching).toMatchObject({ status: 503, json: { code: 'closed' } });
+    await closing;
+  });
 });

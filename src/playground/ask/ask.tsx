@@ -1,4 +1,4 @@
-import { useContext, useEffect, useMemo, useRef } from 'preact/hooks';
+import { useContext, useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { writeJson } from '../../core/json/write.js';
 import { type DecisionReply, SCAN } from '../answers.js';
 import { ConnectionContext } from '../connection.js';
@@ -16,7 +16,7 @@ import { type Call, curlSnippet, typeScriptSnippet } from './snippets.js';
 import { useUndo } from './use-undo.js';
 
 const VIEWS = ['Form', 'JSON'] as const;
-/** As in style.css. */
+/** As in the styles. */
 const NARROW = '(max-width: 52rem)';
 
 interface Props {
@@ -42,6 +42,8 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
   const [view, setView] = useSaved<(typeof VIEWS)[number]>('view', 'Form');
   const undoing = useUndo(draft, setDraft);
   const [decided, setDecided] = useSavedLarge<Decided>('decided');
+  // The server may have been restarted with another model since answers were saved.
+  const [isFresh, setIsFresh] = useState(false);
   const { key } = useContext(ConnectionContext);
   const answers = useRef<HTMLElement>(null);
 
@@ -60,6 +62,7 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
       if (request instanceof Error) throw request;
       const reply = await call<DecisionReply>(`v1/systemone${SCAN}`, request.body, signal);
       setDecided({ ...request, questions: asking.questions, reply });
+      setIsFresh(true);
       // On a phone they are below the form.
       if (matchMedia(NARROW).matches) requestAnimationFrame(() => answers.current?.scrollIntoView());
     });
@@ -155,7 +158,9 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
         <div class="line">
           <h2 id="answers">Answers</h2>
           <span class="hint" role="status">
-            {decided && decided.body === body && `${Math.round(decided.reply.latency_ms)} ms in the model`}
+            {decided &&
+              decided.body === body &&
+              (isFresh ? `${Math.round(decided.reply.latency_ms)} ms in the model` : 'Saved from last time')}
           </span>
         </div>
         <div class="scrolls">

@@ -45,7 +45,7 @@ export function Results({ decided, isStale }: { decided: Decided; isStale: boole
 function AnswerView({ question, answer }: { question: Asked; answer: Answer }) {
   const [showsAll, setShowsAll] = useState(false);
   const { title, type, choices } = question;
-  const { shares, top, isTaught, needsReview, passage } = answer;
+  const { shares, top, isTaught, needsReview } = answer;
   const hasMany = type === 'choice' && choices.length > FEW_CHOICES;
   const places = shownOrder(question, answer).slice(0, hasMany && !showsAll ? LIKELIEST_SHOWN : undefined);
   return (
@@ -70,7 +70,7 @@ function AnswerView({ question, answer }: { question: Asked; answer: Answer }) {
           {showsAll ? 'Show only the likeliest' : `Show all ${choices.length} options`}
         </button>
       )}
-      <Passage text={passage} />
+      <Passage question={question} answer={answer} />
     </>
   );
 }

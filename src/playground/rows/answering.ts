@@ -35,14 +35,16 @@ export function useAnswering(sheet: Sheet | undefined, lines: readonly Line[], a
   const results = run?.source === source && !isOutdated ? run.results : NONE;
   useEffect(() => task.cancel, [source, asking.json]);
 
-  async function answerTheRest(signal: AbortSignal): Promise<void> {
-    const all = [...results];
+  /** Goes on where it stopped, or starts again if all were answered. */
+  async function answer(signal: AbortSignal): Promise<void> {
+    const all = results.length < lines.length ? [...results] : [];
     const show = (isPassing: boolean) => setRun({ source, questionsJson: asking.json, results: [...all] }, isPassing);
     let [shown, ticks] = [all.length, 0];
     const timer = setInterval(() => {
       if (shown < all.length) show(++ticks % SHOWS_A_SAVE !== 0);
       shown = all.length;
     }, SHOW_MS);
+    show(true);
     // However the task ends, its signal aborts.
     signal.addEventListener('abort', () => {
       clearInterval(timer);
@@ -53,7 +55,7 @@ export function useAnswering(sheet: Sheet | undefined, lines: readonly Line[], a
     }
   }
 
-  return { results, isOutdated, task, start: () => task.start(answerTheRest) };
+  return { results, isOutdated, task, start: () => task.start(answer) };
 }
 
 function chunkAt(lines: readonly Line[], start: number): Line[] {

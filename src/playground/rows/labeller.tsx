@@ -93,6 +93,8 @@ export function Labeller(props: Props) {
   function onKeyDown(event: KeyboardEvent): void {
     const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
     if (target instanceof HTMLInputElement) return void (key === 'Escape' && takeKeys());
+    // The arrows scroll a long text that was tabbed to.
+    if (key in STEPS && (target as Element).matches('.reading')) return;
     const action = ctrlKey || metaKey || altKey ? undefined : actionFor(key, !(target instanceof HTMLButtonElement));
     if (!action) return;
     event.preventDefault();
@@ -129,8 +131,8 @@ export function Labeller(props: Props) {
     <>
       <div class="line wraps tools">
         {children}
-        <button type="button" class="quiet" disabled={!isHeld} onClick={sortAgain}>
-          {isHeld || results.length === 0 ? 'Sort the least sure first' : 'The least sure are first'}
+        <button type="button" class="quiet" disabled={results.length === 0} onClick={sortAgain}>
+          Sort the least sure first
           {unsorted > 0 && ` (${grouped(unsorted)} new)`}
         </button>
       </div>

@@ -39,8 +39,9 @@ function sorted({ count, results, place, isLabelled }: Listing): number[] {
 export function useOrder(listing: Listing) {
   const { id, results } = listing;
   const [last, setHeld] = useState<Held | undefined>(undefined);
+  const [releases, setReleases] = useState(0);
   const held = last?.id === id ? last : undefined;
-  const order = useMemo(() => held?.order ?? sorted(listing), [held, id, results]);
+  const order = useMemo(() => held?.order ?? sorted(listing), [held, id, results, releases]);
   return {
     order,
     isHeld: held !== undefined,
@@ -48,6 +49,9 @@ export function useOrder(listing: Listing) {
     /** How many rows were answered after the order was held. */
     unsorted: held ? results.length - held.answered : 0,
     hold: (chosen?: number) => setHeld({ id, order, answered: held?.answered ?? results.length, chosen }),
-    release: () => setHeld(undefined),
+    release(): void {
+      setHeld(undefined);
+      setReleases(releases + 1);
+    },
   };
 }

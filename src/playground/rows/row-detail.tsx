@@ -37,7 +37,7 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
     <>
       <div class="reading">
         <p class="hint">Line {grouped(lineNumber)}</p>
-        <Passage text={answer?.passage} />
+        <Passage question={question} answer={answer} />
         <p class="text" dir="auto">
           {line.text.slice(0, CHARACTERS_SHOWN)}
         </p>

@@ -91,9 +91,16 @@ export function Rows({ isShown, sheet, setSheet, lines, asking, labels, setLabel
             {task.isBusy ? 'Answering…' : `Answer ${counted(left, 'row')}`}
           </button>
         ) : (
-          <span class="hint" role="status">
-            {failed === 0 ? 'All answered' : `${counted(failed, 'row')} could not be answered: see the end of the list`}
-          </span>
+          <>
+            <span class="hint" role="status">
+              {failed === 0
+                ? 'All answered'
+                : `${counted(failed, 'row')} could not be answered: see the end of the list`}
+            </span>
+            <button type="button" class="quiet" onClick={start}>
+              Answer again
+            </button>
+          </>
         )}
         <Busy task={task} share={results.length / lines.length}>
           {grouped(results.length)} of {grouped(lines.length)}

@@ -182,6 +182,12 @@ if (hasChromium()) {
     await page.keyboard.press('End');
     await poll(() => texts('[aria-selected=true] > :not(.share)')).toEqual(['row 127', '✓ no']);
     expect(await page.getByRole('listbox').getByRole('option').count()).toBeLessThan(40);
+
+    calls = 0;
+    await button('Answer again').click();
+    await see('128 of 5,000');
+    await button('Cancel').click();
+    await see('Answer 4,872 rows');
   });
 
   test('on a phone with no storage, it says so, and asks how to read a file that is in doubt', async () => {
