@@ -9,18 +9,24 @@ const DATE = new RegExp(
 );
 const DAY_MS = 86_400_000;
 
-/** Adds the gap in days between every two dates of the state, which the model cannot work out itself. */
-export function withDateFacts(state: JsonValue): JsonValue {
+export const DATE_FACTS = 'date_facts';
+
+/** The gap in days between every two dates of the state, which the model cannot work out itself. */
+export function dateFactsOf(state: JsonValue): string {
   const dates = [...findDates(render(state))];
-  if (dates.length < 2) return state;
-  const facts = dates
+  return dates
     .flatMap(([first, firstDay], index) =>
       dates.slice(index + 1).map(([second, day]) => gap(first, second, day - firstDay)),
     )
     .join(' ');
-  if (state instanceof Map) return new Map(state).set('date_facts', facts);
-  if (Array.isArray(state)) return [...state, new Map([['date_facts', facts]])];
-  return `${render(state)}\n\ndate_facts: ${facts}`;
+}
+
+export function withDateFacts(state: JsonValue): JsonValue {
+  const facts = dateFactsOf(state);
+  if (!facts) return state;
+  if (state instanceof Map) return new Map(state).set(DATE_FACTS, facts);
+  if (Array.isArray(state)) return [...state, new Map([[DATE_FACTS, facts]])];
+  return `${render(state)}\n\n${DATE_FACTS}: ${facts}`;
 }
 
 /** Each distinct spelling, in order of appearance, with its day number. */

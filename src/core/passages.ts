@@ -4,10 +4,13 @@ import { render } from './render.js';
 
 // Divides a long state for a scan. Sizes are in characters, since only a family knows its tokens.
 
+/** Each key is boxed, so that the fields under a long one still share it when they are sent to another thread. */
+type Path = readonly { readonly key: string | number }[];
+
 /** One text of a state: a long string, or the outline of short neighbours in an array or object. */
 export interface Field {
-  /** A JSON Pointer. A state that is a text has none. */
-  readonly path: string | undefined;
+  /** A state that is a text has none. */
+  readonly path: Path | undefined;
   /** The names of what holds it, which are read with each of its passages. */
   readonly label: string;
   readonly text: string;
@@ -30,9 +33,15 @@ const SENTENCE_END = /[.?!…।؟]["'”’)\]]{0,3}(?=\s)|[。？！]|\n(?![> 
 /** Where to cut a sentence that is too long, best first. */
 const BREAKS = [SENTENCE_END, /\n/g, /[,;:]\s|[，、；]/g, /\s/g];
 
-/** The state's sentences and short members in order, none much over `size`. */
-export function* sentencesOf(state: JsonValue, size: number): Generator<Passage> {
-  for (const field of fieldsOf(state, isContainer(state) ? '' : undefined, '', size)) {
+/**
+ * The state's sentences and short members in order, none much over `size`.
+ * A `name` is for a text that is read beside the state, as if it were a field of it.
+ */
+export function* sentencesOf(state: JsonValue, size: number, name?: string): Generator<Passage> {
+  const fields = name
+    ? fieldsOf(state, [{ key: name }], `${name}: `, size)
+    : fieldsOf(state, isContainer(state) ? [] : undefined, '', size);
+  for (const field of fields) {
     const { text, members } = field;
     let start = 0;
     for (const end of members?.ends ?? sentenceEnds(text)) {
@@ -52,7 +61,7 @@ function* sentenceEnds(text: string): Generator<number> {
   yield text.length;
 }
 
-function* fieldsOf(value: JsonValue, path: string | undefined, label: string, size: number): Generator<Field> {
+function* fieldsOf(value: JsonValue, path: Path | undefined, label: string, size: number): Generator<Field> {
   if (!isContainer(value)) return yield { path, label, text: render(value) };
   let outline = { text: '', members: { first: 0, ends: [] as number[] } };
   let place = 0;
@@ -69,8 +78,7 @@ function* fieldsOf(value: JsonValue, path: string | undefined, label: string, si
     if (!isLong) continue;
     if (outline.text) yield { path, label, ...outline };
     outline = { text: '', members: { first: place, ends: [] } };
-    const pointer = `${path}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`;
-    yield* fieldsOf(member, pointer, labelFor(`${label}${name}`, size), size);
+    yield* fieldsOf(member, [...(path ?? []), { key }], labelFor(`${label}${name}`, size), size);
   }
   if (outline.text) yield { path, label, ...outline };
 }
@@ -159,8 +167,12 @@ export function evidenceOf({ field: { path, text, members }, start, end }: Passa
     members ? members.first + members.ends.findIndex((memberEnd) => memberEnd > offset) : offset;
   return {
     text: text.slice(start, end),
-    ...(path !== undefined && { path }),
+    ...(path && { path: pointerOf(path) }),
     start: placeOf(start),
     end: placeOf(end - 1) + 1,
   };
+}
+
+function pointerOf(path: Path): string {
+  return path.map(({ key }) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }

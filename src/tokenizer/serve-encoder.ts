@@ -1,4 +1,4 @@
-import { withDateFacts } from '../core/date-facts.js';
+import { DATE_FACTS, dateFactsOf } from '../core/date-facts.js';
 import { parseJson } from '../core/json/parse.js';
 import { checkQuestionLimit } from '../core/limits.js';
 import { type Passage, sentencesOf, wholeText } from '../core/passages.js';
@@ -117,10 +117,12 @@ function methodsWith(loadEncoding: LoadEncoding) {
       await firstTurn(signal, json.length);
       const { state } = checkRequest(parseJson(json));
       const sentences: Passage[] = [];
-      for (const sentence of sentencesOf(dateFacts ? withDateFacts(state) : state, size)) {
+      for (const sentence of sentencesOf(state, size)) {
         sentences.push(sentence);
         await nextTurn(signal);
       }
+      // Apart from the state, so that evidence never points past its end.
+      if (dateFacts) sentences.push(...sentencesOf(dateFactsOf(state), size, DATE_FACTS));
       return sentences.length > 0 ? sentences : [wholeText('')];
     },
     async countEach(texts: readonly string[], signal: AbortSignal): Promise<number[]> {

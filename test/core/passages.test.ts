@@ -1,3 +1,4 @@
+import { serialize } from 'node:v8';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson } from '../../dist/core/json/parse.js';
@@ -39,6 +40,11 @@ test("a field's names go with its text, short records stay whole, and evidence s
   ]);
   expect(evidenceOf(passages[2])).toMatchObject({ path: '/a~1b', start: 1, end: 2 });
   expect(evidenceOf(passages[4])).toEqual({ text: body.slice(28, 54), path: '/a~1b/2/body', start: 28, end: 54 });
+});
+
+test('the fields under a long name share it, on their way to another thread too', () => {
+  const state = { ['name '.repeat(20_000)]: Array(300).fill('word '.repeat(70)) };
+  expect(serialize(split(state)).length).toBeLessThan(5 * JSON.stringify(state).length);
 });
 
 const anyText = fc.string({
