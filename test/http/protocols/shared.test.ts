@@ -55,6 +55,14 @@ describe.each(wires)('%s', (name, { path, body, message, isSingle }) => {
     expect(cut.text).toContain('truncated');
   });
 
+  test("scans when the URL asks it to, and gives System One's evidence", async () => {
+    const state = 'The parcel is very late. The box was left open. '.repeat(16);
+    const { answers } = (await server.post('?overflow=scan', { state, questions: QUESTIONS })).json;
+    const { json, text } = await server.call(`${path}?overflow=scan`, body([state]));
+    expect(largestDifference(PROBABILITIES[name](json)[0], flatten(answers))).toBeLessThan(1.5e-4);
+    expect(text).toContain(answers.urgent.evidence.text);
+  });
+
   test.each([
     ['no key', {}, 401, /API key/],
     ['a foreign Origin', { ...key.headers, origin: 'https://elsewhere.example' }, 403, /Origin/],

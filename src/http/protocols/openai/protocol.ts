@@ -1,7 +1,7 @@
 import type { AnsweredQuestion } from '../../../core/answers.js';
 import { argmax } from '../../../core/probabilities.js';
 import type { RequestIssue } from '../../../core/request-schema.js';
-import type { Decision } from '../../../core/response.js';
+import { type Decision, namesWith } from '../../../core/response.js';
 import { anyWarnings } from '../../../core/warnings.js';
 import { fieldName } from '../../../core/wording.js';
 import type { Exchange } from '../../exchange.js';
@@ -22,7 +22,7 @@ function decide(exchange: Exchange): Promise<WholeReply> {
 }
 
 function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): WholeReply {
-  const { questions, inputTokens, outputTokens, isOutputOver, cut } = decision;
+  const { questions, inputTokens, outputTokens, isInputOver, isOutputOver, cut } = decision;
   return dataReply({
     model,
     answers: questions.map((question, index) => answerJson(question, echoes[index] as Echo)),
@@ -32,7 +32,11 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
       output_tokens: outputTokens,
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: inputTokens + outputTokens,
-      lower_bounds: isOutputOver ? ['output_tokens', 'total_tokens'] : undefined,
+      lower_bounds: namesWith({
+        input_tokens: isInputOver,
+        output_tokens: isOutputOver,
+        total_tokens: isInputOver || isOutputOver,
+      }),
     },
     truncated: cut && true,
     warnings: anyWarnings([decision]),
@@ -41,12 +45,13 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
 
 function answerJson(question: AnsweredQuestion, { name, options }: Echo): Data {
   const { type } = question;
-  if (type === 'noul') return { type: 'predicate', name, probability: headlineOf(question) };
+  const evidence = question.evidence && { ...question.evidence };
+  if (type === 'noul') return { type: 'predicate', name, probability: headlineOf(question), evidence };
   const probabilities = probabilitiesOf(question).map((probability, place) =>
     type === 'choice' ? { value: options[place], probability } : { value: place, label: options[place], probability },
   );
   const headline = type === 'choice' ? options[argmax(question.probabilities)] : headlineOf(question);
-  return { type, name, [type]: headline, confidence: confidenceOf(question), probabilities };
+  return { type, name, [type]: headline, confidence: confidenceOf(question), probabilities, evidence };
 }
 
 function errorReply(failure: Failure): WholeReply {

@@ -29,19 +29,27 @@ function answersOf({ encoding }: SeldonCall, decisions: readonly Decision[]): Da
   return encoding ? answers : (answers[0] as JsonObject);
 }
 
+/** A table of numbers has no place for a scan's evidence. */
+function scanTags(job: SeldonCall, decisions: readonly Decision[]): Fields {
+  const isScanned = decisions.some(({ questions }) => questions[0]?.evidence);
+  return isScanned ? { kev_answers: answersOf(job, decisions) } : {};
+}
+
 const WRITERS: Record<Step, Write> = {
   predict(job, decisions) {
     if (!job.encoding) return { payload: { jsonData: { answers: answersOf(job, decisions) } } };
     const rows = decisions.map(({ questions }) => questions.flatMap(probabilitiesOf));
-    return { payload: { data: tableData(job.encoding, columnNames(job.config.questions?.rendered), rows) } };
+    const data = tableData(job.encoding, columnNames(job.config.questions?.rendered), rows);
+    return { payload: { data }, tags: scanTags(job, decisions) };
   },
-  route({ config: { minConfidence = 0 }, fallback }, decisions) {
+  route(job, decisions) {
+    const [{ minConfidence = 0 }, fallback] = [job.config, job.fallback];
     const routes = decisions.map(({ questions }) => {
       const question = questions[0] as AnsweredQuestion;
       return question.needsReview || confidenceOf(question) < minConfidence ? fallback : argmax(question.probabilities);
     });
     const other = routes.findIndex((route) => route !== routes[0]);
-    if (other < 0) return { payload: { data: { ndarray: [routes.slice(0, 1)] } } };
+    if (other < 0) return { payload: { data: { ndarray: [routes.slice(0, 1)] } }, tags: scanTags(job, decisions) };
     const message = `row 0 takes route ${routes[0]} and row ${other} takes route ${routes[other]}, but a message goes one way; send them apart`;
     throw new KevError('invalid_request', message);
   },
