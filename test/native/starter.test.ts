@@ -56,6 +56,18 @@ describeNative('the starter on Core ML, replayed by the double', () => {
     });
   });
 
+  it('scans a long state, and finds its deciding sentence', async () => {
+    const demand = 'Please refund the full amount to my card today.';
+    const state = `${'The kettle in the clubhouse whistles when it boils. '.repeat(12)}${demand}`;
+    const questions = { refund: { type: 'noul', instructions: 'Does the customer ask for a refund?' } };
+    const options = { ...ON_CORE_ML, overflow: 'scan', maxTokens: 128 };
+    await replayed(ON_CORE_ML, async () => {
+      const { refund } = (await predict(undefined, { state, questions }, options)).answers;
+      expect(refund.noul).toBeGreaterThan(0.8);
+      expect(refund.evidence).toEqual({ text: demand, start: state.indexOf(demand), end: state.length });
+    });
+  });
+
   it('refuses vectors that are not finite', async () => {
     const ask = () =>
       predict(undefined, { state: 'Hello', questions: { q: { type: 'score', criteria: ['a'] } } }, ON_CORE_ML);

@@ -1,3 +1,4 @@
+import { allFinished } from '../../core/abort.js';
 import { type Passage, stateOf, widened } from '../../core/passages.js';
 import type { EncodedQuestion } from '../../core/request.js';
 import type { PassageReader } from './reader.js';
@@ -89,17 +90,17 @@ async function judgeYesNo(skimmed: readonly Skimmed[], read: ReadClosely, all: r
   const doubtOf = ({ relevance }: Skimmed): number => DOUBT * (Math.max(0, byLuck - relevance) + most - relevance);
   const judge = async (sentence: Skimmed): Promise<Verdict> => {
     const { passage } = sentence;
-    const [alone, among] = await Promise.all([read(passage), read(widened(passage, all))]);
+    const [alone, among] = (await allFinished([passage, widened(passage, all)].map(read))) as [Verdict, Verdict];
     const logOdds = (logOddsOf(alone) + logOddsOf(among)) / 2 - doubtOf(sentence);
     return { passage: logOdds > 0 && logOddsOf(alone) < 0 ? among.passage : passage, logits: [0, logOdds] };
   };
   const hopeful = picked.filter((sentence, at) => at === 0 || doubtOf(sentence) < HOPELESS_DOUBT);
-  return highest(await Promise.all(hopeful.map(judge)), logOddsOf);
+  return highest(await allFinished(hopeful.map(judge)), logOddsOf);
 }
 
 async function judgeOptions(skimmed: readonly Skimmed[], read: ReadClosely): Promise<Verdict> {
   const picked = mostRelevant(skimmed);
-  const reread = await Promise.all(picked.map(({ passage }) => read(passage)));
+  const reread = await allFinished(picked.map(({ passage }) => read(passage)));
   return weighed(
     skimmed.map((sentence) => reread[picked.indexOf(sentence)] ?? sentence),
     skimmed.map(({ relevance }) => relevance),

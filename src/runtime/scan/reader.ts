@@ -8,6 +8,7 @@ import { readingOnly } from '../../tokenizer/encoder.js';
 import type { StateWithWords } from '../../tokenizer/serve-encoder.js';
 import type { Answerer, Asking } from '../answerer.js';
 import { stateAlone } from '../embedder.js';
+import type { InTurn } from './turns.js';
 import { type Verdict, verdictOf } from './weigh.js';
 
 /** About two of the starter's passes, or one of a large model's. */
@@ -20,9 +21,6 @@ interface Reading {
   /** For each question asked. */
   readonly verdicts: readonly Verdict[];
 }
-
-/** Runs work after all that was given to it earlier. */
-export type InTurn = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
 /** Puts the passages of one request's state to the model, and counts what that costs. */
 export class PassageReader {

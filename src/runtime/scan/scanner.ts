@@ -7,7 +7,8 @@ import { grouped } from '../../core/wording.js';
 import type { RequestText } from '../../tokenizer/serve-encoder.js';
 import type { Answerer, Answers, Asking } from '../answerer.js';
 import { pickedVerdicts } from './pick.js';
-import { type InTurn, noRoom, PassageReader } from './reader.js';
+import { noRoom, PassageReader } from './reader.js';
+import { Turns } from './turns.js';
 import { combined, type Verdict } from './weigh.js';
 
 /** The longest passage, in characters. A large model's still lets Kev 0.8B's questions share a pass. */
@@ -30,13 +31,7 @@ export interface Scan {
 
 /** Answers from all of a state that does not fit the model. */
 export class Scanner {
-  private lastTurn: Promise<unknown> = Promise.resolve();
-  /** However many scans run, only one has passages in the model's queue, so other requests wait little. */
-  private readonly inTurn: InTurn = (work) => {
-    const turn = this.lastTurn.then(work);
-    this.lastTurn = turn.catch(() => undefined);
-    return turn;
-  };
+  private readonly turns = new Turns();
 
   constructor(private readonly answerer: Answerer) {}
 
@@ -55,10 +50,11 @@ export class Scanner {
     const { encoder, runner, lessons } = this.answerer.queue.model;
     const size = Math.min(runner.embedsStates ? PASSAGE.starter : PASSAGE.large, CHARACTERS_A_TOKEN * room);
     const { source } = request.state as unknown as ScannableState;
+    const inTurn = this.turns.forNewScan();
     const sentences = await encoder.call('split', { ...source, size }, asking.signal);
     // Passages are weighed at the model's own temperature, so that another one changes no answer's winner.
     const ownTemperature = encoder.loaded.temperature;
-    const reader = new PassageReader(this.answerer, request, { ...asking, temperature: ownTemperature }, this.inTurn);
+    const reader = new PassageReader(this.answerer, request, { ...asking, temperature: ownTemperature }, inTurn);
     // A taught question's wording need not say what its labels mean, so it cannot pick sentences.
     const picking = request.questions.filter((question) => runner.embedsStates && !lessons?.match(question)?.isTaught);
     const others = request.questions.filter((question) => !picking.includes(question));
