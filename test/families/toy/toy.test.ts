@@ -39,6 +39,13 @@ test('a family from one folder answers through the library, at an absolute tempe
   expect((await kev.decide(long, { overflow: 'truncate' })).usage).toMatchObject({ state_tokens_used: 35 });
 });
 
+test('it scans a long state with no code of its own for that', async () => {
+  await using kev = await Kev.load({ modelDir, engine: 'portable', overflow: 'scan' });
+  const state = 'A banana, a guava. '.repeat(12);
+  const { choice, evidence } = (await kev.decide({ ...request, state })).answers.word;
+  expect([choice, state.slice(evidence.start, evidence.end)]).toEqual(['java', evidence.text]);
+});
+
 test('it answers through the server, with its options in any order', async () => {
   const server = await serveHere({ model: { modelDir } });
   onTestFinished(server.close);
