@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
-import { KevError } from '../core/errors.js';
 import { inOwnWorker, openEngine, startLoaded } from '../engine/onnx/client.js';
 import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs.js';
 import type { SavedFile } from '../files/saved.js';
@@ -15,6 +13,7 @@ import { identify, packageFingerprint } from '../store/fingerprint.js';
 import { listPackage } from '../store/package-tree.js';
 import type { Backend, BackendOptions, FastEngine } from './backend.js';
 import { packingLater } from './packing-later.js';
+import { cachedVerdict } from './verdict.js';
 
 /** A smaller package is packed in about the time that a second worker takes to start. */
 const SLOW_TO_PACK_BYTES = 128 * 2 ** 20;
@@ -122,25 +121,15 @@ async function checkedGraph(
   { script, checkVersion, facts }: { script: URL; checkVersion: string; facts: unknown },
   options: BackendOptions,
 ): Promise<GraphChoice['graph']> {
-  const { threads, cacheDir, signal, onPhase, notify } = options;
+  const { threads, onPhase, notify } = options;
   let checking: Promise<GraphChoice> | undefined;
   const check = (): Promise<GraphChoice> => {
     if (!checking) onPhase('checking');
     checking ??= inOwnWorker((worker) => worker.call('chooseGraph', { ...program, threads, facts }), script);
     return checking;
   };
-  const file = (folder: string): string => join(folder, 'verdict.json');
-  const choice: GraphChoice = await ensureEntry({
-    path: join(cacheDir, 'verdicts', 'v1', `${await cacheKey(program, options)}-${checkVersion}`),
-    build: async (folder) => writeFile(file(folder), JSON.stringify(await check())),
-    signal,
-  }).then(
-    async (entry) => JSON.parse(await readFile(file(entry.path), 'utf8')),
-    (error) => {
-      if (!(error instanceof KevError && ['cache_unwritable', 'disk_full'].includes(error.code))) throw error;
-      notify(`the package is checked at every start, because ${error.message}`);
-      return check();
-    },
+  const choice = await cachedVerdict(`${await cacheKey(program, options)}-${checkVersion}`, check, options, (reason) =>
+    notify(`the package is checked at every start, because ${reason}`),
   );
   if (choice.graph === 'faithful') {
     const name = basename(program.packagePath);
