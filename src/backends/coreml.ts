@@ -38,7 +38,7 @@ export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
 }
 
 /** Only the bundled models fall back by themselves. A large one would be many times slower. */
-export function offerPortable(cause: unknown): never {
+function offerPortable(cause: unknown): never {
   const error = asKevError(cause);
   if (!CORE_ML_FAILURES.includes(error.code) || error.message.includes('--engine portable')) throw error;
   throw new KevError(error.code, error.message + PORTABLE_OFFER, { details: error.details, cause: error.cause });

@@ -35,8 +35,7 @@ export async function answerMany(
 ): Promise<JsonObject> {
   const { questions, options } = asking;
   checkResultSize(states.length * leastAnswerBytes(questions));
-  // Questions that the model cannot take fail once, rather than for every state.
-  await decider.withEncoded(requestJson('', questions.json), options, (asked) => decider.checkFit(asked, 'truncate'));
+  await decider.checkQuestions(requestJson('', questions.json), options);
 
   const shared = sharedWarnings(asking);
   const decide = (state: JsonValue, signal: AbortSignal): Promise<Decision | KevError> =>

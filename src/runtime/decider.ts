@@ -177,6 +177,11 @@ export class Decider {
     if (!this.scanOf(request, { overflow })) this.answerer.checkFit(request, this.fitOf({ overflow }));
   }
 
+  /** Throws if no state could be answered with the request's questions, so that they fail once and not for every row. */
+  checkQuestions(json: string, options: DecideOptions = {}): Promise<void> {
+    return this.withEncoded(json, options, (request) => this.checkFit(request, 'truncate'));
+  }
+
   /** Runs the model, and any lessons. Call it only inside `withEncoded`, with the same `overflow`. */
   async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
     const { signal, temperature = this.info.temperature } = options;

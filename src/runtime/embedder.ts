@@ -5,9 +5,11 @@ import type { RequestText } from '../tokenizer/serve-encoder.js';
 import { loadModel } from './load-model.js';
 import { ModelQueue } from './model-queue.js';
 
-/** A request whose state is all that matters. It must ask something. */
+/** For a request whose state is all that matters. It must ask something. */
+export const NO_QUESTIONS = '{"_":{"type":"score","criteria":[null]}}';
+
 export function stateAlone(state: string): string {
-  return JSON.stringify({ state, questions: { _: { type: 'score', criteria: [null] } } });
+  return `{"state":${JSON.stringify(state)},"questions":${NO_QUESTIONS}}`;
 }
 
 /** The starter beside a model that gives no embeddings, which taught questions need. It is loaded on first need. */

@@ -22,7 +22,6 @@ export class CoreMLEngine implements Engine {
   readonly name = 'coreml';
   readonly units: ComputeUnits;
   readonly description: ModelDescription;
-  readonly os: OsVersion;
 
   readonly #source: CoreMLSource;
   readonly #model: NativeModel;
@@ -46,7 +45,6 @@ export class CoreMLEngine implements Engine {
     this.#source = source;
     this.#model = model;
     this.units = source.units;
-    this.os = source.os;
     this.description = toModelDescription(model.description);
   }
 

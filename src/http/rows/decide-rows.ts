@@ -6,6 +6,7 @@ import { requestJson } from '../../core/question-set.js';
 import type { EncodedRequest } from '../../core/request.js';
 import type { Decision } from '../../core/response.js';
 import { warningsOf, withWarnings } from '../../core/warnings.js';
+import { NO_QUESTIONS } from '../../runtime/embedder.js';
 import { type Failure, failureOf, httpError } from '../failure.js';
 import { HTTP_LIMITS } from '../limits.js';
 import type { ServedModel } from '../served-model.js';
@@ -14,9 +15,6 @@ import type { CallRow, RowCall, StateRow } from './call.js';
 export type Outcome = Decision | Failure;
 
 export const isFailure = (outcome: object): outcome is Failure => 'code' in outcome;
-
-/** Stands in while a state is tokenized, so that questions that all rows share are tokenized once. */
-const NO_QUESTIONS = '{"_":{"type":"score","criteria":[null]}}';
 
 /**
  * The one call behind every adapter. All the rows take one place in the queue, and all are checked before any runs.
@@ -43,6 +41,7 @@ export function decideRows(
   return model.withEncoded(requestJson('', config.questions?.json ?? NO_QUESTIONS), { signal }, async (shared) => {
     if (config.questions) model.decider.checkFit(shared, 'truncate');
 
+    // Questions that all rows share are tokenized once.
     async function encode(row: CallRow): Promise<EncodedRequest | Failure> {
       if ('failure' in row) return row.failure;
       const json = `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`;
@@ -67,9 +66,7 @@ export function decideRows(
 /** Throws if a set's questions leave the model no room for a state. */
 export async function checkSetFits(model: ServedModel, name: string, questionsJson: string): Promise<void> {
   try {
-    await model.withEncoded(requestJson('', questionsJson), {}, (request) =>
-      model.decider.checkFit(request, 'truncate'),
-    );
+    await model.decider.checkQuestions(requestJson('', questionsJson));
   } catch (error) {
     const { code, message, details } = failureOf(error);
     throw new KevError(code, `in the question set ${name}, ${message}`, { details });

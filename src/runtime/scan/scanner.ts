@@ -18,7 +18,7 @@ const CHARACTERS_A_TOKEN = 3;
 const FEWEST_TOKENS = 12;
 
 /** Where a scan finds the whole state, of which the encoded one keeps only the start. */
-export interface ScannableState {
+interface ScannableState {
   readonly source: RequestText;
   /** As rendered. */
   readonly characters: number;

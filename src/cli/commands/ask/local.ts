@@ -23,7 +23,7 @@ export async function load(asked: Asked, flags: ModelFlags, notify: Notify, only
     );
   }
   return {
-    check: (request) => decider.withEncoded(request, {}, (encoded) => decider.checkFit(encoded, 'truncate')),
+    check: (request) => decider.checkQuestions(request),
     async answer(request, signal) {
       const decision = await decider.decide(request, { signal });
       return readResult(writeJson(resultJson(decision, info.served_by)));

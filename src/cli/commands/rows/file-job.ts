@@ -95,7 +95,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
       taught,
       onNotice,
     });
-    if (set) await checkSetFits(decider, set);
+    if (set) await decider.checkQuestions(requestJson('', writeJson(set.questions)));
     return { decider, write, model: choice.model ?? modelFlags.model };
   }
   try {
@@ -122,10 +122,4 @@ function checkLabelMap(labelMap: FileJobPlan['labelMap'], { rendered }: Question
       `--label-map gives ${quote(name)} the label ${quote(option)}, which no question has; check its spelling`,
     );
   }
-}
-
-/** A question that is too large for the model fails once, rather than on every row. */
-function checkSetFits(decider: Decider, set: QuestionSet): Promise<unknown> {
-  const json = requestJson('', writeJson(set.questions));
-  return decider.withEncoded(json, {}, (request) => decider.checkFit(request, 'truncate'));
 }
