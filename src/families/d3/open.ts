@@ -14,6 +14,9 @@ import { CONFIG, PORTABLE_MEMORY_PER_BYTE, type Settings } from './settings.js';
 const NEURAL_ENGINE_NOTICE =
   "d3's porter found that the Neural Engine leaves this model to the CPU; leave --units out to use the GPU";
 
+/** The GPU keeps a loaded bucket's weights resident: the porter saw 13 GB of them page on a 24 GB Mac. */
+const CORE_ML_MEMORY_PER_BYTE = 1;
+
 interface TextPackage {
   readonly path: string;
   readonly tokens: number;
@@ -35,7 +38,7 @@ export async function openRunner(files: Files, backend: Backend, options: Backen
   for (const each of files.packages) programs.push(await readProgram(each, settings));
 
   const isPortable = backend.servedBy.engine === 'portable';
-  const perByte = isPortable ? PORTABLE_MEMORY_PER_BYTE : backend.memoryPerWeightByte;
+  const perByte = isPortable ? PORTABLE_MEMORY_PER_BYTE : CORE_ML_MEMORY_PER_BYTE;
   const engineBytes = perByte * (await largestPackageBytes(programs));
   if (isPortable) requirePortableMemory(files.name, engineBytes);
   if (['all', 'cpu-ne'].includes(backend.servedBy.units)) options.notify(NEURAL_ENGINE_NOTICE);
