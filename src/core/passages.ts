@@ -28,8 +28,8 @@ export interface Passage {
 const FEWEST_CHARACTERS = 16;
 /** About what an outline adds for each member. */
 const LINE_CHARACTERS = 3;
-/** A stop, a blank line, or a line break that does not just wrap a sentence. */
-const SENTENCE_END = /[.?!…।؟]["'”’)\]]{0,3}(?=\s)|[。？！]|\n(?![> \t]{0,16}\p{Ll})/gu;
+/** A stop, or a line break. One between a long line and a small letter only wraps a sentence. */
+const SENTENCE_END = /[.?!…।؟]["'”’)\]]{0,3}(?=[\s<])|[。？！]|\n(?:(?![> \t]{0,16}\p{Ll})|(?<!.{50}\r?\n))/gu;
 /** Where to cut a sentence that is too long, best first. */
 const BREAKS = [SENTENCE_END, /\n/g, /[,;:]\s|[，、；]/g, /\s/g];
 

@@ -21,6 +21,11 @@ test('a text is divided at stops and lines, but not where a line only wraps', ()
   ]);
 });
 
+test('short lines and the paragraphs of a page are sentences too', () => {
+  const lines = ['ann: the app is slow', 'bob: i want my money back', '<p>Thanks for that.', '</p><p>Goodbye now.'];
+  expect(split(`${lines[0]}\n${lines[1]}\n${lines[2]}${lines[3]}`).map(stateOf)).toEqual(lines);
+});
+
 test('joined passages share a sentence', () => {
   const [a, b, c, d] = ['Alpha', 'Bravo', 'Cocoa', 'Delta'].map((name) => `${name} came to the door.`);
   expect(joined(split([a, b, c, d].join(' ')), 72).map(stateOf)).toEqual([`${a} ${b} ${c}`, `${c} ${d}`]);
