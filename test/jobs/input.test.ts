@@ -142,6 +142,27 @@ test('JSON Lines hold requests or states', async () => {
   expect(rows.map(({ content }) => 'request' in content)).toEqual([true, false, false, false, false]);
 });
 
+test.each([',', ';'])(
+  'a short table with %j under a title keeps its columns, though one row is broken',
+  async (mark) => {
+    const { rows } = await read(
+      't.csv',
+      'Tickets of May\nid|text\n1|Late\n2|Charged twice|help\n'.replaceAll('|', mark),
+    );
+    expect(rows.map(({ cells, content }) => [cells[1], content.message])).toEqual([
+      ['Late', undefined],
+      ['Charged twice', expect.stringContaining('this row has 3')],
+    ]);
+  },
+);
+
+test('one column stays one, though some of its texts hold a bare comma', async () => {
+  const texts = ['late,again', 'Hello, refund me', 'Thanks'];
+  expect((await read('t.csv', `text\n${texts.join('\n')}\n`)).rows.map(({ cells }) => cells)).toEqual(
+    texts.map((text) => [text]),
+  );
+});
+
 test('a file of no known kind is a table only if it looks like one', async () => {
   expect((await read('rows', 'Hello, refund me\nHi, it broke\n')).states).toEqual(['Hello, refund me', 'Hi, it broke']);
   expect((await read('rows', '[urgent] help\n{name} is wrong\n')).states).toEqual(['[urgent] help', '{name} is wrong']);

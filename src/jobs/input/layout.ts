@@ -111,7 +111,16 @@ function isPlausible(layout: Layout): boolean {
   const { header, records, namesFound, regularity } = layout;
   if (widthOf(layout) < 2) return false;
   if (!header) return regularity >= CONVINCING;
-  return namesFound > 0 || header === records[0] || (!isProse(header) && regularity >= CONVINCING);
+  return namesFound > 0 || header === records[0] || (!isProse(header) && isRegular(layout, header));
+}
+
+/** In a short table one broken row is a large share, so there it is enough that every row splits. */
+function isRegular({ records, regularity }: Layout, header: TableRecord): boolean {
+  const rows = records.slice(records.indexOf(header) + 1);
+  const broken = rows.filter(({ cells }) => cells.length !== header.cells.length);
+  return (
+    regularity >= CONVINCING || (rows.length > 1 && broken.length === 1 && rows.every((row) => usedWidth(row) > 1))
+  );
 }
 
 function layoutWith(delimiter: string, sample: Sample, hints: LayoutHints): Layout {
