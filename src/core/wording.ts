@@ -30,6 +30,9 @@ export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+export const percent = (share: number | null | undefined): string =>
+  typeof share === 'number' ? `${(share * 100).toFixed(1)}%` : '-';
+
 export type FieldPath = readonly (string | number)[];
 
 /** A field's place as code would write it: `questions.team.criteria["a b"][0]`. */

@@ -1,9 +1,9 @@
 import { KevError } from '../core/errors.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
-import { grouped } from '../core/wording.js';
+import { grouped, percent } from '../core/wording.js';
 import type { Decider } from '../runtime/decider.js';
 import { type LabelledState, type TeachingResult, teach } from '../runtime/teacher.js';
-import { percent, type Table } from './eval/report-tables.js';
+import type { Table } from './eval/report-tables.js';
 import type { InputRow } from './input/row.js';
 import { type LabelReading, readLabels, ScaleCheck } from './input/row-labels.js';
 

@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Answer } from './answers.js';
 import type { Asked } from './form.js';
@@ -7,11 +7,27 @@ import type { Asked } from './form.js';
 
 const COPIED_MS = 2000;
 
+/** Of useTask's, whose module imports this one. */
+interface Task {
+  readonly isBusy: boolean;
+  readonly error: string | undefined;
+  cancel(): void;
+}
+
 export function Notice({ kind, children }: { kind: 'info' | 'warning' | 'error'; children: ComponentChildren }) {
   return (
     <div class={`notice ${kind}`} role={kind === 'error' ? 'alert' : 'status'}>
       {children}
     </div>
+  );
+}
+
+/** What must be mended in the questions, for a step that is not the form. */
+export function Unfinished({ problem }: { problem: string | undefined }) {
+  return (
+    <Notice kind="warning">
+      {problem} <a href="#ask">Go to the questions</a>
+    </Notice>
   );
 }
 
@@ -29,13 +45,23 @@ export function Undoable({ onUndo, onKeep, children }: { onUndo(): void; onKeep(
   );
 }
 
+/** A step's main button, under the error of the work that it starts. */
+export function StartButton({ task, ...button }: { task: Task } & ButtonHTMLAttributes<HTMLButtonElement>) {
+  return (
+    <>
+      {task.error && <Notice kind="error">{task.error}</Notice>}
+      <button type="button" class="primary" aria-disabled={task.isBusy} {...button} />
+    </>
+  );
+}
+
 /** Signs of work, and a way to stop it. With no `share`, how long it takes is unknown. */
 export function Busy({
   task,
   share,
   children,
 }: {
-  task: { readonly isBusy: boolean; cancel(): void };
+  task: Task;
   share?: number | undefined;
   children: ComponentChildren;
 }) {

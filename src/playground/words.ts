@@ -1,7 +1,5 @@
 import { grouped } from '../core/wording.js';
 
-export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
-
 export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export function shellWord(text: string): string {

@@ -1,6 +1,5 @@
-import { grouped } from '../../core/wording.js';
+import { grouped, percent } from '../../core/wording.js';
 import type { ScoredQuestion } from './question-report.js';
-import { percent } from './report-tables.js';
 
 // Inline SVG. No text of the user's goes into a plot.
 

@@ -1,5 +1,5 @@
 import { errorBound } from '../../core/coverage.js';
-import { grouped, printable } from '../../core/wording.js';
+import { grouped, percent, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { type Fit, TEMPERATURE_RANGE } from './fit.js';
 import type { ScoredQuestion } from './question-report.js';
@@ -19,8 +19,6 @@ const STEADY_ROWS = 200;
 const THRESHOLDS_SHOWN = 10;
 const CONFUSIONS_IN_TEXT = 3;
 
-export const percent = (share: number | null | undefined): string =>
-  typeof share === 'number' ? `${(share * 100).toFixed(1)}%` : '-';
 /** An error rate as the user gave it. */
 export const allowed = (maxError: number): string => `${Number((maxError * 100).toPrecision(6))}%`;
 const figure = (value: number): string => value.toFixed(3);

@@ -3,7 +3,7 @@ import { writeJson } from '../../core/json/write.js';
 import { type DecisionReply, SCAN } from '../answers.js';
 import { ConnectionContext } from '../connection.js';
 import { type Asking, type Draft, stateOf } from '../form.js';
-import { Busy, CopyButton, Notice, Undoable } from '../parts.js';
+import { Busy, CopyButton, StartButton, Undoable } from '../parts.js';
 import { call } from '../server.js';
 import { useSaved, useSavedLarge } from '../storage.js';
 import { useTask } from '../use-task.js';
@@ -13,7 +13,7 @@ import { JsonView, tryPasted } from './json-view.js';
 import { LengthNote, useTokenCount } from './length-note.js';
 import { type Decided, Results } from './results.js';
 import { type Call, curlSnippet, typeScriptSnippet } from './snippets.js';
-import { useUndo } from './use-undo.js';
+import { REPLACED, useUndo } from './use-undo.js';
 
 const VIEWS = ['Form', 'JSON'] as const;
 /** As in the styles. */
@@ -80,14 +80,14 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
   }, [isShown]);
 
   function edit(change: Partial<Draft>, loss?: string): void {
-    const edited = { ...draft, ...change, typed: undefined };
+    const edited = { ...draft, typed: undefined, ...change };
     if (loss) undoing.replace(edited, loss);
     else setDraft(edited);
   }
 
   function showExample(name: string): void {
     const example = EXAMPLES[name]?.();
-    if (example) undoing.replace(example, 'Your text and questions were replaced.');
+    if (example) undoing.replace(example, REPLACED);
   }
 
   const snippet = (write: (call: Call) => string) => {
@@ -130,23 +130,20 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
             </FormView>
           ) : (
             <>
-              <JsonView {...{ draft, asking, pasted, setDraft }} />
+              <JsonView {...{ draft, asking, pasted, edit }} />
               <LengthNote count={count} />
             </>
           )}
         </div>
         <div class="actions">
-          {task.error && <Notice kind="error">{task.error}</Notice>}
-          <button
-            type="button"
-            class="primary"
+          <StartButton
+            task={task}
             title="Ctrl+Enter, or ⌘+Enter on a Mac"
             aria-keyshortcuts="Control+Enter Meta+Enter"
-            aria-disabled={task.isBusy}
             onClick={decide}
           >
             Decide
-          </button>
+          </StartButton>
           <Busy task={task}>Deciding…</Busy>
           <span class="copies">
             <CopyButton text={snippet(curlSnippet)}>Copy as curl</CopyButton>

@@ -3,6 +3,7 @@ import type { JsonValue } from '../../core/json/value.js';
 import { type Asking, type Draft, questionsJson, readableJson, stateOf } from '../form.js';
 import { Notice } from '../parts.js';
 import { type Pasted, readPasted } from './read-pasted.js';
+import { REPLACED } from './use-undo.js';
 
 export function tryPasted(text: string, known: Draft['questions'] = []): Pasted | Error {
   try {
@@ -27,19 +28,23 @@ interface Props {
   readonly asking: Asking;
   /** What `draft.typed` holds. */
   readonly pasted: Pasted | Error | undefined;
-  setDraft(draft: Draft): void;
+  edit(change: Partial<Draft>, loss?: string): void;
 }
 
 /** The same request as the form. Every edit that can be read changes the form too. */
-export function JsonView({ draft, asking, pasted, setDraft }: Props) {
+export function JsonView({ draft, asking, pasted, edit }: Props) {
   // A question that is cut and pasted back is known by these.
   const known = useRef(draft.questions);
 
-  function edit(typed: string): void {
+  function retype(typed: string): void {
     const read = tryPasted(typed, [...draft.questions, ...known.current]);
-    setDraft(
-      read instanceof Error ? { ...draft, typed } : { ...draft, ...read.state, questions: read.questions, typed },
-    );
+    if (read instanceof Error) {
+      edit({ typed });
+      return;
+    }
+    // A question that goes takes its labels with it.
+    const isAnyGone = draft.questions.some(({ key }) => read.questions.every((kept) => kept.key !== key));
+    edit({ ...read.state, questions: read.questions, typed }, isAnyGone ? REPLACED : undefined);
   }
 
   return (
@@ -54,7 +59,7 @@ export function JsonView({ draft, asking, pasted, setDraft }: Props) {
         autocapitalize="off"
         aria-invalid={pasted instanceof Error}
         value={draft.typed ?? requestText(draft, asking)}
-        onInput={({ currentTarget }) => edit(currentTarget.value)}
+        onInput={({ currentTarget }) => retype(currentTarget.value)}
       />
       {pasted instanceof Error ? (
         <Notice kind="error">Not read yet: {pasted.message}.</Notice>

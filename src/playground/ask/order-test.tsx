@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
 import type { JsonObject } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
+import { percent } from '../../core/wording.js';
 import { answerTo, type DecisionReply, SCAN, surenessOf } from '../answers.js';
 import type { Asked } from '../form.js';
 import { Busy, Notice } from '../parts.js';
 import { call } from '../server.js';
 import { useTask } from '../use-task.js';
-import { percent } from '../words.js';
 import { ordersOf } from './orders.js';
 
 /** Of each order. They differ within the first two. */

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
+import { percent } from '../../core/wording.js';
 import { type Answer, answerTo, type DecisionReply, FEW_CHOICES, shownOrder } from '../answers.js';
 import type { Asked } from '../form.js';
 import { Bar, Notice, Passage } from '../parts.js';
-import { percent } from '../words.js';
 import { OrderTest } from './order-test.js';
 
 const LIKELIEST_SHOWN = 5;

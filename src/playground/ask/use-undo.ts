@@ -1,6 +1,8 @@
 import type { Draft } from '../form.js';
 import { useSaved } from '../storage.js';
 
+export const REPLACED = 'Your text or questions were replaced.';
+
 interface Offer {
   /** What happened. */
   readonly words: string;
@@ -14,8 +16,10 @@ export function useUndo(draft: Draft, setDraft: (draft: Draft) => void) {
   const isUntouched = offer && JSON.stringify(offer.after) === JSON.stringify(draft);
 
   function replace(after: Draft, words: string): void {
-    // From one example to the next, the way back is still to the user's own work.
-    setOffer({ words, before: isUntouched && offer.words === words ? offer.before : draft, after });
+    // From one example to the next, the way back is still to the user's own work, which pasted JSON is too.
+    const isChained = isUntouched && offer.words === words && draft.typed === undefined;
+    const before = isChained ? offer.before : { ...draft, typed: undefined };
+    setOffer({ words, before, after });
     setDraft(after);
   }
 

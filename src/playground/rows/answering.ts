@@ -1,5 +1,6 @@
-import { useEffect } from 'preact/hooks';
+import { useContext, useEffect, useState } from 'preact/hooks';
 import { type Answer, answerTo, type DecisionReply, SCAN } from '../answers.js';
+import { ConnectionContext } from '../connection.js';
 import type { Asking } from '../form.js';
 import { callForLines } from '../server.js';
 import { useSavedLarge } from '../storage.js';
@@ -22,23 +23,27 @@ export interface Result {
 interface Run {
   readonly source: string;
   readonly questionsJson: string;
+  readonly model: string | undefined;
   /** Of the first rows. */
   readonly results: readonly Result[];
 }
 
-/** The answers to a sheet's rows. Those to other questions, or about another column, are never given. */
+/** The answers to a sheet's rows. Those to other questions, of another model or about another column are never given. */
 export function useAnswering(sheet: Sheet | undefined, lines: readonly Line[], asking: Asking) {
   const [run, setRun] = useSavedLarge<Run>('run');
   const source = `${sheet?.id}/${sheet?.column}`;
   const task = useTask([source, asking.json]);
-  const isOutdated = run?.source === source && run.questionsJson !== asking.json;
-  const results = run?.source === source && !isOutdated ? run.results : NONE;
+  const model = useContext(ConnectionContext).model?.run ?? run?.model;
+  const [isSaved, setIsSaved] = useState(true);
+  const changed = run?.source === source ? changeSince(run, asking, model) : undefined;
+  const results = run?.source === source && !changed ? run.results : NONE;
   useEffect(() => task.cancel, [source, asking.json]);
 
   /** Goes on where it stopped, or starts again if all were answered. */
   async function answer(signal: AbortSignal): Promise<void> {
     const all = results.length < lines.length ? [...results] : [];
-    const show = (isPassing: boolean) => setRun({ source, questionsJson: asking.json, results: [...all] }, isPassing);
+    const show = (isPassing: boolean) =>
+      setRun({ source, questionsJson: asking.json, model, results: [...all] }, isPassing);
     let [shown, ticks] = [all.length, 0];
     const timer = setInterval(() => {
       if (shown < all.length) show(++ticks % SHOWS_A_SAVE !== 0);
@@ -48,14 +53,22 @@ export function useAnswering(sheet: Sheet | undefined, lines: readonly Line[], a
     // However the task ends, its signal aborts.
     signal.addEventListener('abort', () => {
       clearInterval(timer);
-      show(false);
+      // A try that brought nothing must not cost the answers from before it.
+      if (all.length === 0 && run) setRun(run);
+      else show(false);
+      if (all.length > 0) setIsSaved(false);
     });
     while (all.length < lines.length) {
       for await (const result of answerChunk(chunkAt(lines, all.length), asking, signal)) all.push(result);
     }
   }
 
-  return { results, isOutdated, task, start: () => task.start(answer) };
+  return { results, changed, isSaved, task, start: () => task.start(answer) };
+}
+
+function changeSince(run: Run, { json }: Asking, model: string | undefined): 'questions' | 'model' | undefined {
+  if (run.questionsJson !== json) return 'questions';
+  return run.model !== undefined && run.model !== model ? 'model' : undefined;
 }
 
 function chunkAt(lines: readonly Line[], start: number): Line[] {

@@ -8,6 +8,12 @@ import { columnName, type Line, type Sheet } from './sheet.js';
 
 const CLEAR = 'clear';
 
+interface Change {
+  readonly outcome: string;
+  readonly before: LabelsOfOne;
+  readonly changed: LabelsOfOne;
+}
+
 interface Props {
   readonly sheet: Sheet;
   readonly lines: readonly Line[];
@@ -16,12 +22,13 @@ interface Props {
   setLabels(labels: Labels): void;
 }
 
-/** Changes many of a question's labels at once: takes them from a column, or clears them. Either can be undone. */
+/** Changes many of a question's labels at once: takes them from a column, moves or clears them. Each can be undone. */
 export function LabelTools({ sheet, lines, question, labels, setLabels }: Props) {
-  const [last, setLast] = useState<{ outcome: string; before: LabelsOfOne } | undefined>(undefined);
+  const [last, setLast] = useState<Change | undefined>(undefined);
   const own = labels[question.key] ?? {};
   const labelled = new Set(lines.flatMap((line) => (labelOf(labels, question, line) === undefined ? [] : line.id)));
   const lost = lostNames(lines, question, labels);
+  const [firstLost] = lost;
   const named = labelColumn(sheet, question);
   const offered = useMemo(
     () => (named === undefined ? [] : Object.keys(labelsInColumn(sheet, lines, question, named).found)),
@@ -29,7 +36,7 @@ export function LabelTools({ sheet, lines, question, labels, setLabels }: Props)
   );
 
   function change(changed: LabelsOfOne, outcome: string): void {
-    setLast({ outcome, before: Object.fromEntries(Object.keys(changed).map((id) => [id, own[id]])) });
+    setLast({ outcome, before: own, changed });
     setLabels({ ...labels, [question.key]: { ...own, ...changed } });
   }
 
@@ -46,12 +53,25 @@ export function LabelTools({ sheet, lines, question, labels, setLabels }: Props)
     change(Object.fromEntries(added), outcome.filter(Boolean).join(' '));
   }
 
+  /** Those of other files too, as the option is the same for all. */
+  function move(from: string, to: string): void {
+    const ids = Object.keys(own).filter((id) => own[id] === from);
+    change(
+      Object.fromEntries(ids.map((id) => [id, to])),
+      `Moved ${counted(ids.length, 'label')} from “${from}” to “${to}”.`,
+    );
+  }
+
   function clear(): void {
+    // One stray key in the closed list chooses this, and the way back does not outlast a reload.
+    if (!confirm(`Clear this question’s ${counted(labelled.size, 'label')}?`)) return;
     change(Object.fromEntries(lines.map(({ id }) => [id, undefined])), `Cleared ${counted(labelled.size, 'label')}.`);
   }
 
-  function undo(before: LabelsOfOne): void {
-    setLabels({ ...labels, [question.key]: { ...own, ...before } });
+  /** A row that has been labelled since keeps that label. */
+  function undo({ before, changed }: Change): void {
+    const restored = Object.keys(changed).flatMap((id) => (own[id] === changed[id] ? [[id, before[id]]] : []));
+    setLabels({ ...labels, [question.key]: { ...own, ...Object.fromEntries(restored) } });
     setLast(undefined);
   }
 
@@ -64,7 +84,11 @@ export function LabelTools({ sheet, lines, question, labels, setLabels }: Props)
         aria-label="Change many labels"
         class="many"
         value=""
-        onChange={({ currentTarget: { value } }) => (value === CLEAR ? clear() : take(Number(value)))}
+        onChange={({ currentTarget }) => {
+          if (currentTarget.value === CLEAR) clear();
+          else take(Number(currentTarget.value));
+          currentTarget.value = '';
+        }}
       >
         <option value="">Import or clear…</option>
         {sheet.columns.map(
@@ -83,13 +107,25 @@ export function LabelTools({ sheet, lines, question, labels, setLabels }: Props)
         </button>
       )}
       {last && (
-        <Undoable onUndo={() => undo(last.before)} onKeep={() => setLast(undefined)}>
+        <Undoable onUndo={() => undo(last)} onKeep={() => setLast(undefined)}>
           {last.outcome}
         </Undoable>
       )}
-      {lost.length > 0 && (
+      {firstLost !== undefined && (
         <Notice kind="warning">
           Rows labelled {listed(lost)} count as unlabelled, as the question no longer has that answer.
+          <select
+            aria-label={`Move the labels “${firstLost}”`}
+            value=""
+            onChange={({ currentTarget }) => move(firstLost, currentTarget.value)}
+          >
+            <option value="">Move “{firstLost}” to…</option>
+            {question.choices.map((name) => (
+              <option key={name} value={name}>
+                {name}
+              </option>
+            ))}
+          </select>
         </Notice>
       )}
     </>

@@ -1,10 +1,9 @@
 import { useState } from 'preact/hooks';
 import { folded } from '../../core/names.js';
-import { grouped } from '../../core/wording.js';
+import { grouped, percent } from '../../core/wording.js';
 import { type Answer, FEW_CHOICES, shownOrder } from '../answers.js';
 import type { Asked } from '../form.js';
 import { Bar, Notice, Passage } from '../parts.js';
-import { percent } from '../words.js';
 import type { Result } from './answering.js';
 import type { Line } from './sheet.js';
 
@@ -59,7 +58,9 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
               placeholder="Press / to find an option, then Enter"
               value={sought}
               onInput={({ currentTarget }) => setSought(currentTarget.value)}
-              onKeyDown={({ key }) => key === 'Enter' && byEnter !== undefined && onLabel(byEnter)}
+              onKeyDown={({ key, isComposing }) =>
+                key === 'Enter' && !isComposing && byEnter !== undefined && onLabel(byEnter)
+              }
             />
           )}
           <div class="choices">
@@ -70,7 +71,7 @@ export function RowDetail({ line, lineNumber, question, result, answer, label, o
                 class={at === answer?.top ? 'choice top' : 'choice'}
                 aria-pressed={at === label}
                 // The second click of a double click would label the next row, unseen.
-                onClick={({ detail }) => detail !== 2 && onLabel(at === label ? undefined : at)}
+                onClick={({ detail }) => detail < 2 && onLabel(at === label ? undefined : at)}
               >
                 <kbd>{at === label ? '✓' : !sought && rank < FEW_CHOICES ? rank + 1 : '·'}</kbd>
                 <bdi>{choices[at]}</bdi>

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { grouped } from '../../core/wording.js';
 import type { Asking } from '../form.js';
-import { Busy, download, Notice } from '../parts.js';
+import { Busy, download, Notice, Unfinished } from '../parts.js';
 import { useSaved } from '../storage.js';
 import { counted } from '../words.js';
 import { useAnswering } from './answering.js';
@@ -13,12 +13,22 @@ import { examplesOf, type Labels, labelOf } from './labels.js';
 import type { Line, Sheet } from './sheet.js';
 import { useReading } from './use-reading.js';
 
-interface Props {
+const CHANGES = {
+  questions:
+    'The questions have changed, so the rows need new answers. Your labels are kept: clear those of a question that now means something else.',
+  model: 'The server runs another model now, so the rows need new answers. Your labels are kept.',
+};
+
+/** What this step and the next both work on. */
+export interface Work {
   readonly isShown: boolean;
   readonly sheet: Sheet | undefined;
   readonly lines: readonly Line[];
   readonly asking: Asking;
   readonly labels: Labels;
+}
+
+interface Props extends Work {
   setSheet(sheet: Sheet): void;
   setLabels(labels: Labels): void;
 }
@@ -46,8 +56,8 @@ function useDrop(onFile: (file: File) => void): boolean {
 }
 
 export function Rows({ isShown, sheet, setSheet, lines, asking, labels, setLabels }: Props) {
-  const reading = useReading(setSheet);
-  const { results, isOutdated, task, start } = useAnswering(sheet, lines, asking);
+  const reading = useReading(sheet, setSheet);
+  const { results, changed, isSaved, task, start } = useAnswering(sheet, lines, asking);
   const [shownKey, setShownKey] = useSaved('question', '');
   const isOver = useDrop((file) => {
     location.hash = '#rows';
@@ -72,9 +82,7 @@ export function Rows({ isShown, sheet, setSheet, lines, asking, labels, setLabel
     return (
       <div {...frame}>
         <FileBar {...{ sheet, reading, setSheet }}>{null}</FileBar>
-        <Notice kind="warning">
-          {problem} <a href="#ask">Go to the questions</a>
-        </Notice>
+        <Unfinished problem={problem} />
       </div>
     );
   }
@@ -93,9 +101,8 @@ export function Rows({ isShown, sheet, setSheet, lines, asking, labels, setLabel
         ) : (
           <>
             <span class="hint" role="status">
-              {failed === 0
-                ? 'All answered'
-                : `${counted(failed, 'row')} could not be answered: see the end of the list`}
+              {isSaved ? 'Answers saved from last time. ' : failed === 0 && 'All answered'}
+              {failed > 0 && `${counted(failed, 'row')} could not be answered: see the end of the list`}
             </span>
             <button type="button" class="quiet" onClick={start}>
               Answer again
@@ -107,9 +114,7 @@ export function Rows({ isShown, sheet, setSheet, lines, asking, labels, setLabel
         </Busy>
       </FileBar>
       {task.error && <Notice kind="error">{task.error}</Notice>}
-      {isOutdated && !task.isBusy && (
-        <Notice kind="warning">The questions have changed, so the rows need new answers. Your labels are kept.</Notice>
-      )}
+      {changed && !task.isBusy && <Notice kind="warning">{CHANGES[changed]}</Notice>}
       <Labeller
         isAnswering={task.isBusy}
         {...{ id, isShown, sheet, lines, results, question, place, labels, setLabels }}

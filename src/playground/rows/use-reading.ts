@@ -10,7 +10,7 @@ export const MOST_MEBIBYTES = PLAYGROUND_LIMITS.bytes / 2 ** 20;
 export type Reading = ReturnType<typeof useReading>;
 
 /** Has the server read a file into rows. The sheet before it stays, unless that succeeds. */
-export function useReading(onRead: (sheet: Sheet) => void) {
+export function useReading(before: Sheet | undefined, onRead: (sheet: Sheet) => void) {
   const [last, setLast] = useState<{ file: File; settings: ReadingSettings } | undefined>(undefined);
   const task = useTask([]);
 
@@ -29,7 +29,9 @@ export function useReading(onRead: (sheet: Sheet) => void) {
     const query = new URLSearchParams([['name', name], ...Object.entries(settings).filter(([, value]) => value)]);
     const table = await call<Table>(`playground/rows?${query}`, new Blob([bytes]), signal);
     if (table.rows.length === 0) throw new Error([`${name} has no rows`, ...table.notices].join('; '));
-    onRead({ ...table, id: newKey(), name, settings, column: likelyColumn(table) });
+    // Labels follow the texts, so a newer export shows them only in the same column.
+    const isAlike = before && JSON.stringify(before.columns) === JSON.stringify(table.columns);
+    onRead({ ...table, id: newKey(), name, settings, column: isAlike ? before.column : likelyColumn(table) });
   }
 
   function readFile(file: File, settings: ReadingSettings = {}): void {

@@ -1,10 +1,11 @@
 import { useContext } from 'preact/hooks';
 import type { TaughtQuestion } from '../../core/options.js';
 import type { TeachingOutcome } from '../../core/playground.js';
+import { percent } from '../../core/wording.js';
 import { ConnectionContext } from '../connection.js';
 import { Bar, CopyButton, download, Notice } from '../parts.js';
 import type { Sheet } from '../rows/sheet.js';
-import { counted, percent, shellWord } from '../words.js';
+import { counted, shellWord } from '../words.js';
 
 const FILE = 'questions.taught.json';
 const DEFAULT_MODEL = 'starter';
@@ -93,7 +94,9 @@ function WaysToUse({ taught: { file, questions }, sheet }: { taught: Taught; she
   const command = (...words: string[]): string =>
     ['npx kev-serve', ...[...words, ...modelFlags, ...longFlags].map(shellWord)].join(' ');
   const column = sheet.hasNames ? ['--column', sheet.columns[sheet.column] as string] : [];
-  const settings = Object.entries(sheet.settings).flatMap(([name, value]) => (value ? [`--${name}`, value] : []));
+  const settings = Object.entries(sheet.settings).flatMap(([name, value]) =>
+    value ? [`--${name}`, value === '\t' ? 'tab' : value] : [],
+  );
   const path = sheet.name.replace(/^-/, './-');
   return (
     <section class="card stack" aria-labelledby="use">
@@ -104,8 +107,8 @@ function WaysToUse({ taught: { file, questions }, sheet }: { taught: Taught; she
         </button>
       </div>
       <Command text={command('serve', '--taught', FILE)}>
-        To serve it, move the file to the folder where you started this server, stop the server, and run this. This page
-        and your own code then get the taught answers.
+        To serve it, move the file to the folder where you started this server, stop the server, and run this. Your own
+        code then gets the taught answers, and so does this page when you press Decide or Answer again.
       </Command>
       <Command text={command('batch', path, '--questions', FILE, ...column, ...settings, '--out', 'answers.csv')}>
         Or answer a whole file with it:

@@ -4,24 +4,17 @@ import type { TeachingLine } from '../../core/playground.js';
 import { sum } from '../../core/probabilities.js';
 import { grouped } from '../../core/wording.js';
 import type { Asked, Asking } from '../form.js';
-import { Busy, Notice } from '../parts.js';
+import { Busy, Notice, StartButton, Unfinished } from '../parts.js';
 import { labelJson } from '../rows/downloads.js';
-import { type Example, examplesOf, type Labels } from '../rows/labels.js';
-import { digest, type Line, type Sheet } from '../rows/sheet.js';
+import { type Example, examplesOf } from '../rows/labels.js';
+import type { Work } from '../rows/rows.js';
+import { digest } from '../rows/sheet.js';
 import { callForLines } from '../server.js';
 import { useSavedLarge } from '../storage.js';
 import { useTask } from '../use-task.js';
 import { counted } from '../words.js';
 import { Outcome, type Taught } from './outcome.js';
 import { GOOD_COUNT, shortfallOf } from './readiness.js';
-
-interface Props {
-  readonly isShown: boolean;
-  readonly sheet: Sheet | undefined;
-  readonly lines: readonly Line[];
-  readonly asking: Asking;
-  readonly labels: Labels;
-}
 
 function requestOf(examples: readonly Example[], { questions, json }: Asking): string {
   const written = examples.map(({ line, places }) => {
@@ -31,7 +24,7 @@ function requestOf(examples: readonly Example[], { questions, json }: Asking): s
   return `{"questions": ${json}, "examples": [${written.join()}]}`;
 }
 
-export function Teach({ isShown, sheet, lines, asking, labels }: Props) {
+export function Teach({ isShown, sheet, lines, asking, labels }: Work) {
   const { questions, problem } = asking;
   const [taught, setTaught] = useSavedLarge<Taught>('taught');
   const [progress, setProgress] = useState<{ words: string; share?: number }>({ words: '' });
@@ -76,9 +69,7 @@ export function Teach({ isShown, sheet, lines, asking, labels }: Props) {
             Only answers that you set or confirmed are taught from. About {GOOD_COUNT} for each option is a good start.
           </p>
           {problem ? (
-            <Notice kind="warning">
-              {problem} <a href="#ask">Go to the questions</a>
-            </Notice>
+            <Unfinished problem={problem} />
           ) : (
             questions.map((question, at) => (
               <Tally key={question.key} question={question} counts={counts[at] as number[]} />
@@ -86,16 +77,9 @@ export function Teach({ isShown, sheet, lines, asking, labels }: Props) {
           )}
         </div>
         <div class="actions">
-          {task.error && <Notice kind="error">{task.error}</Notice>}
-          <button
-            type="button"
-            class="primary"
-            disabled={!canTeach}
-            aria-disabled={task.isBusy}
-            onClick={() => task.start(teach)}
-          >
+          <StartButton task={task} disabled={!canTeach} onClick={() => task.start(teach)}>
             {examples.length > 0 ? `Teach from ${counted(examples.length, 'row')}` : 'Teach'}
-          </button>
+          </StartButton>
           <Busy task={task} share={progress.share}>
             {progress.words}
           </Busy>

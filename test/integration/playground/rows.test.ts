@@ -125,7 +125,7 @@ if (hasChromium()) {
 
   test('labels for levels named 1 to 5 come from a column, and reach eval as the same levels', async () => {
     const stars = { type: 'score', instructions: 'How many stars?', criteria: ['1', '2', '3', '4', '5'] };
-    const { page, button, see, choose, save, command, folder } = await withQuestions({ stars });
+    const { page, button, see, texts, choose, save, command, folder } = await withQuestions({ stars });
     await choose('reviews.csv', 'review,stars\nIt was awful,1\nIt was lovely,5\nIt was fine,3\nNo idea at all,9\n');
     await button(/Use the labels in the column/).click();
     await see('Took 3 labels from “stars”. Left out 1 cell with no such answer: "9".');
@@ -134,10 +134,55 @@ if (hasChromium()) {
     expect(saved.map(({ questions }) => questions.stars.label)).toEqual([0, 4, 2]);
     const { classes } = JSON.parse(await command('eval', name, '--json')).questions.stars;
     expect(classes.filter(({ rows }) => rows > 0).map(({ label }) => label)).toEqual(['1', '3', '5']);
-    await page.getByLabel('Change many labels').selectOption('Clear all labels');
-    await see('0 labelled');
-    await button('Undo').click();
+    const clear = () => page.getByLabel('Change many labels').selectOption('Clear all labels');
+    page.once('dialog', (dialog) => dialog.dismiss());
+    await clear();
     await see('3 labelled');
+    page.once('dialog', (dialog) => dialog.accept());
+    await clear();
+    await see('0 labelled');
+    await page.getByText('It was awful').click();
+    await page.keyboard.press('2');
+    await button('Undo').click();
+    await poll(() => texts('[role=option] .chip')).toEqual(['✓ 2', '✓ 5', '✓ 3']);
+  });
+
+  test('labels outlast a newer export, a pasted set and a renamed option; answers do not outlast their model', async () => {
+    const desk = (first) => ({ desk: { type: 'choice', criteria: { [first]: null, post: null } } });
+    const { page, button, see, go, paste, texts, choose } = await withQuestions(desk('biling'));
+    const file = 'subject,body,desk\nRefund,I was charged twice,biling\nParcel,It has not come,post\n';
+    const marks = () => texts('[role=option] .chip.good');
+    await choose('may.csv', file);
+    await page.getByLabel('Text column').selectOption('subject');
+    await button(/Use the labels in the column/).click();
+    await choose('june.csv', `${file}Hello,Just saying hello,\n`);
+    await see('3 rows');
+    expect(await marks()).toEqual(['✓ biling', '✓ post']);
+
+    await go('Ask');
+    await paste({ other: { type: 'noul', instructions: 'Is it spam?' } });
+    await page.reload();
+    await button('Undo').click();
+    await paste(desk('billing'));
+    await go('Rows');
+    await page.getByLabel('Move the labels “biling”').selectOption('billing');
+    await poll(marks).toEqual(['✓ billing', '✓ post']);
+
+    await button('Answer 3 rows').click();
+    await see('All answered');
+    await poll(async () => {
+      await page.reload();
+      await see('2 labelled');
+      return texts('.file-bar [role=status]');
+    }).toEqual(['Answers saved from last time. ']);
+    await page.route('**/stream?*', (route) => route.fulfill({ status: 503, json: { error: 'No room' } }));
+    await button('Answer again').click();
+    await see('No room');
+    await poll(() => texts('[role=option] .share')).toHaveLength(3);
+    await page.route('**/v1/models', (route) => route.fulfill({ json: { models: [{ run: 'another' }] } }));
+    await page.reload();
+    await see('The server runs another model now');
+    expect(await texts('[role=option] .share')).toEqual([]);
   });
 
   test('of many options, the likeliest have the digits, and any is found by its name', async () => {
