@@ -8,6 +8,9 @@ import { listed, quote } from './wording.js';
 /** A question is taught only from this many different labelled texts, or more. */
 export const FEWEST_ROWS = 8;
 
+/** Teaching leaves such an option to the model: one with under four labels, and under a quarter of the mean. */
+export const isScarce = (count: number, mean: number): boolean => count < Math.min(4, mean / 4);
+
 /** With the words that Excel writes for a boolean in German, French, Spanish, Italian, Portuguese and Dutch. */
 const NO = ['false', 'no', 'n', 'f', '0', 'falsch', 'faux', 'falso', 'onwaar'];
 const YES = ['true', 'yes', 'y', 't', '1', 'wahr', 'vrai', 'verdadero', 'vero', 'verdadeiro', 'waar'];

@@ -1,4 +1,5 @@
 import { coverageCurve, errorBound, isRight } from '../core/coverage.js';
+import { isScarce } from '../core/labels.js';
 import { softmax, sum } from '../core/probabilities.js';
 import { type Blend, blendedLogits, blendOf, MODEL_ALONE, SETTINGS } from './blend.js';
 import { crossValidate, distinct, FOLDS, type HeldOut, type Labels, type Row, study } from './cross-validation.js';
@@ -31,8 +32,6 @@ export interface Learned {
   readonly automation?: Automation;
 }
 
-/** An option is scarce with fewer labels than this, if that is also under a quarter of the mean. */
-const ENOUGH_LABELS = 4;
 /** How many rows of a scarce option the model must expect in vain, for its odds to be halved. */
 const PATIENCE = 50;
 const LEAST_FALLBACK = 0.1;
@@ -106,7 +105,7 @@ function fallbacksOf(texts: readonly Row[], optionCount: number): number[] {
   const modelShares = texts.map(({ logits }) => softmax(logits));
   return Array.from({ length: optionCount }, (_, option) => {
     const seen = texts.filter(({ label }) => label === option).length;
-    if (seen >= Math.min(ENOUGH_LABELS, texts.length / optionCount / 4)) return 0;
+    if (!isScarce(seen, texts.length / optionCount)) return 0;
     const expected = sum(modelShares.map((shares) => shares[option] as number));
     return Math.min(1, Math.max(LEAST_FALLBACK, (PATIENCE + seen) / (PATIENCE + expected)));
   });

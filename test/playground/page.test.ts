@@ -5,7 +5,7 @@ import { askingOf, nameFor, readableJson } from '../../src/playground/form.js';
 import { labelsFile } from '../../src/playground/rows/downloads.js';
 import { labelsInColumn } from '../../src/playground/rows/labels.js';
 import { likelyColumn, linesOf } from '../../src/playground/rows/sheet.js';
-import { shortfallOf } from '../../src/playground/teach/readiness.js';
+import { adviceOn, shortfallOf } from '../../src/playground/teach/readiness.js';
 
 // The bundle exports nothing, so the page's pure parts are imported from their source.
 
@@ -103,4 +103,12 @@ test.each([
   [[7, 1], undefined],
 ])('with %j labels, it says %s', (counts, words) => {
   expect(shortfallOf(counts, ['yes', 'no'])).toBe(words);
+});
+
+test.each([
+  [[3, 3, 2], /^Ready to teach\.$/],
+  [[30, 4, 30], /^Ready to teach\.$/],
+  [[30, 1, 30], /answering "b" as before/],
+])('with %j labels, it names any option that teaching leaves to the model', (counts, words) => {
+  expect(adviceOn(counts, ['a', 'b', 'c'])).toMatch(words);
 });

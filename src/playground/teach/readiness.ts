@@ -1,5 +1,6 @@
-import { FEWEST_ROWS } from '../../core/labels.js';
+import { FEWEST_ROWS, isScarce } from '../../core/labels.js';
 import { sum } from '../../core/probabilities.js';
+import { listed } from '../../core/wording.js';
 import { counted } from '../words.js';
 
 /** For each choice, as the command advises. */
@@ -14,4 +15,12 @@ export function shortfallOf(counts: readonly number[], choices: readonly string[
   return missing > 1
     ? `Label ${counted(missing, 'more row')} to teach this, and not all as “${only}”.`
     : `Every label is “${only}”. Label 1 more row, with another answer, to teach this.`;
+}
+
+/** For labels that can be taught from. */
+export function adviceOn(counts: readonly number[], choices: readonly string[]): string {
+  const mean = sum(counts) / counts.length;
+  const scarce = choices.filter((_, at) => isScarce(counts[at] as number, mean));
+  if (scarce.length === 0) return 'Ready to teach.';
+  return `Ready to teach, but with so few labels the model may go on answering ${listed(scarce)} as before. Label more, or remove an answer that you never give.`;
 }

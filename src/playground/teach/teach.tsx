@@ -14,7 +14,7 @@ import { useSavedLarge } from '../storage.js';
 import { useTask } from '../use-task.js';
 import { counted } from '../words.js';
 import { Outcome, type Taught } from './outcome.js';
-import { GOOD_COUNT, shortfallOf } from './readiness.js';
+import { adviceOn, GOOD_COUNT, shortfallOf } from './readiness.js';
 
 function requestOf(examples: readonly Example[], { questions, json }: Asking): string {
   const written = examples.map(({ line, places }) => {
@@ -131,7 +131,7 @@ function Tally({ question: { title, choices }, counts }: { question: Asked; coun
           </span>
         ))}
       </div>
-      <p class={shortfall ? 'problem' : 'hint'}>{shortfall ?? 'Ready to teach.'}</p>
+      <p class={shortfall ? 'problem' : 'hint'}>{shortfall ?? adviceOn(counts, choices)}</p>
     </article>
   );
 }
