@@ -1,4 +1,3 @@
-import { allFinished } from '../../core/abort.js';
 import { type Passage, stateOf, widened } from '../../core/passages.js';
 import type { EncodedQuestion } from '../../core/request.js';
 import type { PassageReader } from './reader.js';
@@ -15,7 +14,7 @@ const relevanceByLuck = (sentences: number): number => 3.5 + Math.log(sentences)
 /** What a yes loses, in log odds, for each unit of relevance that it is under that, or under the most relevant. */
 const DOUBT = 0.5;
 /** Few yeses are surer than this, so a sentence with more doubt is not worth reading. */
-const HOPELESS_DOUBT = 3;
+const HOPELESS_DOUBT = 2.5;
 /** More of a question's text than this adds little to its embedding. */
 const TOPIC_CHARACTERS = 300;
 
@@ -23,7 +22,7 @@ interface Skimmed extends Verdict {
   readonly relevance: number;
 }
 
-type ReadClosely = (passage: Passage) => Promise<Verdict>;
+type ReadClosely = (passages: readonly Passage[]) => Promise<Verdict[]>;
 
 export async function pickedVerdicts(
   reader: PassageReader,
@@ -43,7 +42,7 @@ export async function pickedVerdicts(
   const verdicts: Verdict[] = [];
   for (const { question, skimmed } of asked) {
     const judge = question.type === 'noul' ? judgeYesNo : judgeOptions;
-    verdicts.push(await judge(skimmed, (passage) => readClosely(reader, passage, question), sentences));
+    verdicts.push(await judge(skimmed, (passages) => readClosely(reader, passages, question), sentences));
   }
   return verdicts;
 }
@@ -73,10 +72,13 @@ function relevanceOf({ type }: EncodedQuestion, verdict: Verdict, [toQuestion = 
     : options.question * toQuestion + options.option * Math.max(...toOptions);
 }
 
-async function readClosely(reader: PassageReader, passage: Passage, question: EncodedQuestion): Promise<Verdict> {
-  const pieces: Verdict[] = [];
-  for await (const { verdicts } of reader.read([passage], [question])) pieces.push(...verdicts);
-  return combined(question, pieces);
+/** One verdict for each passage. They are read together, so that they share passes. */
+async function readClosely(reader: PassageReader, passages: readonly Passage[], question: EncodedQuestion) {
+  const pieces = new Map(passages.map((passage) => [passage, [] as Verdict[]]));
+  for await (const { whole, verdicts } of reader.read([...pieces.keys()], [question])) {
+    pieces.get(whole)?.push(...verdicts);
+  }
+  return passages.map((passage) => combined(question, pieces.get(passage) as Verdict[]));
 }
 
 function mostRelevant(skimmed: readonly Skimmed[]): Skimmed[] {
@@ -88,19 +90,19 @@ async function judgeYesNo(skimmed: readonly Skimmed[], read: ReadClosely, all: r
   const picked = mostRelevant(skimmed);
   const [byLuck, most] = [relevanceByLuck(skimmed.length), (picked[0] as Skimmed).relevance];
   const doubtOf = ({ relevance }: Skimmed): number => DOUBT * (Math.max(0, byLuck - relevance) + most - relevance);
-  const judge = async (sentence: Skimmed): Promise<Verdict> => {
-    const { passage } = sentence;
-    const [alone, among] = (await allFinished([passage, widened(passage, all)].map(read))) as [Verdict, Verdict];
-    const logOdds = (logOddsOf(alone) + logOddsOf(among)) / 2 - doubtOf(sentence);
-    return { passage: logOdds > 0 && logOddsOf(alone) < 0 ? among.passage : passage, logits: [0, logOdds] };
-  };
   const hopeful = picked.filter((sentence, at) => at === 0 || doubtOf(sentence) < HOPELESS_DOUBT);
-  return highest(await allFinished(hopeful.map(judge)), logOddsOf);
+  const readings = await read(hopeful.flatMap(({ passage }) => [passage, widened(passage, all)]));
+  const verdicts = hopeful.map((sentence, at): Verdict => {
+    const [alone, among] = readings.slice(2 * at) as [Verdict, Verdict];
+    const logOdds = (logOddsOf(alone) + logOddsOf(among)) / 2 - doubtOf(sentence);
+    return { passage: (logOdds > 0 && logOddsOf(alone) < 0 ? among : alone).passage, logits: [0, logOdds] };
+  });
+  return highest(verdicts, logOddsOf);
 }
 
 async function judgeOptions(skimmed: readonly Skimmed[], read: ReadClosely): Promise<Verdict> {
   const picked = mostRelevant(skimmed);
-  const reread = await allFinished(picked.map(({ passage }) => read(passage)));
+  const reread = await read(picked.map(({ passage }) => passage));
   return weighed(
     skimmed.map((sentence) => reread[picked.indexOf(sentence)] ?? sentence),
     skimmed.map(({ relevance }) => relevance),

@@ -11,12 +11,19 @@ import { stateAlone } from '../embedder.js';
 import type { InTurn } from './turns.js';
 import { type Verdict, verdictOf } from './weigh.js';
 
-/** About two of the starter's passes, or one of a large model's. */
-const CHARACTERS_A_TURN = 2000;
+/** About three passes. */
+const CHARACTERS_A_TURN = 2600;
 /** The share of the room that a passage's pieces aim for. */
 const SPARE = 0.8;
 
-interface Reading {
+interface Piece {
+  /** The passage that was asked for, of which this may be only a part. */
+  readonly whole: Passage;
+  readonly passage: Passage;
+  readonly request: EncodedRequest;
+}
+
+interface Reading extends Pick<Piece, 'whole'> {
   readonly embedding: Float32Array | undefined;
   /** For each question asked. */
   readonly verdicts: readonly Verdict[];
@@ -39,10 +46,10 @@ export class PassageReader {
   /** In order. A passage that turns out too long for the model is read in pieces. */
   async *read(passages: readonly Passage[], questions: readonly EncodedQuestion[], { skims = false } = {}) {
     for (const group of inGroups(passages)) {
-      const fitted = (await Promise.all(group.map((passage) => this.fitted(passage, questions)))).flat();
+      const pieces = await this.piecesOf(group, questions);
       yield* await this.inTurn(() => {
         throwIfAborted(this.asking.signal);
-        return this.readTogether(fitted, skims);
+        return this.readTogether(pieces, skims);
       });
     }
   }
@@ -54,21 +61,25 @@ export class PassageReader {
     return embeddings;
   }
 
-  private async readTogether(fitted: readonly [Passage, EncodedRequest][], skims: boolean): Promise<Reading[]> {
+  private async readTogether(pieces: readonly Piece[], skims: boolean): Promise<Reading[]> {
     const asking = { ...this.asking, skims };
-    const runs = await allFinished(fitted.map(([, request]) => this.answerer.answer(request, asking)));
+    const runs = await allFinished(pieces.map(({ request }) => this.answerer.answer(request, asking)));
     // They share passes, which each of them counts.
     this.modelMs += Math.max(...runs.map(({ modelMs }) => modelMs));
     return runs.map(({ questions, embedding, passes = [] }, at) => {
-      const [passage] = fitted[at] as [Passage, EncodedRequest];
+      const { whole, passage } = pieces[at] as Piece;
       this.passes.push(...passes);
       for (const answer of questions) this.answers.set(answer.id, answer);
       const verdicts = questions.map(({ probabilities }) => verdictOf(passage, probabilities));
-      return { embedding, verdicts };
+      return { whole, embedding, verdicts };
     });
   }
 
-  private async fitted(passage: Passage, questions: readonly EncodedQuestion[]): Promise<[Passage, EncodedRequest][]> {
+  private async piecesOf(passages: readonly Passage[], questions: readonly EncodedQuestion[], whole?: Passage) {
+    return (await Promise.all(passages.map((passage) => this.fitted(passage, questions, whole ?? passage)))).flat();
+  }
+
+  private async fitted(passage: Passage, questions: readonly EncodedQuestion[], whole: Passage): Promise<Piece[]> {
     const { encoder, runner, lessons } = this.answerer.queue.model;
     const withWords = questions.some((question) => lessons?.match(question));
     const call = {
@@ -82,10 +93,10 @@ export class PassageReader {
     const { warning, isText } = this.request.state as StateWithWords;
     const request = { ...this.request, questions, state: { ...state, warning, isText } };
     const misfit = this.answerer.misfitOf(request, this.asking);
-    if (!misfit) return [[passage, request]];
-    const pieces = shortened(passage, (SPARE * (misfit.details.max_state_tokens as number)) / state.tokens);
-    if (!pieces) throw noRoom(misfit);
-    return (await Promise.all(pieces.map((piece) => this.fitted(piece, questions)))).flat();
+    if (!misfit) return [{ whole, passage, request }];
+    const shorter = shortened(passage, (SPARE * (misfit.details.max_state_tokens as number)) / state.tokens);
+    if (!shorter) throw noRoom(misfit);
+    return this.piecesOf(shorter, questions, whole);
   }
 }
 
