@@ -30,6 +30,10 @@ export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
+
 export const percent = (share: number | null | undefined): string =>
   typeof share === 'number' ? `${(share * 100).toFixed(1)}%` : '-';
 

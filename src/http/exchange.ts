@@ -56,11 +56,16 @@ export class Exchange {
     return encoding && encoding !== 'identity' ? encoding : undefined;
   }
 
+  /** The URL's, with its question mark, or '' if it has none. */
+  get query(): string {
+    return this.raw.url?.replace(/^[^?]*/, '') ?? '';
+  }
+
   /** With the `overflow` of the URL's query, if it has one. */
   get model(): ServedModel {
     const { loaded } = this.service;
     if (!loaded) throw this.service.unavailable();
-    const asked = new URLSearchParams(this.raw.url?.replace(/^[^?]*/, '')).get('overflow');
+    const asked = new URLSearchParams(this.query).get('overflow');
     if (asked === null) return loaded;
     const options = { overflow: asked as Overflow };
     checkDecideOptions(options);

@@ -41,5 +41,4 @@ export const HTTP_LIMITS = {
   logCloseMs: 5000,
 } as const;
 
-export const mebibytes = (bytes: number): string => `${bytes / MIB} MiB`;
 export const seconds = (ms: number): string => `${ms / 1000} s`;

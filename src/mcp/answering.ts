@@ -8,9 +8,10 @@ import type { DecideOptions } from '../core/options.js';
 import { requestJson } from '../core/question-set.js';
 import { type Decision, integer, responseJson, resultJson } from '../core/response.js';
 import { fewWarnings, warningsOf } from '../core/warnings.js';
+import { mebibytes } from '../core/wording.js';
 import type { Decider } from '../runtime/decider.js';
 import { inOrder } from '../runtime/in-order.js';
-import { MCP_LIMITS, mebibytes } from './limits.js';
+import { MCP_LIMITS } from './limits.js';
 
 /** What is asked of each state of a call. */
 export interface Asking {

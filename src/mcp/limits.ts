@@ -10,5 +10,3 @@ export const MCP_LIMITS = {
   /** How long a call waits for a model that is still loading. Hosts commonly give up on it after a minute. */
   loadingWaitMs: 45_000,
 } as const;
-
-export const mebibytes = (bytes: number): string => `${bytes / MIB} MiB`;

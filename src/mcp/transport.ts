@@ -10,7 +10,8 @@ import {
 } from '@modelcontextprotocol/server';
 import { parseJson } from '../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
-import { MCP_LIMITS, mebibytes } from './limits.js';
+import { mebibytes } from '../core/wording.js';
+import { MCP_LIMITS } from './limits.js';
 
 // The SDK's own stdio transport hangs up on a long message, leaves a broken one unanswered, and keeps only what
 // JSON.parse makes of the rest. That loses the order of keys like "10", and 1.0 against 1, which the model reads.

@@ -174,7 +174,9 @@ export class Decider {
 
   /** Throws what `answer` would, without running the model. */
   checkFit(request: EncodedRequest, overflow?: Overflow): void {
-    if (!this.scanOf(request, { overflow })) this.answerer.checkFit(request, this.fitOf({ overflow }));
+    const fit = this.fitOf({ overflow });
+    if (this.overflowOf({ overflow }) === 'scan') this.scanner.plan(request, fit);
+    else this.answerer.checkFit(request, fit);
   }
 
   /** Throws if no state could be answered with the request's questions, so that they fail once and not for every row. */

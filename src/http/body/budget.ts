@@ -1,5 +1,6 @@
 import { KevError } from '../../core/errors.js';
-import { HTTP_LIMITS, mebibytes } from '../limits.js';
+import { mebibytes } from '../../core/wording.js';
+import { HTTP_LIMITS } from '../limits.js';
 
 /** The bytes of request bodies that the server holds. The queue bounds only their number. */
 export class BodyBudget {

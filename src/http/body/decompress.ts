@@ -1,9 +1,9 @@
 import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import { KevError, systemCodeOf } from '../../core/errors.js';
-import { quote } from '../../core/wording.js';
+import { mebibytes, quote } from '../../core/wording.js';
 import { httpError, overLimit } from '../failure.js';
-import { HTTP_LIMITS, mebibytes } from '../limits.js';
+import { HTTP_LIMITS } from '../limits.js';
 
 const LIMIT = HTTP_LIMITS.bodyBytes;
 const unzip = (bytes: Buffer): Buffer => unzipSync(bytes, { maxOutputLength: LIMIT });

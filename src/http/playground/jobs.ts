@@ -2,11 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { abortable, onAbort, workEnded } from '../../core/abort.js';
 import { KevError } from '../../core/errors.js';
 import { PLAYGROUND_LIMITS } from '../../core/playground.js';
+import { mebibytes } from '../../core/wording.js';
 import { WorkerClient } from '../../threads/client.js';
 import { startPassingWorker } from '../../threads/transport.js';
 import type { Exchange } from '../exchange.js';
 import { overLimit } from '../failure.js';
-import { mebibytes, seconds } from '../limits.js';
+import { seconds } from '../limits.js';
 import type { ReadingWorker } from './worker.js';
 
 /** A job that was just cancelled takes a moment to stop, and its page may already be sending the next. */

@@ -15,7 +15,7 @@ export function playgroundRoutes(rootReply?: WholeReply): Route[] {
 }
 
 function rowsReply(jobs: Jobs, exchange: Exchange): Promise<Reply> {
-  const query = exchange.raw.url?.replace(/^[^?]*/, '') ?? '';
+  const { query } = exchange;
   return jobs.run(exchange, 'readMs', async (bytes, signal) => {
     const table = await readApart('readTable', { bytes, query }, signal);
     // Until it has been read, the reply takes the upload's place in the budget.

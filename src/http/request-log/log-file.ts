@@ -1,7 +1,8 @@
 import { constants, type FileHandle, open, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCodeOf, unwritable } from '../../core/errors.js';
-import { HTTP_LIMITS, mebibytes } from '../limits.js';
+import { mebibytes } from '../../core/wording.js';
+import { HTTP_LIMITS } from '../limits.js';
 import type { Log } from '../log.js';
 
 const OWNER_ONLY = 0o600;

@@ -10,10 +10,10 @@ import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
 import type { RenderedQuestion } from '../../core/request.js';
 import { fewWarnings } from '../../core/warnings.js';
-import { type FieldPath, fieldName, grouped, quote } from '../../core/wording.js';
+import { type FieldPath, fieldName, grouped, mebibytes, quote } from '../../core/wording.js';
 import { POSITIVE, type Rule, SHARE } from '../../runtime/options.js';
 import type { Failure } from '../failure.js';
-import { HTTP_LIMITS, mebibytes } from '../limits.js';
+import { HTTP_LIMITS } from '../limits.js';
 import { checkQuestionCount } from '../question-limit.js';
 import { invalidAt } from './json.js';
 

@@ -1,10 +1,9 @@
 import { useContext, useEffect, useState } from 'preact/hooks';
 import type { TokenCount } from '../../core/options.js';
-import { grouped } from '../../core/wording.js';
+import { counted, grouped } from '../../core/wording.js';
 import { ConnectionContext } from '../connection.js';
 import { Notice } from '../parts.js';
 import { call } from '../server.js';
-import { counted } from '../words.js';
 
 const TYPING_PAUSE_MS = 250;
 

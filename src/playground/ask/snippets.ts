@@ -1,4 +1,4 @@
-import { shellWord } from '../words.js';
+import { shellWord } from '../shell-word.js';
 
 // The key is never copied: a snippet reads it from the environment.
 

@@ -1,9 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { PLAYGROUND_LIMITS } from '../../core/playground.js';
-import { grouped } from '../../core/wording.js';
+import { counted, grouped } from '../../core/wording.js';
 import { Busy, Notice } from '../parts.js';
-import { counted } from '../words.js';
 import { inPageWords, ReadingSettingsForm } from './reading-settings.js';
 import { columnName, type Sheet } from './sheet.js';
 import { MOST_MEBIBYTES, type Reading } from './use-reading.js';

@@ -1,8 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
-import { grouped, listed } from '../../core/wording.js';
+import { counted, grouped, listed } from '../../core/wording.js';
 import type { Asked } from '../form.js';
 import { Notice, Undoable } from '../parts.js';
-import { counted } from '../words.js';
 import { type Labels, type LabelsOfOne, labelColumn, labelOf, labelsInColumn, lostNames } from './labels.js';
 import { columnName, type Line, type Sheet } from './sheet.js';
 

@@ -1,9 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { grouped, percent } from '../../core/wording.js';
+import { counted, grouped, percent } from '../../core/wording.js';
 import { type Answer, shownOrder, surenessOf } from '../answers.js';
 import type { Asked } from '../form.js';
-import { counted } from '../words.js';
 import type { Result } from './answering.js';
 import { type Labels, labelOf } from './labels.js';
 import { useOrder } from './order.js';

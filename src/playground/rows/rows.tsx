@@ -1,9 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { grouped } from '../../core/wording.js';
+import { counted, grouped } from '../../core/wording.js';
 import type { Asking } from '../form.js';
 import { Busy, download, Notice, Unfinished } from '../parts.js';
 import { useSaved } from '../storage.js';
-import { counted } from '../words.js';
 import { useAnswering } from './answering.js';
 import { labelsFile, questionSetFile, resultsFile } from './downloads.js';
 import { DropZone, FileBar } from './file-bar.js';

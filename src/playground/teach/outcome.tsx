@@ -1,11 +1,11 @@
 import { useContext } from 'preact/hooks';
 import type { TaughtQuestion } from '../../core/options.js';
 import type { TeachingOutcome } from '../../core/playground.js';
-import { percent } from '../../core/wording.js';
+import { counted, percent } from '../../core/wording.js';
 import { ConnectionContext } from '../connection.js';
 import { Bar, CopyButton, download, Notice } from '../parts.js';
 import type { Sheet } from '../rows/sheet.js';
-import { counted, shellWord } from '../words.js';
+import { shellWord } from '../shell-word.js';
 
 const FILE = 'questions.taught.json';
 const DEFAULT_MODEL = 'starter';

@@ -1,7 +1,6 @@
 import { FEWEST_ROWS, isScarce } from '../../core/labels.js';
 import { sum } from '../../core/probabilities.js';
-import { listed } from '../../core/wording.js';
-import { counted } from '../words.js';
+import { counted, listed } from '../../core/wording.js';
 
 /** For each choice, as the command advises. */
 export const GOOD_COUNT = 16;

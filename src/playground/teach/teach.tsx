@@ -2,7 +2,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { writeJson } from '../../core/json/write.js';
 import type { TeachingLine } from '../../core/playground.js';
 import { sum } from '../../core/probabilities.js';
-import { grouped } from '../../core/wording.js';
+import { counted, grouped } from '../../core/wording.js';
 import type { Asked, Asking } from '../form.js';
 import { Busy, Notice, StartButton, Unfinished } from '../parts.js';
 import { labelJson } from '../rows/downloads.js';
@@ -12,7 +12,6 @@ import { digest } from '../rows/sheet.js';
 import { callForLines } from '../server.js';
 import { useSavedLarge } from '../storage.js';
 import { useTask } from '../use-task.js';
-import { counted } from '../words.js';
 import { Outcome, type Taught } from './outcome.js';
 import { adviceOn, GOOD_COUNT, shortfallOf } from './readiness.js';
 

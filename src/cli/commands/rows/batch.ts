@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import type { QuestionSet } from '../../../core/question-set.js';
-import { grouped } from '../../../core/wording.js';
+import { counted, grouped } from '../../../core/wording.js';
 import { type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
 import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
 import { openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
@@ -72,7 +72,7 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
             identity: await identityOf(job, decider, { ...flags, model }, formatName),
             resume: resume && { rows, onKept },
           });
-    if (kept.rows > 0) notice(`resuming after ${rowCount(kept.rows)}`);
+    if (kept.rows > 0) notice(`resuming after ${counted(kept.rows, 'row')}`);
     // Results on the same terminal would tear the bar.
     if (out !== undefined || !process.stdout.isTTY) progress.start(input.lastLine, kept);
     try {
@@ -180,7 +180,7 @@ async function identityOf(
 }
 
 function summarize({ answered, truncated, failed }: Counts, maxTokens: number, out: string | undefined): void {
-  const total = rowCount(answered + truncated + failed);
+  const total = counted(answered + truncated + failed, 'row');
   if (truncated > 0) {
     notice(
       `warning: ${grouped(truncated)} of ${total} did not fit ${grouped(maxTokens)} tokens and got an answer from ` +
@@ -191,8 +191,4 @@ function summarize({ answered, truncated, failed }: Counts, maxTokens: number, o
     notice(`${grouped(failed)} of ${total} failed; the results hold an error for each`);
     process.exitCode = EXIT_BAD_ROWS;
   } else if (out !== undefined && process.stderr.isTTY) notice(`wrote ${total} to ${out}`);
-}
-
-function rowCount(count: number): string {
-  return `${grouped(count)} ${count === 1 ? 'row' : 'rows'}`;
 }
