@@ -9,7 +9,7 @@ import { warningsOf } from '../core/warnings.js';
 import { listed, quote } from '../core/wording.js';
 import { saveWhole } from '../files/user-files.js';
 import type { Decider } from '../runtime/decider.js';
-import { type LabelledState, teach } from '../runtime/teacher.js';
+import { type LabelledState, teach } from '../teaching/teacher.js';
 import type { Example, Questions, Taught } from './types.js';
 import type { Warn } from './warner.js';
 

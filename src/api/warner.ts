@@ -1,5 +1,5 @@
 import type { LoadOptions } from '../core/options.js';
-import { notice } from '../runtime/notice.js';
+import { notice } from '../loading/notice.js';
 
 const WARNINGS_TOLD = 100;
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { LoadOptions } from '../core/options.js';
-import { notice } from '../runtime/notice.js';
+import { notice } from '../loading/notice.js';
 import { CHOICES, COUNT, POSITIVE, type Rule, THREADS } from '../runtime/options.js';
 import { showProgress } from './progress.js';
 

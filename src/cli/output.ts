@@ -3,7 +3,7 @@ import { chooseEngine } from '../backends/index.js';
 import { asKevError, type ErrorCode, KevError, messageOf, systemCodeOf } from '../core/errors.js';
 import type { LoadOptions } from '../core/options.js';
 import { printable } from '../core/wording.js';
-import { notice } from '../runtime/notice.js';
+import { notice } from '../loading/notice.js';
 import { endProgress, showProgress } from './progress.js';
 
 /** Resolves to false once nobody reads any more. */

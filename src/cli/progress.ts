@@ -1,6 +1,6 @@
 import type { LoadPhase, LoadProgress } from '../core/options.js';
 import { byteSize } from '../core/wording.js';
-import { notice } from '../runtime/notice.js';
+import { notice } from '../loading/notice.js';
 import { isSwitchedOn } from '../store/hub/settings.js';
 
 /** A server warms the model up after loading it. */

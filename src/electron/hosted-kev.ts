@@ -3,7 +3,7 @@ import type { DecisionRequest, DecisionResult, Questions } from '../api/types.js
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
 import type { DecideOptions, LoadOptions, ModelInfo, TokenCount } from '../core/options.js';
-import { notice } from '../runtime/notice.js';
+import { notice } from '../loading/notice.js';
 import { checkDecideOptions, checkLoadOptions } from '../runtime/options.js';
 import { SupervisedWorker } from '../threads/supervised.js';
 import type { Host, HostEvent, HostOptions } from './host.js';

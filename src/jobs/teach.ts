@@ -1,11 +1,11 @@
 import { KevError } from '../core/errors.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
 import { grouped, percent } from '../core/wording.js';
+import type { InputRow } from '../formats/row.js';
+import { type LabelReading, readLabels, ScaleCheck } from '../formats/row-labels.js';
 import type { Decider } from '../runtime/decider.js';
-import { type LabelledState, type TeachingResult, teach } from '../runtime/teacher.js';
+import { type LabelledState, type TeachingResult, teach } from '../teaching/teacher.js';
 import type { Table } from './eval/report-tables.js';
-import type { InputRow } from './input/row.js';
-import { type LabelReading, readLabels, ScaleCheck } from './input/row-labels.js';
 
 interface TeachRowsOptions extends LabelReading, TeachOptions {
   onRow(line: number): void;

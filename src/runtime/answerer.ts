@@ -3,10 +3,10 @@ import { KevError } from '../core/errors.js';
 import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
 import { fewWarnings } from '../core/warnings.js';
+import type { Embedder } from '../embedders/embedder.js';
 import type { FitOptions, Logits } from '../families/family.js';
+import type { Match } from '../teaching/lessons.js';
 import type { StateWithWords } from '../tokenizer/serve-encoder.js';
-import type { Embedder } from './embedder.js';
-import type { Match } from './lessons.js';
 import type { ModelQueue, ModelRun } from './model-queue.js';
 import { otherModelWarning } from './other-model.js';
 

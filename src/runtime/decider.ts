@@ -7,17 +7,17 @@ import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from
 import type { EncodedRequest } from '../core/request.js';
 import { type Decision, namesWith } from '../core/response.js';
 import { warningsOf } from '../core/warnings.js';
+import { Embedder } from '../embedders/embedder.js';
 import type { FitOptions, Logits } from '../families/family.js';
+import { type LoadedModel, loadModel } from '../loading/load-model.js';
+import { type Scan, Scanner } from '../scan/scanner.js';
 import type { ModelIdentity } from '../store/calibration.js';
+import type { Lessons } from '../teaching/lessons.js';
 import { AnswerCounter } from '../tokenizer/answer-counter.js';
 import type { StateWithWords } from '../tokenizer/serve-encoder.js';
 import { Answerer, type OnAnswer } from './answerer.js';
-import { Embedder } from './embedder.js';
-import type { Lessons } from './lessons.js';
-import { type LoadedModel, loadModel } from './load-model.js';
 import { ModelQueue } from './model-queue.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
-import { type Scan, Scanner } from './scan/scanner.js';
 
 const DEFAULT_MAX_QUEUE = 10_000;
 const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
@@ -53,7 +53,7 @@ export class Decider {
     const request =
       onlyRequest === undefined ? undefined : { json: onlyRequest, dateFacts: options.dateFacts ?? false };
     const asksForGpu = options.units === 'cpu-gpu' && chooseEngine(options.engine) === 'portable';
-    const load = asksForGpu ? (await import('./gpu/load.js')).loadOnGpuOrCpu : loadModel;
+    const load = asksForGpu ? (await import('../loading/gpu/load.js')).loadOnGpuOrCpu : loadModel;
     const decider = new Decider(await load(options, request, answersEarly), { ...options });
     if (decider.lessons) {
       await decider.embedder?.load(options.signal, request).catch(async (error) => {

@@ -1,6 +1,6 @@
 import type { EncodedRequest } from '../core/request.js';
 import type { FitOptions, Logits, Plan, Step } from '../families/family.js';
-import type { LoadedModel } from './load-model.js';
+import type { LoadedModel } from '../loading/load-model.js';
 import { Scheduler } from './scheduler.js';
 
 /** What a model made of one request. */

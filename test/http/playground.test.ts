@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { exported } from '../jobs/support.js';
+import { exported } from '../formats/support.js';
 import { holdModel, jsonLines, rawConnection, SHORT, send, serveHere, until } from '../support/http.js';
 import { examples, QUESTIONS } from '../support/teaching.js';
 

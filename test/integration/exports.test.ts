@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readFileSync, truncateSync, writeFileSync } fro
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { exported } from '../jobs/support.js';
+import { exported } from '../formats/support.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { scratchFile } from '../support/files.js';
 import { readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';

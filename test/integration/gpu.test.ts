@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { whyNotGpu } from '../../dist/loading/gpu/trial.js';
 import { Decider } from '../../dist/runtime/decider.js';
-import { whyNotGpu } from '../../dist/runtime/gpu/trial.js';
 import { describeEngineContract } from '../backends/engine-contract.js';
 import { openProgram } from '../support/backends.js';
 import { runCli } from '../support/cli.js';
@@ -18,8 +18,8 @@ const CHROMIUM = '/usr/lib/chromium';
 const DRIVER = join(CHROMIUM, 'vk_swiftshader_icd.json');
 
 // That driver always loses to the CPU. Commands run in processes of their own, so they keep the real rule.
-vi.mock('../../dist/runtime/gpu/speed-rule.js', () => ({ whyTooSlow: () => undefined }));
-vi.mock('../../dist/runtime/gpu/trial.js', { spy: true });
+vi.mock('../../dist/loading/gpu/speed-rule.js', () => ({ whyTooSlow: () => undefined }));
+vi.mock('../../dist/loading/gpu/trial.js', { spy: true });
 vi.setConfig({ testTimeout: 600_000 });
 
 async function load(options) {

@@ -3,8 +3,8 @@ import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node
 import { delimiter, join } from 'node:path';
 import { afterEach, beforeAll, beforeEach, expect, it, vi } from 'vitest';
 import { Kev, KevError, predict } from '../../dist/index.js';
+import { locateModel } from '../../dist/loading/locate-model.js';
 import { Decider } from '../../dist/runtime/decider.js';
-import { locateModel } from '../../dist/runtime/locate-model.js';
 import { SupervisedWorker } from '../../dist/threads/supervised.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { ROOT, scratchDir, tinyModelDir } from '../support/fixtures.js';

@@ -12,7 +12,7 @@ import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { modelsIn } from '../../dist/families/index.js';
-import { locateModel } from '../../dist/runtime/locate-model.js';
+import { locateModel } from '../../dist/loading/locate-model.js';
 import { pull as pullModel } from '../../dist/store/hub/pull.js';
 import { filesOf, isWeights, REPO, sendContent, sha256 } from '../support/mock-hub.js';
 import { failure, MODEL, packageFiles, pull, setEnv, useHub, WEIGHT_BYTES, WEIGHTS } from './hub-support.js';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, vi } from 'vitest';
-import { locateModel } from '../../dist/runtime/locate-model.js';
+import { locateModel } from '../../dist/loading/locate-model.js';
 import { REPO, startHub } from '../support/mock-hub.js';
 
 export const WEIGHTS = 'a.mlpackage/Data/com.apple.CoreML/weights/weight.bin';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { modelsIn } from '../../dist/families/index.js';
-import { locateModel } from '../../dist/runtime/locate-model.js';
+import { locateModel } from '../../dist/loading/locate-model.js';
 import { CATALOGUE } from '../../dist/store/catalogue.js';
 import { hubCacheDir } from '../../dist/store/hub/settings.js';
 import { listModels } from '../../dist/store/model-list.js';

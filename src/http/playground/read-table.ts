@@ -7,10 +7,10 @@ import { parseQuestionSet } from '../../core/question-set.js';
 import { render } from '../../core/render.js';
 import { fewWarnings } from '../../core/warnings.js';
 import { grouped } from '../../core/wording.js';
-import { tidied } from '../../jobs/input/lines.js';
-import { openInput } from '../../jobs/input/open-input.js';
-import type { InputOptions, InputRow } from '../../jobs/input/row.js';
-import { encodingNamed } from '../../jobs/input/text.js';
+import { tidied } from '../../formats/lines.js';
+import { openInput } from '../../formats/open-input.js';
+import type { InputOptions, InputRow } from '../../formats/row.js';
+import { encodingNamed } from '../../formats/text.js';
 
 /** The readers insist on questions, which the page asks later. */
 const ANY_SET = parseQuestionSet('{"any": {"type": "noul"}}', '');

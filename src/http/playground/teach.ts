@@ -4,7 +4,7 @@ import type { JsonObject } from '../../core/json/value.js';
 import type { TeachingLine, TeachingOutcome } from '../../core/playground.js';
 import { renderQuestions } from '../../core/question-set.js';
 import type { Decider } from '../../runtime/decider.js';
-import { type LabelledState, teach } from '../../runtime/teacher.js';
+import { type LabelledState, teach } from '../../teaching/teacher.js';
 import type { Examples } from './read-examples.js';
 
 /** An ordinary request may wait behind this many rows, where the command would have 64 under way. */

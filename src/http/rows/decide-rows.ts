@@ -6,7 +6,7 @@ import { requestJson } from '../../core/question-set.js';
 import type { EncodedRequest } from '../../core/request.js';
 import type { Decision } from '../../core/response.js';
 import { warningsOf, withWarnings } from '../../core/warnings.js';
-import { NO_QUESTIONS } from '../../runtime/embedder.js';
+import { NO_QUESTIONS } from '../../embedders/embedder.js';
 import { type Failure, failureOf, httpError } from '../failure.js';
 import { HTTP_LIMITS } from '../limits.js';
 import type { ServedModel } from '../served-model.js';

@@ -7,8 +7,8 @@ import { floatText, round4 } from '../../core/python-numbers.js';
 import type { QuestionType, RenderedQuestion } from '../../core/request.js';
 import { type Decision, resultJson } from '../../core/response.js';
 import { quote } from '../../core/wording.js';
-import type { InputRow } from '../input/row.js';
-import { tableLine } from '../table-line.js';
+import type { InputRow } from '../../formats/row.js';
+import { tableLine } from '../../formats/table-line.js';
 
 export type RowStatus = 'answered' | 'truncated' | 'failed';
 

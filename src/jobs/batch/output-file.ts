@@ -1,7 +1,7 @@
 import { appendFileSync, createReadStream } from 'node:fs';
 import { open, rm, stat, truncate } from 'node:fs/promises';
 import { unwritable } from '../../core/errors.js';
-import type { InputRow } from '../input/row.js';
+import type { InputRow } from '../../formats/row.js';
 import { cannotResume, checkpointPath, type RunIdentity, requireSameRun, writeCheckpoint } from './checkpoint.js';
 import type { OutputFormat, RowStatus } from './formats.js';
 

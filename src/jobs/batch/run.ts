@@ -2,9 +2,9 @@ import { asRowFault, KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
 import { type QuestionSet, requestJson } from '../../core/question-set.js';
 import type { Decision } from '../../core/response.js';
+import type { InputRow } from '../../formats/row.js';
 import type { Decider } from '../../runtime/decider.js';
 import { inOrder } from '../../runtime/in-order.js';
-import type { InputRow } from '../input/row.js';
 import type { OutputFormat, RowStatus } from './formats.js';
 
 export interface BatchRecord {

@@ -6,7 +6,7 @@ import { placesOf } from '../../core/names.js';
 import type { QuestionSet } from '../../core/question-set.js';
 import { render } from '../../core/render.js';
 import type { Decision } from '../../core/response.js';
-import type { InputRow, RowContent, Rows } from '../input/row.js';
+import type { InputRow, RowContent, Rows } from '../../formats/row.js';
 
 /** Keeps the rows most worth labelling: those whose two likeliest options are closest, for any question. */
 export class RowsToLabel {

@@ -10,8 +10,8 @@ import {
 import type { ComputeDevice, PlannedOperation } from '../../engine/coreml/addon.js';
 import { openAddon } from '../../engine/coreml/addon-loader.js';
 import { parseOsVersion } from '../../engine/coreml/machine.js';
+import { locateModel } from '../../loading/locate-model.js';
 import type { ProgramPath } from '../../mlpackage/package.js';
-import { locateModel } from '../../runtime/locate-model.js';
 import type { ModelChoice } from '../../store/hub/named-model.js';
 
 export interface CoreMLSystem {

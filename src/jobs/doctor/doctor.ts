@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { chooseEngine } from '../../backends/index.js';
-import { locateModel } from '../../runtime/locate-model.js';
-import { readStoredCases, STORED_REFERENCE, TOLERANCE } from '../../runtime/reference.js';
+import { locateModel } from '../../loading/locate-model.js';
+import { readStoredCases, STORED_REFERENCE, TOLERANCE } from '../../loading/reference.js';
 import { BUNDLED } from '../../store/catalogue.js';
 import { describeCache } from '../../store/derived-files.js';
 import type { ModelChoice } from '../../store/hub/named-model.js';

@@ -1,8 +1,8 @@
 import { KevError } from '../../core/errors.js';
 import type { LoadOptions, ServedBy } from '../../core/options.js';
 import type { DeviceKind } from '../../engine/coreml/addon.js';
+import { type Case, largestError } from '../../loading/reference.js';
 import { Decider } from '../../runtime/decider.js';
-import { type Case, largestError } from '../../runtime/reference.js';
 import { LONG_PROBE_REQUESTS, LONG_WINDOW, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 import { describeCoreML, planOperations } from './coreml-system.js';
 

@@ -4,10 +4,10 @@ import { asRowFault, KevError } from '../../core/errors.js';
 import type { JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { requestJson } from '../../core/question-set.js';
+import type { InputRow } from '../../formats/row.js';
+import { type Labelled, type LabelReading, readLabels, type Unusable } from '../../formats/row-labels.js';
 import type { Decider } from '../../runtime/decider.js';
 import { inOrder } from '../../runtime/in-order.js';
-import type { InputRow } from '../input/row.js';
-import { type Labelled, type LabelReading, readLabels, type Unusable } from '../input/row-labels.js';
 
 /** What became of one question of one row. */
 export type Finding =

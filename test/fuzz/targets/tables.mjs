@@ -8,7 +8,7 @@ import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import { KevError } from '../../../dist/core/errors.js';
 import { parseQuestionSet } from '../../../dist/core/question-set.js';
-import { openInput } from '../../../dist/jobs/input/open-input.js';
+import { openInput } from '../../../dist/formats/open-input.js';
 import { EDGES, mutateBytes } from '../mutate.mjs';
 import { unzip, zip } from '../zip.mjs';
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Lessons } from '../../../dist/runtime/lessons.js';
+import { Lessons } from '../../../dist/teaching/lessons.js';
 import { wordsOf } from '../../teaching/words-of.mjs';
 import { mutateBytes, mutateValue } from '../mutate.mjs';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect, onTestFinished, test } from 'vitest';
-import { exported } from '../../jobs/support.js';
+import { exported } from '../../formats/support.js';
 import { runCli } from '../../support/cli.js';
 import { scratchDir, twinModelDir } from '../../support/fixtures.js';
 import { jsonLines, serveCommand } from '../../support/http.js';

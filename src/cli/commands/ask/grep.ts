@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { attempt, KevError, unreadable } from '../../../core/errors.js';
 import { listed } from '../../../core/wording.js';
-import { rowTooLarge, tidied } from '../../../jobs/input/lines.js';
+import { rowTooLarge, tidied } from '../../../formats/lines.js';
 import { inOrder } from '../../../runtime/in-order.js';
 import type { GrepFlags } from './flags.js';
 import { Inquiry, noticeOnce } from './inquiry.js';

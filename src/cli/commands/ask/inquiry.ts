@@ -1,7 +1,7 @@
 import { asRowFault, KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { grouped } from '../../../core/wording.js';
-import { notice } from '../../../runtime/notice.js';
+import { notice } from '../../../loading/notice.js';
 import { openStdout, reportFailure, type Write } from '../../output.js';
 import { type SharedFlags, STATUS, serverOf } from './flags.js';
 import type { Asked } from './questions.js';

@@ -6,7 +6,7 @@ import { attempt, KevError, systemCodeOf, unreadable } from '../../../core/error
 import { parseJson } from '../../../core/json/parse.js';
 import { writeJson } from '../../../core/json/write.js';
 import { printable } from '../../../core/wording.js';
-import { contentOf, planColumns } from '../../../jobs/input/columns.js';
+import { contentOf, planColumns } from '../../../formats/columns.js';
 import type { SharedFlags } from './flags.js';
 import type { Asked } from './questions.js';
 

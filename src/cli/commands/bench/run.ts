@@ -3,7 +3,7 @@ import { chooseEngine } from '../../../backends/index.js';
 import { asKevError, KevError } from '../../../core/errors.js';
 import { type BenchResult, benchmark } from '../../../jobs/bench.js';
 import { type EngineUnits, engineUnitsAmong, missingDevice } from '../../../jobs/engine-units.js';
-import { notice } from '../../../runtime/notice.js';
+import { notice } from '../../../loading/notice.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
 import { columns, openStdout } from '../../output.js';

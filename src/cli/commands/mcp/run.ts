@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { notice } from '../../../loading/notice.js';
 import { startMcp } from '../../../mcp/server.js';
-import { notice } from '../../../runtime/notice.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
 import { reportFailure } from '../../output.js';

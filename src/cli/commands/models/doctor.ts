@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { sep } from 'node:path';
 import { type DoctorOptions, runDoctor } from '../../../jobs/doctor/doctor.js';
 import type { DoctorReport } from '../../../jobs/doctor/report.js';
-import { notice } from '../../../runtime/notice.js';
+import { notice } from '../../../loading/notice.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
 import { homeDir } from '../../../store/home-dir.js';
 import { print, printJson } from '../../output.js';

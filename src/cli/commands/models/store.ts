@@ -1,8 +1,8 @@
 import type { LoadOptions } from '../../../core/options.js';
 import { byteSize, printable } from '../../../core/wording.js';
 import { modelsIn } from '../../../families/index.js';
-import { graphAskedFor, locateModel } from '../../../runtime/locate-model.js';
-import { notice } from '../../../runtime/notice.js';
+import { graphAskedFor, locateModel } from '../../../loading/locate-model.js';
+import { notice } from '../../../loading/notice.js';
 import { clearCache, describeCache } from '../../../store/derived-files.js';
 import { hubCacheDir } from '../../../store/hub/settings.js';
 import { type ListedModel, listModels } from '../../../store/model-list.js';

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { grouped } from '../../../core/wording.js';
+import { tableFile } from '../../../formats/table-line.js';
 import { evaluate } from '../../../jobs/eval/evaluate.js';
 import { reportHtml } from '../../../jobs/eval/report-html.js';
 import { reportText } from '../../../jobs/eval/report-tables.js';
-import { tableFile } from '../../../jobs/table-line.js';
-import { notice } from '../../../runtime/notice.js';
+import { notice } from '../../../loading/notice.js';
 import { calibrationJson } from '../../../store/calibration.js';
 import { EXIT_BAD_ROWS, type LabelFlags, PROBLEMS_SHOWN, withFileJob } from './file-job.js';
 import { checkTableName, save } from './output-paths.js';

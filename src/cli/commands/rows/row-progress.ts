@@ -1,6 +1,6 @@
 import cliProgress from 'cli-progress';
 import { grouped, quote } from '../../../core/wording.js';
-import { notice } from '../../../runtime/notice.js';
+import { notice } from '../../../loading/notice.js';
 
 const WIDTH_CHARACTERS = 24;
 /** Rows finish in bursts, so the estimate looks back over many. */

@@ -3,7 +3,7 @@ import { grouped } from '../../../core/wording.js';
 import { saveWhole } from '../../../files/user-files.js';
 import { tableText } from '../../../jobs/eval/report-tables.js';
 import { teachingTable, teachRows } from '../../../jobs/teach.js';
-import { notice } from '../../../runtime/notice.js';
+import { notice } from '../../../loading/notice.js';
 import { EXIT_BAD_ROWS, type LabelFlags, PROBLEMS_SHOWN, withFileJob } from './file-job.js';
 
 interface TeachFlags extends LabelFlags {

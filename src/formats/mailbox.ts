@@ -1,0 +1,134 @@
+import { isUtf8 } from 'node:buffer';
+import { compile } from 'html-to-text';
+import PostalMime, { decodeWords, type Email } from 'postal-mime';
+import { KevError, messageOf } from '../core/errors.js';
+import { LIMITS, limitExceeded } from '../core/limits.js';
+import { folded } from '../core/names.js';
+import { oneLine } from '../core/wording.js';
+import { namesSought } from './columns.js';
+import { isBlank, type Line, readLines, rowTooLarge, SAMPLE_CHARACTERS, SAMPLE_LINES } from './lines.js';
+import { HEADER_LINE, isEnvelope } from './mail-start.js';
+import { charactersIn, type TableRecord } from './records.js';
+import { Replay } from './replay.js';
+import type { InputOptions, Notify, Rows } from './row.js';
+import type { Source } from './source.js';
+import { rowsUnder } from './table-rows.js';
+import { TextReader } from './text.js';
+
+const COLUMNS = ['subject', 'from', 'date', 'body'];
+/** With its attachments. Mail services stop at about half of this. */
+const MESSAGE_BYTES = 128 * 2 ** 20;
+
+const textOfHtml = compile({
+  wordwrap: false,
+  selectors: [
+    { selector: 'a', options: { ignoreHref: true } },
+    ...['img', 'title'].map((selector) => ({ selector, format: 'skip' })),
+    ...['td', 'th'].map((selector) => ({ selector, format: 'block' })),
+    ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
+  ],
+});
+
+interface RawMessage {
+  readonly line: number;
+  /** A character for each byte. Undefined once it is over the limit. */
+  text: string | undefined;
+}
+
+/** A row for each message. Any other header that the options name, as a column or for labels, is a column too. */
+export async function mailboxRows(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
+  const sought = [...new Set(namesSought(options).map(folded))].filter((name) => !COLUMNS.includes(name));
+  async function* read(): AsyncGenerator<TableRecord> {
+    for await (const message of splitMessages(source)) yield await recordOf(message, sought, options.encoding);
+  }
+  const all = new Replay(read());
+  const count = sought.length > 0 ? SAMPLE_LINES : 1;
+  const sample = await all.start((first) => first.length >= count || charactersIn(first) > SAMPLE_CHARACTERS);
+  const names = [...COLUMNS, ...sought];
+  const kept = names.map((_, place) => place < COLUMNS.length || sample.some(({ cells }) => cells[place]));
+  const keptOf = (cells: readonly string[]): string[] => cells.filter((_, place) => kept[place]);
+  async function* records(): AsyncGenerator<TableRecord> {
+    for await (const record of all) yield { ...record, cells: keptOf(record.cells) };
+  }
+  return rowsUnder({ names: keptOf(names), records: records(), isGrid: true }, options, notify);
+}
+
+async function* splitMessages({ name, chunks }: Source): AsyncGenerator<RawMessage> {
+  async function* pieces(): AsyncGenerator<string> {
+    for await (const chunk of chunks) yield chunk.toString('latin1');
+  }
+  let message: RawMessage | undefined;
+  const add = ({ number, text, tooLong }: Line): void => {
+    if (!message && !HEADER_LINE.test(text)) {
+      throw new KevError(
+        'invalid_table',
+        `line ${number} of ${name} opens no message; give --input-format if it is no mailbox`,
+      );
+    }
+    message ??= { line: number, text: '' };
+    const isOver = message.text === undefined || tooLong || message.text.length + text.length > MESSAGE_BYTES;
+    message.text = isOver ? undefined : `${message.text}${text.replace(/^>(>*From )/, '$1')}\n`;
+  };
+  // Not every writer escapes a body's "From ", so the line after it has a say.
+  let opening: Line | undefined;
+  let followsBlank = true;
+  for await (const found of readLines(pieces())) {
+    const line = message ? found : { ...found, text: found.text.replace(/^\xef\xbb\xbf/, '') };
+    if (opening && HEADER_LINE.test(line.text)) {
+      if (message) yield message;
+      message = { line: opening.number, text: '' };
+    } else if (opening) add(opening);
+    const opens = isEnvelope(line.text) || (followsBlank && /^From (\S*@\S*|-|MAILER-DAEMON)?\s*$/.test(line.text));
+    opening = opens || (!message && line.text.startsWith('From ')) ? line : undefined;
+    followsBlank = isBlank(line);
+    if (!opening && (message || !followsBlank)) add(line);
+  }
+  if (opening) add(opening);
+  if (message) yield message;
+}
+
+async function recordOf(
+  { line, text }: RawMessage,
+  headers: readonly string[],
+  encoding?: string,
+): Promise<TableRecord> {
+  try {
+    if (text === undefined) throw messageTooLarge();
+    const mail = await PostalMime.parse(withKnownEncoding(text, encoding));
+    const header = (name: string): string =>
+      mail.headers.flatMap(({ key, value }) => (folded(key) === name ? decodeWords(value) : [])).join(', ');
+    const cells = [mail.subject ?? '', senderOf(mail), mail.date ?? '', bodyOf(mail), ...headers.map(header)];
+    if (charactersIn([{ cells }]) > LIMITS.requestBytes) throw rowTooLarge();
+    return { line, id: mail.messageId, cells };
+  } catch (error) {
+    const problem = oneLine(messageOf(error));
+    const message = error instanceof KevError ? problem : `the message cannot be read (${problem}); export it again`;
+    const isLimit = error instanceof KevError && error.code === 'limit_exceeded';
+    return { line, cells: [], error: isLimit ? error : new KevError('invalid_table', message) };
+  }
+}
+
+/** Old mail does not say which code page it is in, and is then read as a text file is. */
+function withKnownEncoding(text: string, encoding: string | undefined): Buffer | string {
+  const bytes = Buffer.from(text, 'latin1');
+  if (isUtf8(bytes) || /\bcharset\s*=|^Content-Transfer-Encoding: *binary/im.test(text)) return bytes;
+  const reader = new TextReader('the message', '', encoding);
+  const decoded = reader.read(bytes) + reader.read();
+  reader.checkGuess();
+  return decoded;
+}
+
+function senderOf({ from }: Email): string {
+  return from?.name && from.address ? `${from.name} <${from.address}>` : from?.address || from?.name || '';
+}
+
+function bodyOf({ text, html = '' }: Email): string {
+  if (text?.trim()) return text.trim();
+  if (html.length > LIMITS.requestBytes) throw rowTooLarge();
+  return textOfHtml(html).trim();
+}
+
+function messageTooLarge(): KevError {
+  const message = `the message is over the limit of ${MESSAGE_BYTES / 2 ** 20} MiB, or ${LIMITS.requestBytes / 2 ** 20} MiB a line; remove its attachments`;
+  return limitExceeded('messageBytes', MESSAGE_BYTES, message);
+}

@@ -1,0 +1,92 @@
+import { attempt, KevError } from '../core/errors.js';
+import { parseJson } from '../core/json/parse.js';
+import type { Origin } from './bytes.js';
+import { itemRows } from './json-items.js';
+import { findJsonLayout } from './json-layout.js';
+import { couldBeHeader, looksLikeTable } from './layout.js';
+import { jsonRows, plainRows } from './line-rows.js';
+import { type Line, readLines, SAMPLE_LINES, sampleLines } from './lines.js';
+import type { InputFormat, InputOptions, Notify, Rows } from './row.js';
+import { openSource, type Source } from './source.js';
+import { tableRows } from './table-rows.js';
+
+export type Input = Rows &
+  Pick<Source, 'name' | 'survey' | 'close'> & {
+    /** The `line` at which the rows end, where that is known. */
+    readonly lastLine: number | undefined;
+  };
+
+/** `.txt` is not here: Excel saves tables under that name too. */
+const EXTENSIONS: Readonly<Record<string, InputFormat>> = {
+  '.jsonl': 'json',
+  '.ndjson': 'json',
+  '.json': 'json',
+  '.csv': 'csv',
+  '.tsv': 'csv',
+  '.tab': 'csv',
+};
+
+/** A fault of the whole file is thrown here. */
+export async function openInput(origin: Origin, options: InputOptions, notify: Notify): Promise<Input> {
+  const source = await openSource(origin, options, notify);
+  const { name, survey, close } = source;
+  try {
+    const rows = await rowsOf(source, options, notify);
+    return { name, survey, close, ...rows, lastLine: rows.countsItems ? undefined : survey?.lineCount };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+async function rowsOf(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
+  const { name, kind, text } = source;
+  if (options.sheet !== undefined && kind !== 'workbook') {
+    throw new KevError('invalid_option', `${name} is no .xlsx workbook; leave out --sheet`);
+  }
+  if (kind !== 'text') {
+    requireSet(name, options);
+    if (kind === 'mailbox') return (await import('./mailbox.js')).mailboxRows(source, options, notify);
+    return (await import('./workbook/rows.js')).workbookRows(source, options, notify);
+  }
+  const { lines, isWhole } = await sampleLines(text, 1);
+  const [first] = lines;
+  if (!first) {
+    if (!isWhole) throw new KevError('invalid_table', `${name} starts with over 4 MiB of blank lines; remove them`);
+    notify(`${name} is empty`);
+    return plainRows(readLines(text));
+  }
+  const named = options.format ?? EXTENSIONS[source.extension];
+  const format = named ?? (await guessFormat(source, first, options, notify));
+  if (format === 'jsonl') return jsonRows(readLines(text), options);
+  if (format === 'json') {
+    const layout = await findJsonLayout(source, first, options, notify);
+    if (layout !== 'lines') return itemRows(text, layout, options, notify);
+    return jsonRows(readLines(text), options, !named && !!options.set && /^\s*["[]/.test(first.text));
+  }
+  requireSet(name, options);
+  if (format !== 'lines') {
+    const delimiter = options.delimiter ?? (format === 'tsv' ? '\t' : undefined);
+    return tableRows(source, { ...options, delimiter }, notify);
+  }
+  if (options.columns) throw new KevError('invalid_option', 'plain lines have no columns; leave out --column');
+  return plainRows(readLines(text));
+}
+
+function requireSet(name: string, { set }: InputOptions): void {
+  if (!set) throw new KevError('invalid_option', `${name} holds no questions; give --questions SET`);
+}
+
+/** Waits for more than the first line only where it must, so that a live pipe is answered line by line. */
+async function guessFormat(source: Source, first: Line, options: InputOptions, notify: Notify): Promise<InputFormat> {
+  const isComment = ({ text }: Line): boolean => /^(\/[/*]|#|$)/.test(text);
+  const opening = (await sampleLines(source.text, 1)).lines.find((line) => !isComment(line)) ?? first;
+  const start = (first.tooLong ?? opening.tooLong)?.start ?? opening.text;
+  if (/^\s*(\{\s*("|$)|\[\s*(\{\s*("|$)|\[\s*("|$)|"([^"\\]|\\.){0,999}"\s*,|\]\s*$|$))/.test(start)) return 'json';
+  if (first.tooLong && /^\s*\[\s*["[{]/.test(start)) return 'json';
+  if (options.columns || options.labels || options.delimiter || options.headerLine) return 'csv';
+  if (/^\s*["[{]/.test(start) && !(attempt(() => parseJson(first.text)) instanceof KevError)) return 'json';
+  if (!looksLikeTable(await sampleLines(source.text, couldBeHeader(first) ? SAMPLE_LINES : 1))) return 'lines';
+  notify(`${source.name} was read as a table with a header; --input-format lines reads each line as a text`);
+  return 'csv';
+}
