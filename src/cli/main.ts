@@ -1,29 +1,17 @@
 #!/usr/bin/env node
-// This file imports nothing at first, since a call to a server takes less time than loading the other commands.
 
-const [command, ...args] = process.argv.slice(2);
-const isQuestion = command === 'ask' || command === 'grep';
+/** An input that was opened ahead and never ends would keep the process alive. */
+const LINGER_MS = 100;
+
+const args = process.argv.slice(2);
+const isQuestion = args[0] === 'ask' || args[0] === 'grep';
 if (isQuestion) {
-  // Node's own status for a crash is 1, which would read as no.
+  // Node's own status for a crash is 1, which would read as no. So this comes before any import.
   process.on('uncaughtException', (error) => {
     console.error('kev-serve: error [internal]: unexpected failure; please report it\n', error);
     process.exit(2);
   });
 }
 
-/** As tools/build-client.mjs wrote it. Under another Node than the build's, it is compiled here. */
-function loadClient(): typeof import('./client.js') {
-  const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
-  const { Script } = process.getBuiltinModule('node:vm');
-  const { createRequire } = process.getBuiltinModule('node:module');
-  const source = new URL('client.bundle.js', import.meta.url);
-  const compiled = new URL(`client.${process.version}-${process.platform}-${process.arch}.bin`, source);
-  const cachedData = existsSync(compiled) ? readFileSync(compiled) : undefined;
-  const script = new Script(readFileSync(source, 'utf8'), { filename: source.href, cachedData });
-  return script.runInThisContext()({}, createRequire(source));
-}
-
-const mayAskServer = isQuestion && (process.env.KEV_SERVER || args.some((arg) => arg.startsWith('--server')));
-// Node 21 and the first releases of 22 lack `getBuiltinModule`.
-const isDone = mayAskServer && 'getBuiltinModule' in process && (await loadClient().askServer());
-if (!isDone) await (await import('./program.js')).runProgram();
+await (await import('./program.js')).runProgram(args);
+if (isQuestion) setTimeout(() => process.exit(), LINGER_MS).unref();

@@ -3,18 +3,18 @@ import { KevError } from '../core/errors.js';
 import { PRODUCT } from '../files/product.js';
 import { defineAskCommands } from './commands/ask/define.js';
 import { defineBench } from './commands/bench/define.js';
-import { defineDecide } from './commands/decide.js';
+import { defineDecide } from './commands/decide/define.js';
 import { defineMcp } from './commands/mcp/define.js';
 import { defineModelCommands } from './commands/models/define.js';
 import { defineFileCommands } from './commands/rows/define.js';
 import { defineServerCommands } from './commands/serve/define.js';
 import { reportFailure } from './output.js';
 
-export async function runProgram(): Promise<void> {
+export async function runProgram(args: readonly string[]): Promise<void> {
   // A closed or full stderr costs its lines, and never the work.
   process.stderr.on('error', () => undefined);
   try {
-    await createProgram().parseAsync();
+    await createProgram().parseAsync(args, { from: 'user' });
   } catch (error) {
     // Commander also throws after it has printed the help or the version.
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : reportFailure(error);

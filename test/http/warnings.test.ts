@@ -42,7 +42,10 @@ const PLACES = {
   v2: [(parameters) => ({ parameters }), (json) => JSON.parse(json.parameters.warnings)],
   tf: [(parameters) => ({ parameters }), (json) => json.warnings],
   seldon: [(kev) => ({ meta: { tags: { kev } } }), (json) => json.meta.tags.kev_warnings],
-  clarifai: [(params) => ({ model: { output_info: { params } } }), (json) => json.outputs[1].data.metadata.warnings],
+  clarifai: [
+    (params) => ({ model: { model_version: { output_info: { params } } } }),
+    (json) => json.outputs[1].data.metadata.warnings,
+  ],
   openllm: [(llm_config) => ({ llm_config }), (json) => json.warnings],
 };
 

@@ -15,8 +15,6 @@ import { type SharedFlags, STATUS, serverOf } from './flags.js';
 /** Returns the exit status. */
 type Run<Flags> = (operands: string[], flags: Flags) => Promise<number>;
 
-/** An input that was opened ahead and never ends would keep the process alive. */
-const LINGER_MS = 100;
 const SECONDS: Rule = ['above 0, and at most 86400', (value) => (value as number) > 0 && (value as number) <= 86_400];
 
 const ASK_HELP = `
@@ -93,7 +91,6 @@ function addShared<Flags extends SharedFlags>(command: Command, importRun: () =>
       reportFailure(error);
       process.exitCode = STATUS.trouble;
     }
-    setTimeout(() => process.exit(), LINGER_MS).unref();
   });
 }
 

@@ -1,10 +1,9 @@
 import { statSync } from 'node:fs';
-import { attempt, KevError } from '../../../core/errors.js';
-import { parseJson } from '../../../core/json/parse.js';
-import { JsonNumber, type JsonObject, type JsonValue, toPlain } from '../../../core/json/value.js';
+import { KevError } from '../../../core/errors.js';
+import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { quote } from '../../../core/wording.js';
-import { checkedSet, readSetText, type SetFile } from '../../read-input.js';
-import { type AskFlags, serverOf } from './flags.js';
+import { readQuestionSet, type SetFile } from '../../read-input.js';
+import type { AskFlags } from './flags.js';
 import { type ListedOption, listedOptions } from './option-list.js';
 
 export interface Asked extends Omit<SetFile, 'rendered'> {
@@ -17,8 +16,6 @@ type Notify = (message: string) => void;
 /** The id of a question that is given on the command line. */
 const ID = 'q';
 const PATH_LIKE = /^[^\s?]*(\/|\.\w)[^\s?]*$/;
-/** Fields of a set that cannot change its questions or their states. */
-const LABELS = ['$schema', 'name', 'description'];
 
 /** Parts the operands into the question, where the flags call for one, and the files. */
 export async function readOperands(
@@ -47,7 +44,7 @@ export async function readOperands(
     throw invalid('there is no text to read; pipe it in, name a file after the question, or give - to type it');
   }
   const asked =
-    setPath === undefined ? fromFlags(hasQuestion ? first : undefined, flags) : await readSet(setPath, flags, notify);
+    setPath === undefined ? fromFlags(hasQuestion ? first : undefined, flags) : await readQuestionSet(setPath, notify);
   return { asked, files };
 }
 
@@ -95,26 +92,6 @@ function tagQuestion({ name, description }: ListedOption, question: string | und
   const subject = description ? `${name} (${description})` : name;
   if (question?.includes('{}')) return question.split('{}').join(subject);
   return `${question ?? ''} Is this about ${subject}?`.trim();
-}
-
-async function readSet(path: string, flags: AskFlags, notify: Notify): Promise<Asked> {
-  const json = await readSetText(path, notify);
-  return (serverOf(flags) && plainSet(json)) || checkedSet(json, path, notify);
-}
-
-/** A server checks the questions itself, so a set with no settings is spared the checker, which is slow to load. */
-function plainSet(json: string): Asked | undefined {
-  const set = attempt(() => parseJson(json));
-  const areQuestions = (value: unknown): value is JsonObject =>
-    value instanceof Map && value.size > 0 && [...value.values()].every((each) => typeof typeOf(each) === 'string');
-  if (!(set instanceof Map)) return undefined;
-  const [questions, taught] = [set.get('questions'), set.get('taught')];
-  if (!areQuestions(questions)) return areQuestions(set) ? { questions: set } : undefined;
-  const isPlain = ([name, value]: [string, JsonValue]): boolean =>
-    name === 'version'
-      ? value instanceof JsonNumber && value.text === '1'
-      : name === 'questions' || name === 'taught' || (LABELS.includes(name) && typeof value === 'string');
-  return [...set].every(isPlain) ? { questions, taught: taught && toPlain(taught) } : undefined;
 }
 
 function invalid(message: string): KevError {

@@ -22,7 +22,6 @@ export interface ClarifaiCall extends RowCall {
 }
 
 const PARAMS = ['model', 'model_version', 'output_info', 'params'];
-const OLDER_PARAMS = ['model', 'output_info', 'params'];
 const PREDICT_NAMES = ['predict', 'PostModelOutputs'];
 const SIGNATURES = '_GET_SIGNATURES';
 const MEDIA = ['image', 'video', 'audio', 'frames', 'ndarray'];
@@ -36,7 +35,7 @@ export function readClarifai({ bytes, set }: Upload): ClarifaiCall {
   if (method !== SIGNATURES && !PREDICT_NAMES.includes(method)) {
     throw invalidAt(methodPath, `is ${quote(method)}; use "predict", or stream from /v1/systemone/generate or /stream`);
   }
-  const params = dig(body, ...PARAMS) ?? dig(body, ...OLDER_PARAMS);
+  const params = dig(body, ...PARAMS);
   const wantsSignatures = method === SIGNATURES;
   const job = {
     config: readConfig(set, objectAt(params, PARAMS, new Map()), PARAMS, body),

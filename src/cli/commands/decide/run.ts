@@ -1,21 +1,15 @@
-import type { Command } from 'commander';
-import { KevError } from '../../core/errors.js';
-import { writeJson } from '../../core/json/write.js';
-import { resultJson } from '../../core/response.js';
-import { grouped } from '../../core/wording.js';
-import { notice } from '../../loading/notice.js';
-import { Decider } from '../../runtime/decider.js';
-import { checkLoadOptions } from '../../runtime/options.js';
-import { addAnswerFlags, addModelFlags, addTaughtFlag, loadOptionsOf, type ModelFlags } from '../model-flags.js';
-import { openStdout } from '../output.js';
-import { readRequestFile } from '../read-input.js';
+import { KevError } from '../../../core/errors.js';
+import { writeJson } from '../../../core/json/write.js';
+import { resultJson } from '../../../core/response.js';
+import { grouped } from '../../../core/wording.js';
+import { notice } from '../../../loading/notice.js';
+import { Decider } from '../../../runtime/decider.js';
+import { checkLoadOptions } from '../../../runtime/options.js';
+import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
+import { openStdout } from '../../output.js';
+import { readRequestFile } from '../../read-input.js';
 
-export function defineDecide(program: Command): void {
-  program.option('--request-json <file>', 'answer the request in this file, or on standard input for -');
-  addTaughtFlag(addAnswerFlags(addModelFlags(program), 'truncate')).action(decide);
-}
-
-async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: string }): Promise<void> {
+export async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: string }): Promise<void> {
   if (requestJson === undefined) {
     throw new KevError('invalid_option', 'nothing to do; give --request-json FILE, or see kev-serve --help');
   }

@@ -1,0 +1,9 @@
+import type { Command } from 'commander';
+import { addAnswerFlags, addModelFlags, addTaughtFlag } from '../../model-flags.js';
+
+export function defineDecide(program: Command): void {
+  program.option('--request-json <file>', 'answer the request in this file, or on standard input for -');
+  addTaughtFlag(addAnswerFlags(addModelFlags(program), 'truncate')).action(async (flags) =>
+    (await import('./run.js')).decide(flags),
+  );
+}
