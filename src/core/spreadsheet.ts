@@ -1,5 +1,14 @@
-/** An apostrophe keeps a spreadsheet from running the cell. A signed number is no formula, and stays a number. */
+/** What a spreadsheet would run, under any apostrophes that guard it. A signed number is no formula. */
+function needsGuard(cell: string): boolean {
+  return /^'*(\s*[=+\-@＝＋－＠]|[\t\r])/.test(cell) && !/^[-+]\d+([.,]\d+)*(e[-+]?\d+)?$/i.test(cell);
+}
+
+/** An apostrophe keeps a spreadsheet from running the cell. */
 export function asText(cell: string): string {
-  const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(cell) && !/^[-+]\d+([.,]\d+)*(e[-+]?\d+)?$/i.test(cell);
-  return isFormula ? `'${cell}` : cell;
+  return needsGuard(cell) ? `'${cell}` : cell;
+}
+
+/** Undoes `asText`. */
+export function unguarded(cell: string): string {
+  return cell.startsWith("'") && needsGuard(cell.slice(1)) ? cell.slice(1) : cell;
 }

@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { KevError } from '../core/errors.js';
 import { asText } from '../core/spreadsheet.js';
 
 /** One record of a CSV or TSV file, without its line break. */
@@ -11,4 +12,9 @@ export function tableLine(cells: readonly string[], delimiter: string): string {
 export function tableFile(path: string, rows: readonly (readonly string[])[], hasMark: boolean): string {
   const delimiter = /\.tsv$/i.test(path) ? '\t' : ',';
   return (hasMark ? '\ufeff' : '') + rows.map((cells) => `${tableLine(cells, delimiter)}\n`).join('');
+}
+
+export function checkTableName(flag: string, path: string | undefined): void {
+  if (path === undefined || /\.[ct]sv$/i.test(path)) return;
+  throw new KevError('invalid_option', `${flag} writes a table; give it a .csv or .tsv file`);
 }

@@ -1,5 +1,6 @@
 import { attempt, KevError } from '../core/errors.js';
 import { folded, placesOf } from '../core/names.js';
+import { unguarded } from '../core/spreadsheet.js';
 import { listed, quote } from '../core/wording.js';
 import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
@@ -13,7 +14,7 @@ import { surveyHeaders, surveyNames } from './survey-headers.js';
 const keyOf = (name: string): string | undefined => name.toLowerCase() || undefined;
 
 const nameOf = (cell: string): string =>
-  cell
+  unguarded(cell)
     .replace(/\p{Cf}/gu, '')
     .replace(/\s+/g, ' ')
     .trim();
@@ -69,7 +70,7 @@ export function rowsUnder({ names, records, isGrid }: Table, options: InputOptio
   let hasMargin = false;
 
   function rowOf(record: TableRecord): InputRow {
-    const cells = names.map((_, place) => record.cells[place] ?? '');
+    const cells = names.map((_, place) => unguarded(record.cells[place] ?? ''));
     const values = cells.map(tidied);
     if (isTotal(values)) notify(`line ${record.line} looks like a row of totals, and was read as any other row`);
     if (isGrid && !hasMargin && usedWidth(record) > names.length) {

@@ -2,7 +2,7 @@ import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { throwIfAborted } from '../core/abort.js';
 import { systemCodeOf } from '../core/errors.js';
-import { hasExited, newProcessTag, withBuildLock } from './build-lock.js';
+import { hasExited, newProcessTag, withLock } from '../files/lock.js';
 import { intactSealId, seal } from './entry-seal.js';
 import { explainWriteError } from './store-errors.js';
 
@@ -45,7 +45,7 @@ export async function ensureEntry(request: EntryRequest): Promise<CacheEntry> {
   if (existing) return existing;
   try {
     await mkdir(dirname(path), { recursive: true });
-    return await withBuildLock(`${path}.lock`, signal, async () => (await findUsable()) ?? buildEntry(request));
+    return await withLock(`${path}.lock`, signal, async () => (await findUsable()) ?? buildEntry(request));
   } catch (error) {
     throw explainWriteError(error, dirname(path));
   }

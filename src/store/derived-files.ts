@@ -1,7 +1,7 @@
 import { constants, existsSync } from 'node:fs';
 import { access, lstat, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { hasExited } from './build-lock.js';
+import { hasExited } from '../files/lock.js';
 import { cacheDir } from './cache-dir.js';
 import { removeEntry } from './cache-entry.js';
 import { bytesUnder, namesIn } from './disk-usage.js';

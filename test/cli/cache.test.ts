@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
-import { newProcessTag } from '../../dist/store/build-lock.js';
+import { newProcessTag } from '../../dist/files/lock.js';
 import { packageFingerprint } from '../../dist/store/fingerprint.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { scratchDir, twinModelDir } from '../support/fixtures.js';

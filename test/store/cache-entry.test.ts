@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { newProcessTag } from '../../dist/store/build-lock.js';
+import { newProcessTag } from '../../dist/files/lock.js';
 import { ensureEntry } from '../../dist/store/cache-entry.js';
 import { scratchDir } from '../support/fixtures.js';
 

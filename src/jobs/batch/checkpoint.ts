@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
 import { KevError } from '../../core/errors.js';
 import { printable } from '../../core/wording.js';
+import { hiddenBeside } from '../../files/outputs.js';
 
 // The checkpoint says what an output was made from. How far the run got is read from the output itself, so the two
 // cannot disagree, whenever the run is killed.
@@ -23,7 +23,7 @@ export interface RunIdentity {
 }
 
 export function checkpointPath(output: string): string {
-  return join(dirname(output), `.${basename(output)}.resume`);
+  return hiddenBeside(output, 'resume');
 }
 
 export function writeCheckpoint(output: string, identity: RunIdentity): Promise<void> {

@@ -1,6 +1,7 @@
 import { appendFileSync, createReadStream } from 'node:fs';
 import { open, rm, stat, truncate } from 'node:fs/promises';
 import { unwritable } from '../../core/errors.js';
+import type { OutputFile } from '../../files/outputs.js';
 import type { InputRow } from '../../formats/row.js';
 import { cannotResume, checkpointPath, type RunIdentity, requireSameRun, writeCheckpoint } from './checkpoint.js';
 import type { OutputFormat, RowStatus } from './formats.js';
@@ -15,7 +16,7 @@ export interface Sink {
 }
 
 export interface OutputPlan {
-  readonly path: string;
+  readonly output: OutputFile;
   readonly format: OutputFormat;
   /** Absent when the input is a pipe, whose run cannot be resumed. */
   readonly identity: RunIdentity | undefined;
@@ -26,11 +27,13 @@ export interface OutputPlan {
 }
 
 export async function openOutputFile(plan: OutputPlan): Promise<Sink> {
-  const { path, format, identity } = plan;
+  const { output, format, identity } = plan;
+  const { path } = output;
   const fail = (error: unknown): never => {
     throw unwritable(path, error);
   };
   const keptBytes = await keepFinishedRecords(plan).catch(fail);
+  await output.prepare(plan.resume !== undefined).catch(fail);
   const file = await open(path, keptBytes > 0 ? 'a' : 'w').catch(fail);
   try {
     if (keptBytes === 0) {
@@ -46,6 +49,7 @@ export async function openOutputFile(plan: OutputPlan): Promise<Sink> {
   }
   async function write(text: string): Promise<boolean> {
     try {
+      output.checkLock();
       // A trip to the thread pool for each row would wait behind the model's threads, and costs more than the write.
       appendFileSync(file.fd, text);
     } catch (error) {
@@ -53,11 +57,17 @@ export async function openOutputFile(plan: OutputPlan): Promise<Sink> {
     }
     return true;
   }
-  return { write, close: () => file.close().catch(fail) };
+  async function close(): Promise<void> {
+    await file.close().catch(fail);
+    // Records that were kept may have been edited.
+    if (keptBytes === 0) await output.seal();
+  }
+  return { write, close };
 }
 
 /** Checks each whole record against its row, cuts off a half-written one, and returns the bytes left. */
-async function keepFinishedRecords({ path, format, identity, resume }: OutputPlan): Promise<number> {
+async function keepFinishedRecords({ output, format, identity, resume }: OutputPlan): Promise<number> {
+  const { path } = output;
   const size = (await stat(path).catch(() => undefined))?.size ?? 0;
   if (!resume || !identity || size === 0) return 0;
   await requireSameRun(path, identity);
@@ -75,6 +85,7 @@ async function keepFinishedRecords({ path, format, identity, resume }: OutputPla
     }
     bytes += record.length;
   }
+  output.checkLock();
   await truncate(path, bytes);
   return bytes;
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { KevError, systemCodeOf } from '../../core/errors.js';
 import type { EngineName } from '../../core/options.js';
-import { withBuildLock } from '../../store/build-lock.js';
+import { withLock } from '../../files/lock.js';
 
 /**
  * A cold load needs an empty cache, and the user's own is left as it is. Core ML keeps a copy in a cache of its own
@@ -18,7 +18,7 @@ export async function withEmptyCache<Result>(
   const name = `kev-serve-doctor-${engine === 'coreml' ? (process.getuid?.() ?? 0) : randomUUID()}`;
   const folder = join(tmpdir(), name);
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  return withBuildLock(join(tmpdir(), `.${name}.lock`), signal, async () => {
+  return withLock(join(tmpdir(), `.${name}.lock`), signal, async () => {
     // Made anew, so that it is neither a killed run's nor another user's.
     await remove();
     await mkdir(folder, { mode: 0o700 });

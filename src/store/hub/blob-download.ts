@@ -1,7 +1,7 @@
 import { constants, type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { KevError, systemCodeOf } from '../../core/errors.js';
-import { withBuildLock } from '../build-lock.js';
+import { withLock } from '../../files/lock.js';
 import { fileSize } from '../disk-usage.js';
 import type { HubConnection } from './connection.js';
 import { hasDigests } from './digests.js';
@@ -28,7 +28,7 @@ export async function ensureBlob(download: BlobDownload): Promise<void> {
   const watch = async (): Promise<void> => onBytes((await fileSize(cache.partial(file.etag))) ?? 0);
   const watching = setInterval(() => watch().catch(() => undefined), WATCH_MS);
   try {
-    await withBuildLock(lock, hub.signal, async () => {
+    await withLock(lock, hub.signal, async () => {
       clearInterval(watching);
       if (!(await hasDigests(blob, file, hub.signal))) await downloadAndCheck(download);
     });

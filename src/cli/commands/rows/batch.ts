@@ -3,7 +3,7 @@ import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import type { QuestionSet } from '../../../core/question-set.js';
 import { counted, grouped } from '../../../core/wording.js';
-import { tableFile } from '../../../formats/table-line.js';
+import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { encodingNamed } from '../../../formats/text.js';
 import { type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
 import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
@@ -17,7 +17,6 @@ import type { Decider } from '../../../runtime/decider.js';
 import { fileSize } from '../../../store/disk-usage.js';
 import type { Write } from '../../output.js';
 import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from './file-job.js';
-import { checkTableName, save } from './output-paths.js';
 
 const ERRORS_SHOWN = 5;
 
@@ -45,7 +44,12 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
     );
   }
 
-  return withFileJob({ file, flags, outputs: { '--out': out, '--to-label': toLabel } }, async (job) => {
+  const outputs = [
+    { flag: '--out', path: out, kind: 'results' },
+    { flag: '--to-label', path: toLabel, kind: 'kept' },
+  ] as const;
+  return withFileJob({ file, flags, outputs, continued: resume && '--out' }, async (job) => {
+    const outFile = job.outputs.get('--out');
     const { input, set, progress } = job;
     if (resume && !input.survey) {
       throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
@@ -63,15 +67,14 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
       kept.rows++;
       kept.line = line;
     };
-    const sink =
-      out === undefined
-        ? await stdoutSink(write, format)
-        : await openOutputFile({
-            path: out,
-            format,
-            identity: await identityOf(job, decider, { ...flags, model }, formatName),
-            resume: resume && { rows, onKept },
-          });
+    const sink = !outFile
+      ? await stdoutSink(write, format)
+      : await openOutputFile({
+          output: outFile,
+          format,
+          identity: await identityOf(job, decider, { ...flags, model }, formatName),
+          resume: resume && { rows, onKept },
+        });
     if (kept.rows > 0) notice(`resuming after ${counted(kept.rows, 'row')}`);
     // Results on the same terminal would tear the bar.
     if (out !== undefined || !process.stdout.isTTY) progress.start(input.lastLine, kept);
@@ -89,10 +92,11 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
     }
     progress.stop();
     if (toLabel !== undefined && worthLabelling)
-      await save(
-        toLabel,
-        tableFile(toLabel, worthLabelling.sheet(input, set as QuestionSet), input.survey?.isMarkedOrLegacy === true),
-      );
+      await job.outputs
+        .get('--to-label')
+        ?.save(
+          tableFile(toLabel, worthLabelling.sheet(input, set as QuestionSet), input.survey?.isMarkedOrLegacy === true),
+        );
     summarize(counts, decider.info.max_tokens, out);
   });
 }

@@ -1,14 +1,13 @@
 import { basename } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { grouped } from '../../../core/wording.js';
-import { tableFile } from '../../../formats/table-line.js';
+import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { evaluate } from '../../../jobs/eval/evaluate.js';
 import { reportHtml } from '../../../jobs/eval/report-html.js';
 import { reportText } from '../../../jobs/eval/report-tables.js';
 import { notice } from '../../../loading/notice.js';
 import { calibrationJson } from '../../../store/calibration.js';
 import { EXIT_BAD_ROWS, type LabelFlags, PROBLEMS_SHOWN, withFileJob } from './file-job.js';
-import { checkTableName, save } from './output-paths.js';
 
 interface EvalFlags extends LabelFlags {
   readonly maxError: number;
@@ -36,7 +35,11 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
     throw new KevError('invalid_option', `--fit would write to ${fitPath}; give it a .json file, or put it last`);
   }
   checkTableName('--mistakes', mistakesPath);
-  const outputs = { '--report': pagePath, '--fit': fitPath, '--mistakes': mistakesPath };
+  const outputs = [
+    { flag: '--report', path: pagePath, kind: 'report' },
+    { flag: '--fit', path: fitPath, kind: 'calibration' },
+    { flag: '--mistakes', path: mistakesPath, kind: 'mistakes' },
+  ] as const;
   return withFileJob({ file, flags, labels, labelMap, outputs }, async (job) => {
     const { input, set, progress } = job;
     const { decider, write } = await job.load();
@@ -54,7 +57,7 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
     progress.stop();
 
     await write(json ? `${JSON.stringify(report, null, 2)}\n` : reportText(report));
-    if (pagePath !== undefined) await save(pagePath, reportHtml(report, basename(input.name)));
+    await job.outputs.get('--report')?.save(reportHtml(report, basename(input.name)));
     if (mistakesPath !== undefined) {
       const head = [
         ...input.header,
@@ -68,10 +71,14 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
         String(probability),
         String(row.line),
       ]);
-      await save(mistakesPath, tableFile(mistakesPath, [head, ...rows], input.survey?.isMarkedOrLegacy === true));
+      await job.outputs
+        .get('--mistakes')
+        ?.save(tableFile(mistakesPath, [head, ...rows], input.survey?.isMarkedOrLegacy === true));
     }
     if (fitPath !== undefined && report.fit) {
-      await save(fitPath, calibrationJson(report.fit.temperature, await decider.identity(), report.fit.rows));
+      await job.outputs
+        .get('--fit')
+        ?.save(calibrationJson(report.fit.temperature, await decider.identity(), report.fit.rows));
       notice(`saved the temperature; use it with --calibration ${fitPath}`);
     }
     for (const { line, message } of report.problems.slice(0, PROBLEMS_SHOWN)) notice(`line ${line}: ${message}`);

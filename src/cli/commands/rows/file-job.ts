@@ -4,6 +4,7 @@ import { readLabel } from '../../../core/labels.js';
 import type { LoadOptions } from '../../../core/options.js';
 import { type QuestionSet, requestJson } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
+import { claimOutputs, type Output, type OutputFile } from '../../../files/outputs.js';
 import { type Input, openInput } from '../../../formats/open-input.js';
 import type { InputFormat } from '../../../formats/row.js';
 import { encodingNamed } from '../../../formats/text.js';
@@ -12,7 +13,6 @@ import { checkLoadOptions } from '../../../runtime/options.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
 import { openStdout, type Write } from '../../output.js';
 import { readQuestionSet } from '../../read-input.js';
-import { checkOutputs } from './output-paths.js';
 import { RowProgress } from './row-progress.js';
 
 // What batch, eval and teach all do before their first row, cheapest checks first.
@@ -40,6 +40,8 @@ export interface FileJob {
   readonly input: Input;
   readonly set: QuestionSet | undefined;
   readonly progress: RowProgress;
+  /** By flag, those of the plan's outputs that have a path. They are locked until the job ends. */
+  readonly outputs: ReadonlyMap<string, OutputFile>;
   /** Loads the model, which is closed when the job ends. A second call closes the first model. */
   load(
     choice?: Pick<LoadOptions, 'model' | 'graph'>,
@@ -49,8 +51,9 @@ export interface FileJob {
 export interface FileJobPlan {
   readonly file: string;
   readonly flags: FileFlags;
-  /** The files that the job will write, by flag. */
-  readonly outputs: Readonly<Record<string, string | undefined>>;
+  readonly outputs: readonly Output[];
+  /** The flag of an output that is only added to. */
+  readonly continued?: string | undefined;
   readonly labels?: ReadonlyMap<string, string>;
   readonly labelMap?: ReadonlyMap<string, string> | undefined;
   /** Takes only the questions of a taught file. */
@@ -65,7 +68,6 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   if (file === '-' && (process.stdin.isTTY || questions === '-')) {
     throw new KevError('invalid_option', 'there are no rows to read; give a file, or pipe them in');
   }
-  await checkOutputs(plan.outputs, [file, modelFlags.calibration, ...(modelFlags.taught ?? [])]);
   const progress = new RowProgress();
   const onNotice = (message: string): void => progress.notice(message);
   const set =
@@ -73,10 +75,12 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   checkLabelFlags(labels, set);
   if (set) checkLabelMap(plan.labelMap, set);
   // Teaching again may replace the taught file that gave the questions.
-  if (!(plan.ignoresLessons && set?.taughtSource)) await checkOutputs(plan.outputs, [questions]);
+  const setPath = plan.ignoresLessons && set?.taughtSource ? undefined : questions;
+  const read = [file, setPath, modelFlags.calibration, ...(modelFlags.taught ?? [])];
+  const claim = await claimOutputs(plan.outputs, read, onNotice, plan.continued);
   const options = { set, columns: column, labels, format: inputFormat, delimiter, headerLine, encoding, sheet };
-  const input = await openInput(file, options, onNotice);
 
+  let input: Input | undefined;
   let decider: Decider | undefined;
   let write: Write | undefined;
   async function load(choice: Parameters<FileJob['load']>[0] = {}): ReturnType<FileJob['load']> {
@@ -99,10 +103,12 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     return { decider, write, model: choice.model ?? modelFlags.model };
   }
   try {
-    await run({ input, set, progress, load });
+    input = await openInput(file, options, onNotice);
+    await run({ input, set, progress, outputs: claim.files, load });
   } finally {
     progress.stop();
-    input.close();
+    input?.close();
+    await claim.release();
     await decider?.close();
   }
 }

@@ -1,6 +1,5 @@
 import { KevError } from '../../../core/errors.js';
 import { grouped } from '../../../core/wording.js';
-import { saveWhole } from '../../../files/user-files.js';
 import { tableText } from '../../../jobs/eval/report-tables.js';
 import { teachingTable, teachRows } from '../../../jobs/teach.js';
 import { notice } from '../../../loading/notice.js';
@@ -16,8 +15,8 @@ export function teachFile(file: string, all: TeachFlags): Promise<void> {
   const { label: labels = new Map(), labelMap, maxError, json, out, ...flags } = all;
   if (!/\.json$/i.test(out)) throw new KevError('invalid_option', `--out would write to ${out}; give it a .json file`);
   return withFileJob(
-    { file, flags, labels, labelMap, outputs: { '--out': out }, ignoresLessons: true },
-    async ({ input, set, progress, load }) => {
+    { file, flags, labels, labelMap, outputs: [{ flag: '--out', path: out, kind: 'taught' }], ignoresLessons: true },
+    async ({ input, set, progress, outputs, load }) => {
       const { decider, write } = await load();
       let problems = 0;
       progress.start(input.lastLine);
@@ -29,7 +28,7 @@ export function teachFile(file: string, all: TeachFlags): Promise<void> {
         onLearning: (question, share) => progress.learning(question, share),
       });
       progress.stop();
-      await saveWhole(out, taught.json);
+      await outputs.get('--out')?.save(taught.json);
       const report = { version: 1, served_by: decider.info.served_by, left_out: problems, questions: taught.questions };
       await write(`${json ? JSON.stringify(report, null, 2) : tableText(teachingTable(taught.questions))}\n`);
       notice(`wrote ${out}; give it to --questions or --taught`);

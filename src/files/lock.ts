@@ -1,35 +1,66 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfAborted } from '../core/abort.js';
 import { systemCodeOf } from '../core/errors.js';
 
+// A lock is a file that names its holder, who touches it every second. One that a killed run left is taken over.
+
 const POLL_MS = 50;
-const HEARTBEAT_MS = 2_000;
+const HEARTBEAT_MS = 1_000;
 const SILENT_FOR_TOO_LONG_MS = 20_000;
 
-/**
- * Runs `work` while other callers for the same `path`, in any process, wait.
- * The lock only saves repeated work. Two waiters can both take over an abandoned one, so `work` must survive that.
- */
-export async function withBuildLock<T>(
-  path: string,
-  signal: AbortSignal | undefined,
-  work: () => Promise<T>,
-): Promise<T> {
+export interface Lock {
+  /** False once another process has taken it over, as happens when this one is suspended for long. */
+  isHeld(): boolean;
+  release(): Promise<void>;
+}
+
+/** Runs `work` while other callers for the same `path`, in any process, wait. */
+export async function withLock<T>(path: string, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  const lock = await acquire(path, () => throwIfAborted(signal));
+  return work().finally(lock.release);
+}
+
+/** Waits only until the holder's next heartbeat proves it alive, and then throws `refusal`. */
+export function lockOrRefuse(path: string, refusal: Error): Promise<Lock> {
+  let firstBeat: number | undefined;
+  return acquire(path, async () => {
+    const beat = (await stat(path).catch(() => undefined))?.mtimeMs;
+    firstBeat ??= beat;
+    if (beat !== undefined && beat !== firstBeat) throw refusal;
+  });
+}
+
+/** `onWait` throws to give up. */
+async function acquire(path: string, onWait: () => void | Promise<void>): Promise<Lock> {
   const tag = newProcessTag();
   while (!(await tryLock(path, tag))) {
-    throwIfAborted(signal);
-    if (await isAbandoned(path)) await rm(path, { force: true });
-    else await sleep(POLL_MS);
+    if (await clearIfAbandoned(path, tag)) continue;
+    await onWait();
+    await sleep(POLL_MS);
   }
+  const isHeld = (): boolean => existsSync(path) && readFileSync(path, 'utf8') === tag;
   const heartbeat = setInterval(() => utimes(path, new Date(), new Date()).catch(() => {}), HEARTBEAT_MS).unref();
-  try {
-    return await work();
-  } finally {
+  async function release(): Promise<void> {
     clearInterval(heartbeat);
-    if ((await readFile(path, 'utf8').catch(() => undefined)) === tag) await rm(path, { force: true });
+    if (isHeld()) await rm(path, { force: true });
+  }
+  return { isHeld, release };
+}
+
+/** Waiters take turns at this, or a slow one could remove the lock that a quick one has just made. */
+async function clearIfAbandoned(path: string, tag: string): Promise<boolean> {
+  if (!(await isAbandoned(path))) return false;
+  const turn = `${path}.lock`;
+  if (!(await tryLock(turn, tag))) return clearIfAbandoned(turn, tag);
+  try {
+    if (await isAbandoned(path)) await rm(path, { force: true });
+    return true;
+  } finally {
+    await rm(turn, { force: true });
   }
 }
 
