@@ -1,7 +1,13 @@
 import { defineConfig } from 'vitest/config';
-import tests from '../vitest.config.js';
+import { GLOBAL_SETUP, SETTINGS } from '../vitest.config.js';
 
 /** For benchmarks that need the tests' Core ML double. They run one at a time, or each would slow the other. */
 export default defineConfig({
-  test: { ...tests.test, include: ['bench/*.bench.ts'], maxWorkers: 1, disableConsoleIntercept: true },
+  test: {
+    ...SETTINGS,
+    globalSetup: GLOBAL_SETUP,
+    include: ['bench/*.bench.ts'],
+    maxWorkers: 1,
+    disableConsoleIntercept: true,
+  },
 });

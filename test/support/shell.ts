@@ -2,11 +2,8 @@ import { spawn } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { CLI } from './cli.js';
+import { CLI, OF_QUESTIONS, PHASE_LINE } from './cli.js';
 import { scratchDir } from './fixtures.js';
-
-/** A load names its phases when it is slow, which here depends only on how busy the machine is. */
-const PHASE_LINE = /^kev-serve: [\w ,']+…\n/gm;
 
 /** Bash in a new folder that holds `files`, with `kev-serve` on its path. `start` leaves standard input open. */
 export function shellWith(files = {}, env = {}) {
@@ -28,7 +25,9 @@ export function shellWith(files = {}, env = {}) {
     const ended = new Promise((resolve) => {
       child.on('close', (status, signal) => {
         const [bytes, stderr] = [Buffer.concat(out), Buffer.concat(errors).toString().replace(PHASE_LINE, '')];
-        resolve({ status: status ?? signal, bytes, stdout: bytes.toString(), stderr });
+        const outcome = { status: status ?? signal, bytes, stdout: bytes.toString(), stderr };
+        if (/kev-serve (ask|grep)\b/.test(script)) OF_QUESTIONS.add(outcome);
+        resolve(outcome);
       });
     });
     return { child, ended, printed: () => Buffer.concat(out).toString() };
