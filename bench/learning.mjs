@@ -8,6 +8,8 @@ import { Decider } from '../dist/runtime/decider.js';
 import { learn } from '../dist/teaching/learn.js';
 import { applyLesson } from '../dist/teaching/lesson.js';
 import { fitWeights, product } from '../dist/teaching/regression.js';
+import { findWords } from '../dist/teaching/words.js';
+import { inTurns } from '../dist/threads/turns.js';
 import { labelsOf, readRows, SETS } from './support/labelled-sets.mjs';
 import { percent, printTable } from './support/measure.mjs';
 
@@ -25,14 +27,17 @@ async function observe(rows, question, labels) {
     const requests = rows
       .slice(at, at + 64)
       .map(({ text }) => JSON.stringify({ state: text, questions: { question } }));
-    seen.push(...(await decider.observe(requests)));
+    seen.push(...(await Promise.all(requests.map((json) => decider.rawLogits(json, undefined, { embeds: true })))));
   }
-  return seen.map((each, at) => ({
-    ...each,
-    logits: each.logits[0],
-    label: labels.indexOf(rows[at].label),
-    group: each.text,
-  }));
+  return Promise.all(
+    seen.map(async (each, at) => ({
+      ...each,
+      words: await inTurns(findWords(each.text)),
+      logits: each.logits[0],
+      label: labels.indexOf(rows[at].label),
+      group: each.text,
+    })),
+  );
 }
 
 /** Draws follow each other through a label's rows, and overlap only when those run out. */

@@ -1,8 +1,9 @@
 import { answerJson } from '../core/answers.js';
 import { asKevError, KevError } from '../core/errors.js';
-import { stringifyRequest } from '../core/json/stringify.js';
+import { stringifyParts, stringifyRequest } from '../core/json/stringify.js';
 import { toPlain } from '../core/json/value.js';
 import type { DecideOptions, LoadOptions, ModelInfo, TeachOptions, TokenCount } from '../core/options.js';
+import type { RequestJson } from '../core/request.js';
 import { resultJson } from '../core/response.js';
 import { Decider } from '../runtime/decider.js';
 import { IN_FLIGHT, inOrder } from '../runtime/in-order.js';
@@ -27,7 +28,7 @@ export class Kev implements AsyncDisposable {
   readonly #warn: Warn;
 
   static async load(options: LoadOptions = {}): Promise<Kev> {
-    const decider = await Decider.load(options, undefined, { answersEarly: true });
+    const decider = await Decider.load(options);
     return new Kev(decider, Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT), warner(options));
   }
 
@@ -55,7 +56,7 @@ export class Kev implements AsyncDisposable {
     options?: DecideOptions,
   ): Promise<DecisionOutcome<Asked>[]> {
     const outcomes: DecisionOutcome<Asked>[] = [];
-    for await (const outcome of this.#outcomes<DecisionRequest | string, Asked>(requests, jsonOf, options)) {
+    for await (const outcome of this.#outcomes<DecisionRequest | string, Asked>(requests, partsOf, options)) {
       outcomes.push(outcome);
     }
     return outcomes;
@@ -87,7 +88,7 @@ export class Kev implements AsyncDisposable {
   ): AsyncGenerator<DecisionOutcome<Asked>, void, undefined> {
     // Bad questions fail once, rather than for every state.
     await this.countTokens({ state: '', questions }, options);
-    yield* this.#outcomes<Content, Asked>(states, (state) => jsonOf({ state, questions }), options);
+    yield* this.#outcomes<Content, Asked>(states, (state) => partsOf({ state, questions }), options);
   }
 
   /** Learns the questions from labelled examples. This model's own answers do not change: load the result as `taught`. */
@@ -125,7 +126,7 @@ export class Kev implements AsyncDisposable {
 
   #outcomes<Item, Asked extends Questions>(
     items: Iterable<Item> | AsyncIterable<Item>,
-    toJson: (item: Item) => string,
+    toJson: (item: Item) => RequestJson,
     options: DecideOptions = {},
   ): AsyncGenerator<DecisionOutcome<Asked>, void, undefined> {
     checkDecideOptions(options);
@@ -168,10 +169,14 @@ function jsonOf(request: DecisionRequest | string): string {
   return typeof request === 'string' ? request : stringifyRequest(request);
 }
 
+function partsOf(request: DecisionRequest | string): RequestJson {
+  return typeof request === 'string' ? request : stringifyParts(request);
+}
+
 async function resultOf<Asked extends Questions>(
   decider: Decider,
   warn: Warn,
-  json: string,
+  json: RequestJson,
   options?: DecideOptions,
 ): Promise<DecisionResult<Asked>> {
   const decision = await decider.decide(json, options);

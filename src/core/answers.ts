@@ -9,7 +9,7 @@ export interface Distribution extends Pick<RenderedQuestion, 'id' | 'type' | 'ke
   readonly probabilities: readonly number[];
   /** It comes from the user's labels. */
   readonly isTaught?: boolean;
-  /** Only for a question with a saved threshold: whether a person should check the answer. */
+  /** A person should check it: the text was cut or unreadable, or a taught question is unsure. */
   readonly needsReview?: boolean | undefined;
   /** Only from a scan. */
   readonly evidence?: Evidence;
@@ -20,6 +20,8 @@ export interface AnsweredQuestion extends Distribution {
   readonly logits: readonly number[];
   /** Whether this question read only the start of the state. */
   readonly isCut: boolean;
+  /** It is taught with a saved threshold, under which it is marked for review. */
+  readonly hasThreshold: boolean;
   readonly warnings: readonly string[];
 }
 

@@ -3,9 +3,10 @@ import { KevError } from './errors.js';
 import { questionWarnings, repeatedFields } from './ignored-fields.js';
 import { parseJson } from './json/parse.js';
 import { type JsonObject, type JsonValue, toPlain } from './json/value.js';
-import { writeJson } from './json/write.js';
-import { type RenderedQuestion, readRequest } from './request.js';
-import { withWarnings } from './warnings.js';
+import { wholeRequest, writeJson } from './json/write.js';
+import { Renderer } from './render.js';
+import { type RenderedQuestion, type RequestParts, renderQuestion } from './request.js';
+import { checkQuestions } from './request-schema.js';
 import { type FieldPath, fieldName, quote } from './wording.js';
 
 const text = z.string({ error: 'must be text' });
@@ -68,17 +69,20 @@ export function parseQuestionSet(json: string, source: string): QuestionSet {
 
 /** Checks a request's `questions`, and gives each one's option keys and warnings, `ofAll` among them. */
 export function renderQuestions(questions: JsonValue, ofAll?: Iterable<string>): readonly RenderedQuestion[] {
-  const rendered = readRequest(requestJson('', writeJson(questions)), { dateFacts: false }).questions;
-  // Writing them out lost any repeated key.
+  const checked = checkQuestions(new Map([['questions', questions]])).questions;
   const warnings = questionWarnings(questions as JsonObject, ofAll);
-  return rendered.map(({ warnings: _, ...question }) =>
-    withWarnings<RenderedQuestion>(question, warnings.get(question.id) ?? []),
-  );
+  const renderer = new Renderer();
+  return Array.from(checked, ([id, question]) => renderQuestion(id, question, warnings.get(id), renderer));
 }
 
-export function requestJson(state: JsonValue, questionsJson: string): string {
+/** For one of many states that are asked the same questions. */
+export function requestParts(state: JsonValue, questions: string): RequestParts {
   // writeJson's ASCII escapes would count against the size limit.
-  return `{"state":${typeof state === 'string' ? JSON.stringify(state) : writeJson(state)},"questions":${questionsJson}}`;
+  return { state: typeof state === 'string' ? JSON.stringify(state) : writeJson(state), questions };
+}
+
+export function requestJson(state: JsonValue, questions: string): string {
+  return wholeRequest(requestParts(state, questions));
 }
 
 function readSet(document: JsonValue): QuestionSet {

@@ -60,25 +60,27 @@ const question = fields(
   'must be an object with a "type"',
 );
 
-const request = fields(
-  ['state', 'model', 'questions'],
-  z.object({
-    state: anyJson,
-    model: z.string({ error: 'must be a string, or be left out' }).default(DEFAULT_MODEL),
-    questions: z
-      .map(z.string(), question, {
-        error: 'must be an object of named questions, such as {"urgent": {"type": "noul"}}',
-      })
-      .refine((questions) => questions.size > 0, 'is empty; ask at least one question'),
-  }),
-  'must be a JSON object with "state" and "questions"',
-);
+const questions = z
+  .map(z.string(), question, { error: 'must be an object of named questions, such as {"urgent": {"type": "noul"}}' })
+  .refine((asked) => asked.size > 0, 'is empty; ask at least one question');
+
+const model = z.string({ error: 'must be a string, or be left out' }).default(DEFAULT_MODEL);
+
+function requestWith<Shape extends z.ZodRawShape>(shape: Shape) {
+  return fields(Object.keys(shape), z.object(shape), 'must be a JSON object with "state" and "questions"');
+}
+
+const request = requestWith({ state: anyJson, model, questions });
+const stateOnly = requestWith({ state: anyJson });
+const questionsOnly = requestWith({ questions });
 
 export type CheckedQuestion = z.output<typeof question>;
-export type CheckedRequest = z.output<typeof request> & {
+
+export interface CheckedQuestions {
+  readonly questions: ReadonlyMap<string, CheckedQuestion>;
   /** By question id. */
   readonly warnings: ReadonlyMap<string, readonly string[]>;
-};
+}
 
 export interface RequestIssue {
   readonly path: FieldPath;
@@ -95,8 +97,22 @@ export function invalidRequest(issues: readonly RequestIssue[]): KevError {
   });
 }
 
-export function checkRequest(value: JsonValue): CheckedRequest {
-  const result = request.safeParse(value);
-  if (result.success) return { ...result.data, warnings: requestWarnings(value as JsonObject) };
+export function checkRequest(value: JsonValue): z.output<typeof request> & CheckedQuestions {
+  return { ...checked(request, value), warnings: requestWarnings(value as JsonObject) };
+}
+
+/** Of a request, whose other fields may be missing. */
+export function checkState(value: JsonValue): JsonValue {
+  return checked(stateOnly, value).state;
+}
+
+/** Of a request, whose other fields may be missing. */
+export function checkQuestions(value: JsonValue): CheckedQuestions {
+  return { ...checked(questionsOnly, value), warnings: requestWarnings(value as JsonObject) };
+}
+
+function checked<Schema extends z.ZodType>(schema: Schema, value: JsonValue): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
   throw invalidRequest(result.error.issues.map(({ path, message }) => ({ path: path as FieldPath, message })));
 }

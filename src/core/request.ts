@@ -1,11 +1,20 @@
 import { withDateFacts } from './date-facts.js';
 import { parseJson } from './json/parse.js';
+import type { JsonValue } from './json/value.js';
 import { LIMITS, limitExceeded } from './limits.js';
 import { Renderer } from './render.js';
-import { type CheckedQuestion, type CheckedRequest, checkRequest, invalidRequest } from './request-schema.js';
+import { type CheckedQuestion, checkRequest, invalidRequest } from './request-schema.js';
 import { type FieldPath, fieldName, grouped } from './wording.js';
 
 export type QuestionType = CheckedQuestion['type'];
+
+/** A request's JSON text, whole or in parts. The questions of requests in parts are parsed once for all their states. */
+export type RequestJson = string | RequestParts;
+
+export interface RequestParts {
+  readonly state: string;
+  readonly questions: string;
+}
 
 export interface RenderedQuestion {
   readonly id: string;
@@ -35,6 +44,8 @@ export interface Encoded {
   readonly rowTokens?: number;
   /** Why answers that depend on this text should not be trusted. */
   readonly warning?: string | undefined;
+  /** The model cannot read this text. Its answers are marked for review, and made unsure. Give a `warning` too. */
+  readonly isUnreadable?: boolean | undefined;
 }
 
 export interface EncodedQuestion<Prompt extends Encoded = Encoded> extends RenderedQuestion {
@@ -48,28 +59,33 @@ export interface EncodedRequest<State extends Encoded = Encoded, Prompt extends 
   readonly questions: readonly EncodedQuestion<Prompt>[];
 }
 
-export function readRequest(json: string, options: { dateFacts: boolean }): RenderedRequest {
-  return renderRequest(checkRequest(parseJson(json)), options);
+export function readRequest(json: string, { dateFacts }: { dateFacts: boolean }): RenderedRequest {
+  const { model, state, questions, warnings } = checkRequest(parseJson(json));
+  const renderer = new Renderer();
+  return {
+    model,
+    state: renderState(dateFacts ? withDateFacts(state) : state, renderer),
+    questions: Array.from(questions, ([id, question]) => renderQuestion(id, question, warnings.get(id), renderer)),
+  };
 }
 
-export function renderRequest(
-  { model, state, questions, warnings }: CheckedRequest,
-  options: { dateFacts: boolean },
-): RenderedRequest {
-  const renderer = new Renderer();
-  const request = {
-    model,
-    state: renderer.text(options.dateFacts ? withDateFacts(state) : state),
-    questions: Array.from(questions, ([id, question]) => ({
-      id,
-      type: question.type,
-      instructions: renderer.text(question.instructions ?? null),
-      ...optionsOf(question, renderer),
-      ...(warnings.has(id) && { warnings: warnings.get(id) }),
-    })),
-  };
-  checkTexts(request);
-  return request;
+export function renderState(state: JsonValue, renderer: Renderer): string {
+  const text = renderer.text(state);
+  checkText(text, ['state']);
+  return text;
+}
+
+export function renderQuestion(
+  id: string,
+  question: CheckedQuestion,
+  warnings: readonly string[] | undefined,
+  renderer: Renderer,
+): RenderedQuestion {
+  const instructions = renderer.text(question.instructions ?? null);
+  const { keys, options } = optionsOf(question, renderer);
+  checkText(instructions, ['questions', id, 'instructions']);
+  for (const option of options) checkText(option, ['questions', id, 'criteria']);
+  return { id, type: question.type, instructions, keys, options, ...(warnings && { warnings }) };
 }
 
 function optionsOf(
@@ -92,15 +108,6 @@ function optionsOf(
         keys: criteria.map((_, level) => String(level)),
         options: criteria.map((level) => renderer.text(level)),
       };
-  }
-}
-
-function checkTexts({ state, questions }: RenderedRequest): void {
-  checkText(state, ['state']);
-  for (const { id, instructions, options } of questions) {
-    checkText(instructions, ['questions', id, 'instructions']);
-    const path = ['questions', id, 'criteria'];
-    for (const option of options) checkText(option, path);
   }
 }
 

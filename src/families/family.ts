@@ -67,7 +67,7 @@ export interface Plan<Work extends Step = Step> {
   readonly stateTokensRead: readonly number[];
   readonly inputTokens: number;
   /** The program of each step, for a model that loads its programs as they are needed. */
-  readonly passes?: readonly string[];
+  readonly passes?: readonly string[] | undefined;
   /** The state's unit sentence embedding: all-MiniLM-L6-v2's, which taught files depend on. It is there before any logits. */
   embedding?(): Float32Array | undefined;
 }

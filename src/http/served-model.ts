@@ -1,8 +1,8 @@
 import type { DecideOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
-import type { EncodedRequest } from '../core/request.js';
 import type { Decision } from '../core/response.js';
 import type { OnAnswer } from '../runtime/answerer.js';
-import type { Decider } from '../runtime/decider.js';
+import type { Decider, Run } from '../runtime/decider.js';
+import type { Request } from '../runtime/request-encoder.js';
 import { HTTP_LIMITS } from './limits.js';
 import type { Metrics } from './metrics.js';
 
@@ -13,7 +13,7 @@ export class ServedModel {
     readonly overflow: Overflow,
     private readonly metrics: Metrics,
   ) {
-    decider.maxQuestions = HTTP_LIMITS.questions;
+    decider.encoder.maxQuestions = HTTP_LIMITS.questions;
   }
 
   get info(): ModelInfo {
@@ -26,33 +26,32 @@ export class ServedModel {
   }
 
   decide(json: string, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
-    return this.withEncoded(json, options, (request) => this.answer(request, options, onAnswer));
+    return this.withEncoded(json, options, (request) => this.plan(request, options)(onAnswer));
   }
 
   /** Holds one place in the queue until `use` has finished. */
   withEncoded<Result>(
     json: string,
     options: DecideOptions,
-    use: (request: EncodedRequest) => Result | Promise<Result>,
+    use: (request: Request) => Result | Promise<Result>,
   ): Promise<Result> {
     return this.decider.withEncoded(json, { ...options, overflow: this.overflow }, use);
-  }
-
-  checkFit(request: EncodedRequest): void {
-    this.decider.checkFit(request, this.overflow);
   }
 
   countTokens(json: string, options: DecideOptions): Promise<TokenCount> {
     return this.decider.countTokens(json, options);
   }
 
-  /** Call it only inside `withEncoded`. */
-  async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
-    const decision = await this.decider.answer(request, { ...options, overflow: this.overflow }, (question) => {
-      this.metrics.countQuestion();
-      onAnswer?.(question);
-    });
-    this.metrics.countDecision(decision);
-    return decision;
+  /** Throws if the request cannot be answered, and runs nothing. */
+  plan(request: Request, options: DecideOptions): Run {
+    const run = this.decider.plan(request, { ...options, overflow: this.overflow });
+    return async (onAnswer) => {
+      const decision = await run((question) => {
+        this.metrics.countQuestion();
+        onAnswer?.(question);
+      });
+      this.metrics.countDecision(decision);
+      return decision;
+    };
   }
 }

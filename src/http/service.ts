@@ -85,7 +85,7 @@ export class Service {
   }: LoadOptions): Promise<void> {
     const options = { ...rest, overflow, maxQueue, signal: this.stopping };
     setFlagsFromString(EARLY_COLLECTION);
-    const decider = await Decider.load(options, undefined, { answersEarly: true });
+    const decider = await Decider.load(options);
     const model = new ServedModel(decider, overflow, this.metrics);
     try {
       await Promise.all([decider.warmUp(), this.decoding.start()]);

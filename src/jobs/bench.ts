@@ -1,6 +1,6 @@
 import type { LoadOptions, LoadPhase, ServedBy } from '../core/options.js';
-import type { EncodedRequest } from '../core/request.js';
 import { Decider } from '../runtime/decider.js';
+import type { Request } from '../runtime/request-encoder.js';
 
 export interface BenchPlan {
   /** A request as JSON text. */
@@ -80,7 +80,7 @@ async function warmLoad(options: LoadOptions, request: string): Promise<{ decide
 /** Each call changes the state, or a cache would answer all but the first. */
 function uncachedDecisions(decider: Decider, json: string): () => Promise<number> {
   let calls = 0;
-  const answer = (request: EncodedRequest) => decider.answer(decider.withUnseenState(request, calls++), {});
+  const answer = (request: Request) => decider.plan(decider.withUnseenState(request, calls++), {})();
   return async () => (await decider.withEncoded(json, {}, answer)).inputTokens;
 }
 

@@ -8,7 +8,7 @@ import type { LoadOptions, LoadPhase } from '../core/options.js';
 import { softmax } from '../core/probabilities.js';
 import type { Logits, Runner } from '../families/family.js';
 import { ensureEntry, removeEntry } from '../store/cache-entry.js';
-import { type Encoder, readingOnly } from '../tokenizer/encoder.js';
+import type { Encoder } from '../tokenizer/encoder.js';
 import type { LocatedModel } from './locate-model.js';
 import { type Case, largestError, readStoredCases, STORED_REFERENCE, TOLERANCE } from './reference.js';
 
@@ -29,7 +29,7 @@ export async function openBundled(
     const failure = asKevError(cause);
     if (!mayFallBack || options.signal.aborted || failure.code === 'invalid_option') throw failure;
     const reason = failure.message.replace(PORTABLE_OFFER, '');
-    // The portable engine's GPU has had no trial.
+    // These units were chosen for Core ML, and the portable engine's GPU is often slower than its CPU.
     const portable = { ...options, units: asked.units === 'cpu-ne' ? asked.units : ('cpu' as const) };
     const runner = await folder.open(await openBackend('portable', portable), portable).catch((error) => {
       if (asKevError(error).code !== 'engine_unavailable') throw error;
@@ -88,7 +88,8 @@ async function checkAnswers(
   const { json, probabilities } = cases.find(({ name }) => name === CHECKED_CASE) as Case;
   await runner.loadAll?.();
   const encoder = await opening;
-  const request = await encoder.call('encode', { json, ...readingOnly(runner.window.tokens) });
+  const limits = { dateFacts: false, window: runner.window.tokens, countedTokens: 0, mayCut: false };
+  const request = await encoder.call('encodeRequest', { json, ...limits });
   const logits: Logits[] = [];
   for (const step of runner.plan(request, { maxTokens: runner.window.tokens, overflow: 'refuse' }).steps) {
     logits.push(...(await runner.run([step])).flat());

@@ -6,12 +6,11 @@ import { grouped } from '../core/wording.js';
 import type { ModelFolder, Runner } from '../families/family.js';
 import { readPackage } from '../mlpackage/package.js';
 import { cacheDir } from '../store/cache-dir.js';
-import { readCalibration, temperatureFor } from '../store/calibration.js';
+import { type ModelIdentity, readCalibration, temperatureFor } from '../store/calibration.js';
 import { BUNDLED } from '../store/catalogue.js';
-import type { Lessons } from '../teaching/lessons.js';
+import { threadCount } from '../threads/cores.js';
 import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
-import { threadCount } from './cores.js';
 import { FileWatch } from './file-watch.js';
 import { graphAskedFor, locateModel, modelThatMade } from './locate-model.js';
 import { notice } from './notice.js';
@@ -25,17 +24,21 @@ export interface LoadedModel {
   readonly temperature: number;
   /** A hash of all that decides the logits. */
   fingerprint(): Promise<string>;
-  readonly lessons: Lessons | undefined;
+  close(): Promise<void>;
 }
 
-/**
- * With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. With `answersEarly`, it
- * may be ready before its passes are at their fastest.
- */
+/** Users' taught files, which choose the model where the options do not, and must fit the one that is loaded. */
+export interface MadeOnModel {
+  readonly files: readonly { readonly path: string; readonly model: ModelIdentity; readonly temperature: number }[];
+  /** Throws if they were made on another. */
+  checkModel(model: ModelIdentity): void;
+}
+
+/** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
 export async function loadModel(
   options: LoadOptions,
-  onlyRequest: RequestText | undefined,
-  answersEarly = false,
+  onlyRequest?: RequestText,
+  taught?: MadeOnModel,
 ): Promise<LoadedModel> {
   const { signal, onProgress, onNotice: notify = notice } = options;
   throwIfAborted(signal);
@@ -44,9 +47,7 @@ export async function loadModel(
     onProgress?.({ phase: 'downloading', bytes, totalBytes });
   const calibration = options.calibration === undefined ? undefined : await readCalibration(options.calibration);
   const choice = { ...options, onDownload, notify };
-  const taught = [options.taught ?? []].flat();
-  const lessons = taught.length > 0 ? await (await import('../teaching/lessons.js')).Lessons.read(taught) : undefined;
-  const made = calibration ?? lessons?.files[0];
+  const made = calibration ?? taught?.files[0];
   const model = made ? modelThatMade(made.path, made.model.fingerprint, choice) : options.model;
   const folder = await locateModel({ ...choice, model, forGraph: graphAskedFor(options) });
   const engine = chooseEngine(options.engine);
@@ -70,7 +71,6 @@ export async function loadModel(
     isUnchanged: () => files.isUnchanged,
     cacheDir: cacheRoot,
     isOneShot: onlyRequest !== undefined,
-    answersEarly,
     signal: failure.signal,
     onPhase: (phase) => failure.signal.aborted || onProgress?.({ phase }),
     notify,
@@ -91,8 +91,8 @@ export async function loadModel(
     const temperature = calibration
       ? temperatureFor(calibration, { name, fingerprint: await fingerprint() })
       : (options.temperature ?? encoder.loaded.temperature);
-    lessons?.checkModel({ name, fingerprint: await fingerprint() });
-    if (lessons?.files.some((file) => file.temperature !== temperature) && (calibration || options.temperature)) {
+    taught?.checkModel({ name, fingerprint: await fingerprint() });
+    if (taught?.files.some((file) => file.temperature !== temperature) && (calibration || options.temperature)) {
       notify("the temperature does not apply to a taught file's answers, which are calibrated already");
     }
     if ((options.maxTokens ?? 0) > runner.window.tokens) {
@@ -102,7 +102,11 @@ export async function loadModel(
     }
     requireUnchanged();
     onProgress?.({ phase: 'ready' });
-    return { name, encoder, runner, files, temperature, fingerprint, lessons };
+    const close = async (): Promise<void> => {
+      await Promise.all([runner.close(), encoder.close()]);
+      files.close();
+    };
+    return { name, encoder, runner, files, temperature, fingerprint, close };
   } catch (error) {
     failure.abort();
     files.close();

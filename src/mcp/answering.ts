@@ -5,7 +5,7 @@ import { writeJson } from '../core/json/write.js';
 import { limitExceeded } from '../core/limits.js';
 import type { SetQuestions } from '../core/named-sets.js';
 import type { DecideOptions } from '../core/options.js';
-import { requestJson } from '../core/question-set.js';
+import { requestParts } from '../core/question-set.js';
 import { type Decision, integer, responseJson, resultJson } from '../core/response.js';
 import { fewWarnings, warningsOf } from '../core/warnings.js';
 import { mebibytes } from '../core/wording.js';
@@ -23,7 +23,7 @@ export interface Asking {
 
 /** The result that `--request-json` gives. */
 export async function answerOne(decider: Decider, state: JsonValue, asking: Asking): Promise<JsonObject> {
-  const decision = await decider.decide(requestJson(state, asking.questions.json), asking.options);
+  const decision = await decider.decide(requestParts(state, asking.questions.json), asking.options);
   const warnings = fewWarnings([...sharedWarnings(asking), ...decision.warnings]);
   return resultJson({ ...decision, warnings }, decider.info.served_by);
 }
@@ -36,11 +36,11 @@ export async function answerMany(
 ): Promise<JsonObject> {
   const { questions, options } = asking;
   checkResultSize(states.length * leastAnswerBytes(questions));
-  await decider.checkQuestions(requestJson('', questions.json), options);
+  await decider.checkQuestions(questions.json, options);
 
   const shared = sharedWarnings(asking);
   const decide = (state: JsonValue, signal: AbortSignal): Promise<Decision | KevError> =>
-    decider.decide(requestJson(state, questions.json), { ...options, signal }).catch(asRowFault);
+    decider.decide(requestParts(state, questions.json), { ...options, signal }).catch(asRowFault);
   const results: JsonObject[] = [];
   for await (const outcome of inOrder(states, decide, { signal: options.signal })) {
     results.push(new Map([['index', integer(results.length)], ...outcomeJson(outcome, shared)]));

@@ -55,7 +55,7 @@ export class LoadingModel {
     };
     try {
       await this.hooks.beforeLoad(signal);
-      return await Decider.load({ ...this.options, signal, onProgress }, undefined, { answersEarly: true });
+      return await Decider.load({ ...this.options, signal, onProgress });
     } catch (failure) {
       const { code, message, details } = asKevError(failure);
       throw new KevError(code, `the model did not load: ${message}`, { details });

@@ -1,93 +1,148 @@
 import type { AnsweredQuestion } from '../core/answers.js';
-import { KevError } from '../core/errors.js';
 import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
+import type { StateText, TaughtAnswers, TaughtMatch } from '../core/taught.js';
 import { fewWarnings } from '../core/warnings.js';
-import type { Embedder } from '../embedders/embedder.js';
-import type { FitOptions, Logits } from '../families/family.js';
-import type { Match } from '../teaching/lessons.js';
-import type { StateWithWords } from '../tokenizer/serve-encoder.js';
-import type { ModelQueue, ModelRun } from './model-queue.js';
+import type { FitOptions, Logits, Plan, Step } from '../families/family.js';
+import type { LoadedModel } from '../loading/load-model.js';
+import type { EncodedState } from '../tokenizer/serve-encoder.js';
 import { otherModelWarning } from './other-model.js';
+import type { Scheduler, Ticket } from './scheduler.js';
 
 /** Hears each question's answer as soon as it is ready, in the request's order. It must not throw. */
 export type OnAnswer = (question: AnsweredQuestion) => void;
 
-export interface Asking extends FitOptions {
+/** A request that fits the model, ready to run once. */
+export interface Planned {
+  readonly request: EncodedRequest<EncodedState>;
+  /** For each question, the taught file that answers it, if one does. */
+  readonly matches: readonly (TaughtMatch | undefined)[];
+  /** For the questions that need the model. */
+  readonly plan: Plan;
+  readonly needsEmbedding: boolean;
+}
+
+export interface RunOptions {
   readonly temperature: number;
   readonly signal?: AbortSignal | undefined;
+  readonly ticket?: Ticket;
+  readonly onAnswer?: OnAnswer | undefined;
 }
 
-export interface Answers extends Omit<ModelRun, 'logits' | 'embedding'> {
-  readonly embedding?: Float32Array | undefined;
+export interface Answers {
   readonly questions: readonly AnsweredQuestion[];
+  /** all-MiniLM-L6-v2's, if it was asked for. */
+  readonly embedding?: Float32Array | undefined;
 }
 
-/** Answers each question from the model's logits, from a taught file's lesson, or from both. */
+/** The gap between the logits of an answer to an unreadable text: at most 60% for a yes or a no. */
+const UNREADABLE_SPREAD = 0.4;
+
+/** Answers states that fit the model: from its logits, from a taught file, or from both. */
 export class Answerer {
   constructor(
-    readonly queue: ModelQueue,
-    private readonly embedder: Embedder | undefined,
+    readonly model: LoadedModel,
+    readonly scheduler: Scheduler<Step, Logits[]>,
+    readonly taught: TaughtAnswers | undefined,
+    /** For a model that gives no embedding itself. */
+    private readonly embed: (text: string, signal?: AbortSignal) => Promise<Float32Array>,
   ) {}
 
-  /** Throws what `answer` would, without running the model. */
-  checkFit(request: EncodedRequest, fit: FitOptions): void {
-    const asked = forModel(request, this.matchesOf(request));
-    if (asked.questions.length > 0) this.queue.model.runner.plan(asked, fit);
+  /** Runs nothing. Throws if the request does not fit. */
+  plan(request: Planned['request'], fit: FitOptions, { embeds = false, isUntaught = false } = {}): Planned {
+    const { runner } = this.model;
+    const matches = request.questions.map((question) => (isUntaught ? undefined : this.taught?.match(question)));
+    const questions = request.questions.filter((_, at) => matches[at]?.usesModel !== false);
+    const needsEmbedding = embeds || matches.some((match) => match?.usesMinilm);
+    const plan =
+      questions.length > 0 || (needsEmbedding && runner.embedsStates)
+        ? runner.plan({ ...request, questions }, fit)
+        : { steps: [], stateTokensRead: [], inputTokens: request.state.tokens };
+    return { request, matches, plan, needsEmbedding };
   }
 
-  /** The refusal that the state's length would meet. Any other fault is thrown. */
-  misfitOf(request: EncodedRequest, { maxTokens }: Pick<FitOptions, 'maxTokens'>): KevError | undefined {
-    try {
-      this.checkFit(request, { maxTokens, overflow: 'refuse' });
-      return undefined;
-    } catch (error) {
-      if (error instanceof KevError && error.code === 'state_too_long') return error;
-      throw error;
-    }
+  /** Runs one admitted caller's requests side by side, so that they share passes. */
+  async run(all: readonly Planned[], options: RunOptions): Promise<{ answers: Answers[]; modelMs: number }> {
+    const runs = await Promise.all(all.map((planned) => this.begin(planned, options)));
+    const tasks = runs.filter(({ steps }) => steps.length > 0);
+    const modelMs = await this.scheduler.run(tasks, options.signal, options.ticket);
+    return { answers: await Promise.all(runs.map(({ finish }) => finish())), modelMs };
   }
 
-  async answer(request: EncodedRequest, asking: Asking, onAnswer?: OnAnswer): Promise<Answers> {
-    const { signal, temperature } = asking;
-    const { name, lessons } = this.queue.model;
-    const state = request.state as StateWithWords;
-    const matches = this.matchesOf(request);
-    const [besideModel] = this.embedder && matches.some(Boolean) ? await this.embedder.embed([state.text], signal) : [];
-    const ofName = otherModelWarning(request.model, name);
+  private async begin({ request, matches, plan, needsEmbedding }: Planned, options: RunOptions) {
+    const { state } = request;
+    const { graphTemperature } = this.model.encoder.loaded;
+    const embedded =
+      needsEmbedding && !plan.embedding ? await this.embed((state.whole as StateText).text, options.signal) : undefined;
+    const embedding = (): Float32Array | undefined => (needsEmbedding ? (embedded ?? plan.embedding?.()) : undefined);
     const questions: AnsweredQuestion[] = [];
-    const answerNext = (embedding = besideModel, logits?: Logits, isCut = false): void => {
-      const [question, match] = [request.questions[questions.length] as EncodedQuestion, matches[questions.length]];
-      const own = match?.answer({ words: state.words, embedding: embedding as Float32Array }, logits) ?? {
-        logits: logits as Logits,
-        probabilities: softmax(logits as Logits, temperature),
-      };
-      // A taught answer reads the words of any language, so the model's own warnings are only for the others.
-      const ofModel = match?.isTaught ? [] : [state.warning, question.prompt.warning];
-      const ofLessons = match ? match.warningFor(state) : lessons?.warningFor(question);
-      const warnings = fewWarnings(
-        [ofName, ...ofModel, ofLessons, ...(question.warnings ?? [])].filter((each) => each !== undefined),
-      );
-      const { id, type, keys, options } = question;
-      const answered = { id, type, keys, options, isCut, warnings, ...own };
-      questions.push(answered);
-      onAnswer?.(answered);
+    let [started, read] = [0, 0];
+    // A taught answer may take time, so each answer waits for the one before it.
+    let answering = Promise.resolve();
+
+    const answerNext = (logits?: Logits): void => {
+      const [question, match] = [request.questions[started] as EncodedQuestion, matches[started++]];
+      const isCut = !!logits && (plan.stateTokensRead[read++] as number) < state.tokens && !match?.readsWholeText;
+      const output = { logits, embedding: embedding(), isCut };
+      answering = answering.then(async () => {
+        const answer = await this.answerOne(request, question, match, output, options);
+        questions.push(answer);
+        options.onAnswer?.(answer);
+      });
+      answering.catch(() => undefined);
     };
-    const answerWithoutModel = (embedding: Float32Array | undefined): void => {
-      while (matches[questions.length]?.usesModel === false) answerNext(embedding);
+    const answerWithoutModel = (): void => {
+      while (matches[started]?.usesModel === false) answerNext();
     };
-    const run = await this.queue.ask(forModel(request, matches), asking, signal, (logits, tokensRead, embedding) => {
-      answerWithoutModel(embedding);
-      answerNext(embedding, logits, tokensRead < state.tokens);
-    });
-    answerWithoutModel(run.embedding);
-    return { ...run, questions };
+    return {
+      steps: plan.steps,
+      onResult(finished: readonly Logits[]): void {
+        for (const logits of finished) {
+          answerWithoutModel();
+          // Temperature is absolute, so the one that the graph has divided by is undone.
+          answerNext(logits.map((logit) => logit * graphTemperature));
+        }
+      },
+      async finish(): Promise<Answers> {
+        answerWithoutModel();
+        await answering;
+        return { questions, embedding: embedding() };
+      },
+    };
   }
 
-  private matchesOf({ questions }: EncodedRequest): (Match | undefined)[] {
-    return questions.map((question) => this.queue.model.lessons?.match(question));
+  private async answerOne(
+    { state, model }: Planned['request'],
+    question: EncodedQuestion,
+    match: TaughtMatch | undefined,
+    { isCut, ...output }: { logits: Logits | undefined; embedding: Float32Array | undefined; isCut: boolean },
+    { temperature, signal }: RunOptions,
+  ): Promise<AnsweredQuestion> {
+    const { id, type, keys, options, prompt } = question;
+    const taught = await match?.answer({ ...(state.whole as StateText), ...output }, signal);
+    // A taught answer learned from texts like this one, whatever the model makes of them.
+    const isTaught = match?.isTaught ?? false;
+    const isUnreadable = !isTaught && !!(state.isUnreadable || prompt.isUnreadable);
+    const given = taught?.logits ?? (output.logits as Logits);
+    const logits = isUnreadable ? flattened(given) : given;
+    const warnings = [
+      otherModelWarning(model, this.model.name),
+      ...(isTaught ? [] : [state.warning, prompt.warning]),
+      taught ? taught.warning : this.taught?.warningFor(question),
+      ...(question.warnings ?? []),
+    ];
+    return {
+      ...{ id, type, keys, options, logits, isTaught, isCut },
+      probabilities: softmax(logits, taught ? 1 : temperature),
+      hasThreshold: match?.hasThreshold ?? false,
+      needsReview: isCut || isUnreadable || !!taught?.needsReview,
+      warnings: fewWarnings(warnings.filter((each) => each !== undefined)),
+    };
   }
 }
 
-function forModel(request: EncodedRequest, matches: readonly (Match | undefined)[]): EncodedRequest {
-  return { ...request, questions: request.questions.filter((_, at) => matches[at]?.usesModel !== false) };
+/** The options keep their order, and none looks sure. */
+function flattened(logits: Logits): Logits {
+  const scale = Math.min(1, UNREADABLE_SPREAD / (Math.max(...logits) - Math.min(...logits)));
+  return logits.map((logit) => logit * scale);
 }

@@ -1,23 +1,22 @@
-import { chooseEngine } from '../backends/index.js';
 import { type AnsweredQuestion, answersJson } from '../core/answers.js';
-import { asRowFault, KevError } from '../core/errors.js';
+import { KevError } from '../core/errors.js';
 import { writeJson } from '../core/json/write.js';
-import { LIMITS, requestTooLarge } from '../core/limits.js';
+import { LIMITS } from '../core/limits.js';
 import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
-import type { EncodedRequest } from '../core/request.js';
+import type { RequestJson } from '../core/request.js';
 import { type Decision, namesWith } from '../core/response.js';
+import type { StateText } from '../core/taught.js';
 import { warningsOf } from '../core/warnings.js';
-import { Embedder } from '../embedders/embedder.js';
-import type { FitOptions, Logits } from '../families/family.js';
+import type { Logits, Step } from '../families/family.js';
 import { type LoadedModel, loadModel } from '../loading/load-model.js';
-import { type Scan, Scanner } from '../scan/scanner.js';
+import { planScan } from '../scan/scanner.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import type { Lessons } from '../teaching/lessons.js';
-import { AnswerCounter } from '../tokenizer/answer-counter.js';
-import type { StateWithWords } from '../tokenizer/serve-encoder.js';
-import { Answerer, type OnAnswer } from './answerer.js';
-import { ModelQueue } from './model-queue.js';
+import { Answerer, type OnAnswer, type Planned, type RunOptions } from './answerer.js';
+import { Minilm } from './minilm.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
+import { checkSize, type Request, RequestEncoder } from './request-encoder.js';
+import { Scheduler } from './scheduler.js';
 
 const DEFAULT_MAX_QUEUE = 10_000;
 const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });
@@ -27,36 +26,39 @@ interface EncodeOptions extends DecideOptions {
   readonly countedTokens?: number | undefined;
 }
 
-export interface Observation extends Pick<StateWithWords, 'words' | 'text' | 'isText'> {
-  readonly isCut: boolean;
-  readonly embedding: Float32Array;
+/** Answers a request that has been found to fit. Call it once, and only inside `admit` or `withEncoded`. */
+export type Run = (onAnswer?: OnAnswer) => Promise<Decision>;
+
+/** What the model alone makes of a request. */
+export interface RawLogits extends StateText {
+  /** For each question, at temperature 1. */
   readonly logits: readonly Logits[];
+  readonly isCut: boolean;
+  /** all-MiniLM-L6-v2's, if it was asked for. */
+  readonly embedding: Float32Array | undefined;
 }
 
 /** A loaded model with its tokenizer and queue. The library, the commands and the server are thin layers over it. */
 export class Decider {
   readonly info: ModelInfo;
-  /** Of a request. Only a server sets one. */
-  maxQuestions: number | undefined;
-  private readonly queue: ModelQueue;
-  /** Undefined where the model gives embeddings itself. */
-  private readonly embedder: Embedder | undefined;
+  readonly encoder: RequestEncoder;
+  private readonly scheduler: Scheduler<Step, Logits[]>;
+  private readonly minilm: Minilm;
   private readonly answerer: Answerer;
-  private readonly scanner: Scanner;
-  private readonly answerCounter: AnswerCounter;
   private closing: Promise<void> | undefined;
 
-  /** `onlyRequest` and `answersEarly` are `loadModel`'s. */
-  static async load(options: LoadOptions, onlyRequest?: string, { answersEarly = false } = {}): Promise<Decider> {
+  /** With `onlyRequest`, that request is checked first, and the model is loaded for a quick start. */
+  static async load(options: LoadOptions, onlyRequest?: string): Promise<Decider> {
     checkLoadOptions(options);
     checkSize(onlyRequest ?? '');
     const request =
       onlyRequest === undefined ? undefined : { json: onlyRequest, dateFacts: options.dateFacts ?? false };
-    const asksForGpu = options.units === 'cpu-gpu' && chooseEngine(options.engine) === 'portable';
-    const load = asksForGpu ? (await import('../loading/gpu/load.js')).loadOnGpuOrCpu : loadModel;
-    const decider = new Decider(await load(options, request, answersEarly), { ...options });
-    if (decider.lessons) {
-      await decider.embedder?.load(options.signal, request).catch(async (error) => {
+    const sources = [options.taught ?? []].flat();
+    const taught =
+      sources.length > 0 ? await (await import('../teaching/lessons.js')).Lessons.read(sources) : undefined;
+    const decider = new Decider(await loadModel(options, request, taught), { ...options }, taught);
+    if (taught && !decider.embedsStates) {
+      await decider.minilm.load(options.signal).catch(async (error) => {
         await decider.close();
         throw error;
       });
@@ -67,26 +69,27 @@ export class Decider {
   private constructor(
     private readonly model: LoadedModel,
     private readonly defaults: LoadOptions,
+    readonly taught: Lessons | undefined,
   ) {
-    this.queue = new ModelQueue(model, defaults.maxQueue ?? DEFAULT_MAX_QUEUE);
-    this.embedder = model.runner.embedsStates ? undefined : new Embedder(defaults);
-    this.answerer = new Answerer(this.queue, this.embedder);
-    this.scanner = new Scanner(this.answerer);
-    this.answerCounter = new AnswerCounter(
-      (texts, signal) => model.encoder.call('countEach', texts, signal),
-      model.encoder.loaded.splitsWordsAndDigits,
+    const { runner, files } = model;
+    this.scheduler = new Scheduler(
+      { batchTokens: runner.batchTokens, run: (steps) => files.pass(() => runner.run(steps)) },
+      defaults.maxQueue ?? DEFAULT_MAX_QUEUE,
     );
+    this.encoder = new RequestEncoder(model.encoder, runner.window.tokens);
+    this.minilm = new Minilm(defaults);
+    this.answerer = new Answerer(model, this.scheduler, taught, (text, signal) => this.minilm.embed(text, signal));
     this.info = Object.freeze({
-      served_by: Object.freeze({ model: model.name, ...model.runner.servedBy }),
+      served_by: Object.freeze({ model: model.name, ...runner.servedBy }),
       max_tokens: this.maxTokens({}),
-      max_options: model.runner.window.options,
+      max_options: runner.window.options,
       temperature: model.temperature,
     });
   }
 
   /** Requests admitted whose work has not ended. */
   get queued(): number {
-    return this.queue.size;
+    return this.scheduler.size;
   }
 
   /** Why the model cannot go on, once its files have changed under it. */
@@ -95,11 +98,12 @@ export class Decider {
   }
 
   get embedsStates(): boolean {
-    return !this.embedder;
+    return this.model.runner.embedsStates ?? false;
   }
 
-  get lessons(): Lessons | undefined {
-    return this.model.lessons;
+  /** For calls that do not say. */
+  get dateFacts(): boolean {
+    return this.defaults.dateFacts ?? false;
   }
 
   /** What users' files know the model by. */
@@ -107,11 +111,11 @@ export class Decider {
     return { name: this.model.name, fingerprint: await this.model.fingerprint() };
   }
 
-  decide(json: string, options: DecideOptions = {}, onAnswer?: OnAnswer): Promise<Decision> {
-    return this.withEncoded(json, options, (request) => this.answer(request, options, onAnswer));
+  decide(json: RequestJson, options: DecideOptions = {}, onAnswer?: OnAnswer): Promise<Decision> {
+    return this.withEncoded(json, options, (request) => this.plan(request, options)(onAnswer));
   }
 
-  async countTokens(json: string, options: DecideOptions = {}): Promise<TokenCount> {
+  async countTokens(json: RequestJson, options: DecideOptions = {}): Promise<TokenCount> {
     checkDecideOptions(options);
     return this.withEncoded(json, { ...options, overflow: 'refuse' }, (request) => {
       const { state, questions } = request;
@@ -139,113 +143,94 @@ export class Decider {
 
   /** Refuses new calls, finishes admitted ones, then frees the model. Repeatable. */
   close(): Promise<void> {
-    this.closing ??= this.queue.close().then(() => this.embedder?.close());
+    this.closing ??= this.scheduler.close().then(async () => {
+      await Promise.all([this.model.close(), this.minilm.close()]);
+    });
     return this.closing;
   }
 
   /** Holds one place in the queue for the whole of `work`, which `close` waits for. */
   admit<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    return this.queue.admit(work, signal);
+    return this.scheduler.admit(work, signal);
   }
 
   /** Takes one place in the queue, checks and tokenizes the request, and keeps the place until `use` has finished. */
   async withEncoded<Result>(
-    json: string,
+    json: RequestJson,
     options: DecideOptions,
-    use: (request: EncodedRequest) => Result | Promise<Result>,
+    use: (request: Request) => Result | Promise<Result>,
   ): Promise<Result> {
     checkDecideOptions(options);
     checkSize(json);
     return this.admit(async () => use(await this.encode(json, options)), options.signal);
   }
 
-  /** Checks and tokenizes a further request in the same place in the queue. Call it only inside `withEncoded`. */
-  async encode(json: string, options: EncodeOptions, withWords = this.lessons !== undefined): Promise<EncodedRequest> {
-    const { dateFacts = this.defaults.dateFacts ?? false, countedTokens = LIMITS.countedTokens, signal } = options;
-    const { encoder, runner } = this.model;
-    const { maxQuestions } = this;
-    const overflow = this.overflowOf(options);
-    const reading = { withWords, window: runner.window.tokens, countedTokens, mayCut: overflow === 'truncate' };
-    const request = await encoder.call('encode', { json, dateFacts, maxQuestions, ...reading }, signal);
-    if (overflow !== 'scan') return request;
-    const state = { ...request.state, source: { json, dateFacts } };
-    return { ...request, state };
+  /** Checks and tokenizes a request. Call it only inside `admit` or `withEncoded`. */
+  encode(json: RequestJson, options: EncodeOptions, withText = this.taught !== undefined): Promise<Request> {
+    const { dateFacts = this.dateFacts, countedTokens = LIMITS.countedTokens, signal } = options;
+    const mayCut = this.overflowOf(options) === 'truncate' || withText;
+    return this.encoder.request(json, { dateFacts, countedTokens, mayCut, withText }, signal);
   }
 
-  /** Throws what `answer` would, without running the model. */
-  checkFit(request: EncodedRequest, overflow?: Overflow): void {
-    const fit = this.fitOf({ overflow });
-    if (this.overflowOf({ overflow }) === 'scan') this.scanner.plan(request, fit);
-    else this.answerer.checkFit(request, fit);
+  /** Throws if no state could be answered with these questions, so that they fail once and not for every row. */
+  async checkQuestions(questions: string, options: DecideOptions = {}): Promise<void> {
+    checkDecideOptions(options);
+    await this.admit(() => this.checkQuestionsFit(questions, options), options.signal);
   }
 
-  /** Throws if no state could be answered with the request's questions, so that they fail once and not for every row. */
-  checkQuestions(json: string, options: DecideOptions = {}): Promise<void> {
-    return this.withEncoded(json, options, (request) => this.checkFit(request, 'truncate'));
+  /** The same, for a caller that has its place in the queue. */
+  async checkQuestionsFit(questions: string, options: DecideOptions): Promise<void> {
+    const json = { state: '""', questions };
+    checkSize(json);
+    this.answerer.plan(await this.encode(json, options), { maxTokens: this.maxTokens(options), overflow: 'truncate' });
   }
 
-  /** Runs the model, and any lessons. Call it only inside `withEncoded`, with the same `overflow`. */
-  async answer(request: EncodedRequest, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
+  /** Throws if the request cannot be answered, and runs nothing. Give it the `overflow` that `encode` was given. */
+  plan(request: Request, options: DecideOptions): Run {
     const { signal, temperature = this.info.temperature } = options;
-    const asking = { ...this.fitOf(options), temperature, signal };
-    const scan = this.scanOf(request, options);
-    const { questions, stateTokensRead, ...run } = await (scan
-      ? this.scanner.answer(request, scan, asking)
-      : this.answerer.answer(request, asking, onAnswer));
-    if (scan) for (const question of questions) onAnswer?.(question);
-
-    const { state } = request;
-    const stateTokensUsed = stateTokensRead.reduce((a, b) => Math.min(a, b), state.tokens);
-    return {
-      model: request.model,
-      questions,
-      inputTokens: run.inputTokens,
-      isInputOver: scan && state.isOver,
-      ...(await this.countOutput(request, questions, signal)),
-      stateTokens: state.tokens,
-      isStateOver: !scan && state.isOver,
-      cut: stateTokensUsed < state.tokens ? { stateTokensUsed } : undefined,
-      passes: run.passes,
-      modelMs: run.modelMs,
-      warnings: warningsOf(questions),
+    const [overflow, maxTokens] = [this.overflowOf(options), this.maxTokens(options)];
+    const scanOrFit =
+      overflow === 'scan'
+        ? planScan(this.answerer, request, maxTokens)
+        : this.answerer.plan(request, { maxTokens, overflow });
+    const isScan = typeof scanOrFit === 'function';
+    return async (onAnswer) => {
+      const running = { temperature, signal, onAnswer };
+      const { questions, modelMs, plan } = await (isScan ? scanOrFit(running) : this.runAlone(scanOrFit, running));
+      const { state } = request;
+      const stateTokensUsed = plan.stateTokensRead.reduce((a, b) => Math.min(a, b), state.tokens);
+      return {
+        model: request.model,
+        questions,
+        inputTokens: plan.inputTokens,
+        isInputOver: isScan && state.isOver,
+        ...(await this.countOutput(request, questions, signal)),
+        stateTokens: state.tokens,
+        isStateOver: !isScan && state.isOver,
+        cut: questions.some(({ isCut }) => isCut) ? { stateTokensUsed } : undefined,
+        passes: plan.passes,
+        modelMs,
+        warnings: warningsOf(questions),
+      };
     };
   }
 
   /**
-   * What teaching learns from: each request's words, embedding and raw logits, or its fault. The requests start
-   * together, so that the same ones always share the same passes and get the same last digits.
+   * What teaching learns from. It ignores taught files, and cuts a state that does not fit unless told to refuse it.
+   * The caller keeps the decider open until it ends.
    */
-  async observe(
-    jsons: readonly string[],
+  async rawLogits(
+    json: RequestJson,
     signal?: AbortSignal,
-    overflow = this.defaults.overflow,
-  ): Promise<(Observation | KevError)[]> {
-    const unlessFaulty = <Item, Result>(items: readonly (Item | KevError)[], work: (item: Item) => Promise<Result>) =>
-      Promise.all(items.map((item) => (item instanceof KevError ? item : work(item).catch(asRowFault))));
-    // A label is about a whole row, and so cannot teach which passage of a scan decides.
-    const fit = this.fitOf({ overflow: overflow === 'refuse' ? overflow : 'truncate' });
-    const requests = await unlessFaulty(jsons, async (json) => {
-      checkSize(json);
-      return this.encode(json, { signal, overflow: fit.overflow }, true);
-    });
-    const states = requests.flatMap((request) =>
-      request instanceof KevError ? [] : (request.state as StateWithWords),
-    );
-    const besideModel =
-      (await this.embedder?.embed(
-        states.map(({ text }) => text),
-        signal,
-      )) ?? [];
-    return unlessFaulty(requests, async (request): Promise<Observation> => {
-      const { words, text, isText } = request.state as StateWithWords;
-      const {
-        logits,
-        stateTokensRead,
-        embedding = besideModel[states.indexOf(request.state as StateWithWords)],
-      } = await this.queue.ask(request, fit, signal);
-      const isCut = stateTokensRead.some((read) => read < request.state.tokens);
-      return { words, text, isText, isCut, logits, embedding: embedding as Float32Array };
-    });
+    { embeds = false, overflow = 'truncate' }: { embeds?: boolean; overflow?: 'truncate' | 'refuse' } = {},
+  ): Promise<RawLogits> {
+    checkSize(json);
+    const request = await this.encode(json, { signal, overflow }, true);
+    const fit = { maxTokens: this.maxTokens({}), overflow };
+    const planned = this.answerer.plan(request, fit, { embeds, isUntaught: true });
+    const { questions, embedding } = await this.runAlone(planned, { temperature: 1, signal });
+    const [logits, isCut] = [questions.map((each) => each.logits), questions.some((each) => each.isCut)];
+    return { ...(request.state.whole as StateText), logits, isCut, embedding };
   }
 
   /** The first pass is the slow one. It takes the whole window, as the user's cap on tokens might leave it no room. */
@@ -255,13 +240,13 @@ export class Decider {
   }
 
   /** For timing: the request with a state of the same length that is in no cache. */
-  withUnseenState(request: EncodedRequest, count: number): EncodedRequest {
-    return { ...request, state: this.model.runner.unseenState?.(request.state, count) ?? request.state };
+  withUnseenState(request: Request, count: number): Request {
+    return { ...request, state: { ...request.state, ...this.model.runner.unseenState?.(request.state, count) } };
   }
 
   /** Kev generates no text, so it reports the tokens of its answers' JSON. */
   async countOutput(
-    request: EncodedRequest,
+    request: Request,
     questions: readonly AnsweredQuestion[],
     signal?: AbortSignal,
   ): Promise<Pick<Decision, 'outputTokens' | 'isOutputOver'>> {
@@ -271,25 +256,22 @@ export class Decider {
       characters as number,
     );
     const json = writeJson(answersJson(questions));
-    return { outputTokens: await this.answerCounter.countStart(json, most, signal), isOutputOver: json.length > most };
+    return { outputTokens: await this.encoder.countStart(json, most, signal), isOutputOver: json.length > most };
   }
 
-  private scanOf(request: EncodedRequest, options: DecideOptions): Scan | undefined {
-    return this.overflowOf(options) === 'scan' ? this.scanner.plan(request, this.fitOf(options)) : undefined;
+  private async runAlone(planned: Planned, options: RunOptions) {
+    const { answers, modelMs } = await this.answerer.run([planned], options);
+    return { ...(answers[0] as (typeof answers)[number]), modelMs, plan: planned.plan };
   }
 
   private overflowOf(options: DecideOptions): Overflow {
     return options.overflow ?? this.defaults.overflow ?? 'refuse';
   }
 
-  private fitOf(options: DecideOptions): FitOptions {
-    const overflow = this.overflowOf(options) === 'truncate' ? 'truncate' : 'refuse';
-    return { maxTokens: this.maxTokens(options), overflow };
-  }
-
-  private fits(request: EncodedRequest, options: DecideOptions): boolean {
+  private fits(request: Request, options: DecideOptions): boolean {
     try {
-      return !this.answerer.misfitOf(request, this.fitOf(options));
+      this.answerer.plan(request, { maxTokens: this.maxTokens(options), overflow: 'refuse' });
+      return true;
     } catch (error) {
       if (error instanceof KevError) return false;
       throw error;
@@ -299,8 +281,4 @@ export class Decider {
   private maxTokens({ maxTokens = this.defaults.maxTokens }: DecideOptions): number {
     return Math.min(this.model.runner.window.tokens, maxTokens ?? Number.POSITIVE_INFINITY);
   }
-}
-
-function checkSize(json: string): void {
-  if (Buffer.byteLength(json) > LIMITS.requestBytes) throw requestTooLarge();
 }

@@ -2,6 +2,7 @@ import { KevError } from '../core/errors.js';
 import { COMPUTE_UNITS, type DecideOptions, type LoadOptions, type TeachOptions } from '../core/options.js';
 import { quote } from '../core/wording.js';
 import { STARTER } from '../store/catalogue.js';
+import { MOST_THREADS } from '../threads/cores.js';
 
 // Checked by hand: importing zod on the main thread would delay every start.
 
@@ -22,7 +23,10 @@ const oneOf = (choices: readonly unknown[]): Rule => [
 const PATH: Rule = ['a path', (value) => typeof value === 'string' && value !== '' && !value.includes('\0')];
 const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
 export const COUNT: Rule = ['a whole number above 0', (value) => Number.isSafeInteger(value) && (value as number) > 0];
-export const THREADS: Rule = ['a whole number from 1 to 1024', (value) => COUNT[1](value) && (value as number) <= 1024];
+export const THREADS: Rule = [
+  `a whole number from 1 to ${MOST_THREADS}`,
+  (value) => COUNT[1](value) && (value as number) <= MOST_THREADS,
+];
 export const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(value) && (value as number) > 0];
 
 export const SHARE: Rule = ['a number from 0 to 1', (value) => (value as number) >= 0 && (value as number) <= 1];

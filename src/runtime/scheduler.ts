@@ -1,23 +1,42 @@
 import { abortable, aborted, onAbort, throwIfAborted } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
+import { sum } from '../core/probabilities.js';
 import { grouped } from '../core/wording.js';
 import type { Step } from '../families/family.js';
 
 export interface Executor<Work extends Step, Result> {
-  /** Steps of different requests share a pass while their tokens fit this. */
+  /** Steps of different tasks share a pass while their tokens fit this. */
   readonly batchTokens: number;
   /** One result for each step. */
   run(steps: readonly Work[]): Promise<Result[]>;
 }
 
-interface Waiting<Work, Result> {
+/** Steps that run in order. Running the last may add another. */
+export interface Task<Work, Result> {
   readonly steps: readonly Work[];
+  onResult(result: Result): void;
+}
+
+/** A request's place in line. A scan keeps one for all its calls to `run`, and so counts as one long request. */
+export interface Ticket {
+  readonly arrival: number;
+  /** About how much more it will ask for after the current call. */
+  tokensToCome: number;
+}
+
+interface Progress<Work, Result> extends Task<Work, Result> {
+  readonly job: Job<Work, Result>;
   readonly stepsPlanned: number;
   stepsDone: number;
-  tokensDone: number;
+}
+
+interface Job<Work, Result> {
+  readonly ticket: Ticket;
+  /** The unfinished ones. */
+  readonly tasks: Set<Progress<Work, Result>>;
   tokensLeft: number;
+  tokensDone: number;
   modelMs: number;
-  onResult(result: Result): void;
   resolve(modelMs: number): void;
   reject(error: unknown): void;
 }
@@ -33,8 +52,8 @@ export class Scheduler<Work extends Step, Result> {
   private readonly admitted = new Set<Promise<unknown>>();
   /** The admitted requests whose callers have not aborted. */
   private readonly awaited = new Set<Promise<unknown>>();
-  /** In order of arrival. */
-  private readonly jobs = new Set<Waiting<Work, Result>>();
+  private readonly jobs = new Set<Job<Work, Result>>();
+  private arrivals = 0;
   private working: Promise<void> | undefined;
   private favoursOldest = false;
   private isClosed = false;
@@ -71,16 +90,29 @@ export class Scheduler<Work extends Step, Result> {
     return abortable(answer, signal);
   }
 
+  newTicket(tokensToCome = 0): Ticket {
+    return { arrival: this.arrivals++, tokensToCome };
+  }
+
   /**
-   * Runs an admitted request's steps in order, and resolves with the milliseconds of the passes that they were in.
+   * Runs an admitted request's tasks side by side, and resolves with the milliseconds of the passes that they were in.
    * On abort, the steps that have not started are skipped.
    */
-  run(steps: readonly Work[], signal: AbortSignal | undefined, onResult: (result: Result) => void): Promise<number> {
+  run(tasks: readonly Task<Work, Result>[], signal?: AbortSignal, ticket = this.newTicket()): Promise<number> {
+    if (tasks.length === 0) return Promise.resolve(0);
     let stopListening: () => void;
     return new Promise<number>((resolve, reject) => {
-      const tokensLeft = steps.reduce((total, step) => total + step.tokens, 0);
-      const counts = { stepsPlanned: steps.length, stepsDone: 0, tokensDone: 0, tokensLeft };
-      const job: Waiting<Work, Result> = { steps, ...counts, modelMs: 0, onResult, resolve, reject };
+      const tokensLeft = sum(tasks.flatMap(({ steps }) => steps.map(({ tokens }) => tokens)));
+      const job: Job<Work, Result> = {
+        ticket,
+        tasks: new Set(),
+        tokensLeft,
+        tokensDone: 0,
+        modelMs: 0,
+        resolve,
+        reject,
+      };
+      for (const task of tasks) job.tasks.add({ ...task, job, stepsPlanned: task.steps.length, stepsDone: 0 });
       this.jobs.add(job);
       stopListening = onAbort(signal, () => this.fail(job, aborted(signal as AbortSignal)));
       if (this.jobs.size > 0) this.working ??= this.work();
@@ -102,54 +134,59 @@ export class Scheduler<Work extends Step, Result> {
     this.favoursOldest = false;
   }
 
-  private nextPass(): Waiting<Work, Result>[] {
-    const waiting: Waiting<Work, Result>[] = [];
+  private nextPass(): Progress<Work, Result>[] {
+    const waiting: Job<Work, Result>[] = [];
     for (const job of this.jobs) if (waiting.push(job) === LOOKAHEAD) break;
     this.favoursOldest = !this.favoursOldest;
-    if (!this.favoursOldest) waiting.sort((a, b) => a.tokensLeft - b.tokensLeft);
+    const rank = ({ ticket, tokensLeft }: Job<Work, Result>): number =>
+      this.favoursOldest ? ticket.arrival : tokensLeft + ticket.tokensToCome;
+    const pass: Progress<Work, Result>[] = [];
     let tokens = 0;
-    return waiting.filter((job, index) => {
-      tokens += nextStep(job).tokens;
-      return index === 0 || tokens <= this.executor.batchTokens;
-    });
+    for (const job of waiting.sort((a, b) => rank(a) - rank(b))) {
+      for (const task of job.tasks) {
+        tokens += nextStep(task).tokens;
+        if (pass.length > 0 && tokens > this.executor.batchTokens) return pass;
+        pass.push(task);
+      }
+    }
+    return pass;
   }
 
-  private async runPass(jobs: readonly Waiting<Work, Result>[]): Promise<void> {
+  private async runPass(tasks: readonly Progress<Work, Result>[]): Promise<void> {
     const start = performance.now();
     try {
-      const results = await this.executor.run(jobs.map(nextStep));
+      const results = await this.executor.run(tasks.map(nextStep));
       const elapsed = performance.now() - start;
-      for (const [index, job] of jobs.entries()) this.advance(job, results[index] as Result, elapsed);
+      for (const job of new Set(tasks.map((task) => task.job))) job.modelMs += elapsed;
+      for (const [index, task] of tasks.entries()) this.advance(task, results[index] as Result);
     } catch (error) {
-      const [first, second] = jobs;
-      if (first && !second) return this.fail(first, error);
+      const [first, second] = tasks;
+      if (first && !second) return this.fail(first.job, error);
       // Only the request at fault should fail, so each is tried alone.
-      for (const job of jobs) if (this.jobs.has(job)) await this.runPass([job]);
+      for (const task of tasks) if (this.jobs.has(task.job)) await this.runPass([task]);
     }
   }
 
-  private advance(job: Waiting<Work, Result>, result: Result, elapsed: number): void {
+  private advance(task: Progress<Work, Result>, result: Result): void {
+    const { job } = task;
     if (!this.jobs.has(job)) return;
-    job.onResult(result);
-    const done = nextStep(job).tokens;
-    job.tokensLeft -= done;
-    job.modelMs += elapsed;
-    if (++job.stepsDone < job.steps.length) {
-      // A request that has added a step may add more. The longer it has run, the more it is expected to have left.
-      job.tokensDone += done;
-      if (job.stepsDone >= job.stepsPlanned) job.tokensLeft = job.tokensDone + nextStep(job).tokens;
-      return;
-    }
+    task.onResult(result);
+    job.tokensLeft -= nextStep(task).tokens;
+    job.tokensDone += nextStep(task).tokens;
+    if (++task.stepsDone === task.steps.length) job.tasks.delete(task);
+    // A task that has added a step may add more. The longer it has run, the more it is expected to have left.
+    else if (task.stepsDone >= task.stepsPlanned) job.tokensLeft = job.tokensDone + nextStep(task).tokens;
+    if (job.tasks.size > 0) return;
     this.jobs.delete(job);
     job.resolve(job.modelMs);
   }
 
-  private fail(job: Waiting<Work, Result>, error: unknown): void {
+  private fail(job: Job<Work, Result>, error: unknown): void {
     this.jobs.delete(job);
     job.reject(error);
   }
 }
 
-function nextStep<Work>(job: Waiting<Work, unknown>): Work {
-  return job.steps[job.stepsDone] as Work;
+function nextStep<Work>(task: Progress<Work, unknown>): Work {
+  return task.steps[task.stepsDone] as Work;
 }

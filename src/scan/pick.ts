@@ -1,7 +1,7 @@
 import { type Passage, stateOf, widened } from '../core/passages.js';
 import type { EncodedQuestion } from '../core/request.js';
 import type { PassageReader } from './reader.js';
-import { combined, highest, logOddsOf, type Verdict, weighed } from './weigh.js';
+import { combined, highest, logOddsOf, type PassageAnswer, weighed } from './weigh.js';
 
 // For a model that embeds: it skims every sentence, then reads closely the few that bear most on each question.
 // bench/scan.mjs measures the result. The constants were chosen on other questions and texts than it uses.
@@ -18,33 +18,33 @@ const HOPELESS_DOUBT = 2.5;
 /** More of a question's text than this adds little to its embedding. */
 const TOPIC_CHARACTERS = 300;
 
-interface Skimmed extends Verdict {
+interface Skimmed extends PassageAnswer {
   readonly relevance: number;
 }
 
-type ReadClosely = (passages: readonly Passage[]) => Promise<Verdict[]>;
+type ReadClosely = (passages: readonly Passage[]) => Promise<PassageAnswer[]>;
 
-export async function pickedVerdicts(
+export async function pickedAnswers(
   reader: PassageReader,
   sentences: readonly Passage[],
   questions: readonly EncodedQuestion[],
-): Promise<Verdict[]> {
+): Promise<PassageAnswer[]> {
   const asked: { question: EncodedQuestion; topics: Float32Array[]; skimmed: Skimmed[] }[] = [];
   for (const question of questions)
     asked.push({ question, topics: await reader.embed(topicsOf(question)), skimmed: [] });
-  for await (const { embedding, verdicts } of reader.read(distinct(sentences), questions, { skims: true })) {
+  for await (const { embedding, answers } of reader.read(distinct(sentences), questions, 'skim')) {
     for (const [at, { question, topics, skimmed }] of asked.entries()) {
-      const verdict = verdicts[at] as Verdict;
+      const answer = answers[at] as PassageAnswer;
       const cosines = topics.map((topic) => dot(topic, embedding as Float32Array));
-      skimmed.push({ ...verdict, relevance: relevanceOf(question, verdict, cosines) });
+      skimmed.push({ ...answer, relevance: relevanceOf(question, answer, cosines) });
     }
   }
-  const verdicts: Verdict[] = [];
+  const answers: PassageAnswer[] = [];
   for (const { question, skimmed } of asked) {
     const judge = question.type === 'noul' ? judgeYesNo : judgeOptions;
-    verdicts.push(await judge(skimmed, (passages) => readClosely(reader, passages, question), sentences));
+    answers.push(await judge(skimmed, (passages) => readClosely(reader, passages, question), sentences));
   }
-  return verdicts;
+  return answers;
 }
 
 /** A thread quotes itself. Copies would cost time, and crowd out other sentences. */
@@ -65,20 +65,24 @@ function topicsOf({ type, instructions, options }: EncodedQuestion): string[] {
   return texts.map((text) => text.replace(/\p{Surrogate}/gu, ''));
 }
 
-function relevanceOf({ type }: EncodedQuestion, verdict: Verdict, [toQuestion = 0, ...toOptions]: number[]): number {
+function relevanceOf(
+  { type }: EncodedQuestion,
+  answer: PassageAnswer,
+  [toQuestion = 0, ...toOptions]: number[],
+): number {
   const { yesNo, options } = RELEVANCE;
   return type === 'noul'
-    ? yesNo.question * toQuestion + yesNo.logOdds * logOddsOf(verdict)
+    ? yesNo.question * toQuestion + yesNo.logOdds * logOddsOf(answer)
     : options.question * toQuestion + options.option * Math.max(...toOptions);
 }
 
-/** One verdict for each passage. They are read together, so that they share passes. */
+/** One answer for each passage. They are read together, so that they share passes. */
 async function readClosely(reader: PassageReader, passages: readonly Passage[], question: EncodedQuestion) {
-  const pieces = new Map(passages.map((passage) => [passage, [] as Verdict[]]));
-  for await (const { whole, verdicts } of reader.read([...pieces.keys()], [question])) {
-    pieces.get(whole)?.push(...verdicts);
+  const pieces = new Map(passages.map((passage) => [passage, [] as PassageAnswer[]]));
+  for await (const { whole, answers } of reader.read([...pieces.keys()], [question])) {
+    pieces.get(whole)?.push(...answers);
   }
-  return passages.map((passage) => combined(question, pieces.get(passage) as Verdict[]));
+  return passages.map((passage) => combined(question, pieces.get(passage) as PassageAnswer[]));
 }
 
 function mostRelevant(skimmed: readonly Skimmed[]): Skimmed[] {
@@ -86,21 +90,25 @@ function mostRelevant(skimmed: readonly Skimmed[]): Skimmed[] {
 }
 
 /** Alone, a sentence is easily mistaken for an answer. Among its neighbours, it is easily missed. So both count. */
-async function judgeYesNo(skimmed: readonly Skimmed[], read: ReadClosely, all: readonly Passage[]): Promise<Verdict> {
+async function judgeYesNo(
+  skimmed: readonly Skimmed[],
+  read: ReadClosely,
+  all: readonly Passage[],
+): Promise<PassageAnswer> {
   const picked = mostRelevant(skimmed);
   const [byLuck, most] = [relevanceByLuck(skimmed.length), (picked[0] as Skimmed).relevance];
   const doubtOf = ({ relevance }: Skimmed): number => DOUBT * (Math.max(0, byLuck - relevance) + most - relevance);
   const hopeful = picked.filter((sentence, at) => at === 0 || doubtOf(sentence) < HOPELESS_DOUBT);
   const readings = await read(hopeful.flatMap(({ passage }) => [passage, widened(passage, all)]));
-  const verdicts = hopeful.map((sentence, at): Verdict => {
-    const [alone, among] = readings.slice(2 * at) as [Verdict, Verdict];
+  const answers = hopeful.map((sentence, at): PassageAnswer => {
+    const [alone, among] = readings.slice(2 * at) as [PassageAnswer, PassageAnswer];
     const logOdds = (logOddsOf(alone) + logOddsOf(among)) / 2 - doubtOf(sentence);
     return { passage: (logOdds > 0 && logOddsOf(alone) < 0 ? among : alone).passage, logits: [0, logOdds] };
   });
-  return highest(verdicts, logOddsOf);
+  return highest(answers, logOddsOf);
 }
 
-async function judgeOptions(skimmed: readonly Skimmed[], read: ReadClosely): Promise<Verdict> {
+async function judgeOptions(skimmed: readonly Skimmed[], read: ReadClosely): Promise<PassageAnswer> {
   const picked = mostRelevant(skimmed);
   const reread = await read(picked.map(({ passage }) => passage));
   return weighed(

@@ -1,18 +1,14 @@
-import { allFinished, throwIfAborted } from '../core/abort.js';
 import type { AnsweredQuestion } from '../core/answers.js';
 import { KevError } from '../core/errors.js';
-import { LIMITS } from '../core/limits.js';
 import { type Passage, shortened, stateOf, wholeText } from '../core/passages.js';
-import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
-import { stateAlone } from '../embedders/embedder.js';
-import type { Answerer, Asking } from '../runtime/answerer.js';
-import { readingOnly } from '../tokenizer/encoder.js';
-import type { StateWithWords } from '../tokenizer/serve-encoder.js';
-import type { InTurn } from './turns.js';
-import { type Verdict, verdictOf } from './weigh.js';
+import type { Encoded, EncodedQuestion } from '../core/request.js';
+import type { FitOptions } from '../families/family.js';
+import type { Answerer, Planned, RunOptions } from '../runtime/answerer.js';
+import type { Ticket } from '../runtime/scheduler.js';
+import { type PassageAnswer, passageAnswer } from './weigh.js';
 
 /** About three passes. */
-const CHARACTERS_A_TURN = 2600;
+const CHARACTERS_AT_ONCE = 2600;
 /** The share of the room that a passage's pieces aim for. */
 const SPARE = 0.8;
 
@@ -20,14 +16,11 @@ interface Piece {
   /** The passage that was asked for, of which this may be only a part. */
   readonly whole: Passage;
   readonly passage: Passage;
-  readonly request: EncodedRequest;
+  readonly planned: Planned;
 }
 
-interface Reading extends Pick<Piece, 'whole'> {
-  readonly embedding: Float32Array | undefined;
-  /** For each question asked. */
-  readonly verdicts: readonly Verdict[];
-}
+/** A skim gives rough answers, and each passage's embedding. */
+type Depth = 'skim' | 'close';
 
 /** Puts the passages of one request's state to the model, and counts what that costs. */
 export class PassageReader {
@@ -35,74 +28,102 @@ export class PassageReader {
   readonly answers = new Map<string, AnsweredQuestion>();
   readonly passes: string[] = [];
   modelMs = 0;
+  private readonly ticket: Ticket;
+  /** By text, since a sentence that was skimmed may be read again closely. */
+  private readonly encoded = new Map<string, Encoded>();
 
   constructor(
     private readonly answerer: Answerer,
-    private readonly request: EncodedRequest,
-    private readonly asking: Asking,
-    private readonly inTurn: InTurn,
-  ) {}
+    private readonly request: Planned['request'],
+    private readonly maxTokens: number,
+    private readonly options: RunOptions,
+  ) {
+    this.ticket = answerer.scheduler.newTicket(request.state.tokens);
+  }
 
   /** In order. A passage that turns out too long for the model is read in pieces. */
-  async *read(passages: readonly Passage[], questions: readonly EncodedQuestion[], { skims = false } = {}) {
+  async *read(passages: readonly Passage[], questions: readonly EncodedQuestion[], depth: Depth = 'close') {
     for (const group of inGroups(passages)) {
-      const pieces = await this.piecesOf(group, questions);
-      yield* await this.inTurn(() => {
-        throwIfAborted(this.asking.signal);
-        return this.readTogether(pieces, skims);
-      });
+      const pieces = await this.piecesOf(group, questions, depth);
+      const all = pieces.map(({ planned }) => planned);
+      const { answers, modelMs } = await this.answerer.run(all, { ...this.options, ticket: this.ticket });
+      this.modelMs += modelMs;
+      for (const [at, { questions: answered, embedding }] of answers.entries()) {
+        const { whole, passage, planned } = pieces[at] as Piece;
+        this.passes.push(...(planned.plan.passes ?? []));
+        for (const answer of answered) this.answers.set(answer.id, answer);
+        yield {
+          whole,
+          embedding,
+          answers: answered.map((each): PassageAnswer => passageAnswer(passage, each.probabilities)),
+        };
+      }
     }
   }
 
   /** For a model that embeds. */
   async embed(texts: readonly string[]): Promise<Float32Array[]> {
     const embeddings: Float32Array[] = [];
-    for await (const { embedding } of this.read(texts.map(wholeText), [])) embeddings.push(embedding as Float32Array);
+    for await (const { embedding } of this.read(texts.map(wholeText), [], 'skim')) {
+      embeddings.push(embedding as Float32Array);
+    }
     return embeddings;
   }
 
-  private async readTogether(pieces: readonly Piece[], skims: boolean): Promise<Reading[]> {
-    const asking = { ...this.asking, skims };
-    const runs = await allFinished(pieces.map(({ request }) => this.answerer.answer(request, asking)));
-    // They share passes, which each of them counts.
-    this.modelMs += Math.max(...runs.map(({ modelMs }) => modelMs));
-    return runs.map(({ questions, embedding, passes = [] }, at) => {
-      const { whole, passage } = pieces[at] as Piece;
-      this.passes.push(...passes);
-      for (const answer of questions) this.answers.set(answer.id, answer);
-      const verdicts = questions.map(({ probabilities }) => verdictOf(passage, probabilities));
-      return { whole, embedding, verdicts };
-    });
+  private async piecesOf(
+    passages: readonly Passage[],
+    questions: readonly EncodedQuestion[],
+    depth: Depth,
+    whole?: Passage,
+  ): Promise<Piece[]> {
+    await this.encode(passages.map(stateOf));
+    const fit: FitOptions = { maxTokens: this.maxTokens, overflow: 'refuse', skims: depth === 'skim' };
+    const pieces: Piece[] = [];
+    for (const passage of passages) {
+      const state = this.stateFor(stateOf(passage));
+      const planned = unlessTooLong(() =>
+        this.answerer.plan({ ...this.request, questions, state }, fit, { embeds: depth === 'skim' }),
+      );
+      if (!(planned instanceof KevError)) {
+        pieces.push({ whole: whole ?? passage, passage, planned });
+        continue;
+      }
+      const shorter = shortened(passage, (SPARE * (planned.details.max_state_tokens as number)) / state.tokens);
+      if (!shorter) throw noRoom(planned);
+      pieces.push(...(await this.piecesOf(shorter, questions, depth, whole ?? passage)));
+    }
+    return pieces;
   }
 
-  private async piecesOf(passages: readonly Passage[], questions: readonly EncodedQuestion[], whole?: Passage) {
-    return (await Promise.all(passages.map((passage) => this.fitted(passage, questions, whole ?? passage)))).flat();
+  private async encode(wanted: readonly string[]): Promise<void> {
+    const { encoder, runner } = this.answerer.model;
+    const texts = [...new Set(wanted)].filter((text) => !this.encoded.has(text));
+    if (texts.length === 0) return;
+    const states = await encoder.call('encodePassages', { texts, window: runner.window.tokens }, this.options.signal);
+    for (const [at, text] of texts.entries()) this.encoded.set(text, states[at] as Encoded);
   }
 
-  private async fitted(passage: Passage, questions: readonly EncodedQuestion[], whole: Passage): Promise<Piece[]> {
-    const { encoder, runner, lessons } = this.answerer.queue.model;
-    const withWords = questions.some((question) => lessons?.match(question));
-    const call = {
-      ...readingOnly(runner.window.tokens),
-      countedTokens: LIMITS.countedTokens,
-      json: stateAlone(stateOf(passage)),
-      withWords,
-    };
-    const { state } = await encoder.call('encode', call, this.asking.signal);
-    // What is said of the state is said of all of it.
-    const { warning, isText } = this.request.state as StateWithWords;
-    const request = { ...this.request, questions, state: { ...state, warning, isText } };
-    const misfit = this.answerer.misfitOf(request, this.asking);
-    if (!misfit) return [{ whole, passage, request }];
-    const shorter = shortened(passage, (SPARE * (misfit.details.max_state_tokens as number)) / state.tokens);
-    if (!shorter) throw noRoom(misfit);
-    return this.piecesOf(shorter, questions, whole);
+  /** One sentence is too little to judge a language by, so the whole state's warning stands for its passages. */
+  private stateFor(text: string): Planned['request']['state'] {
+    const { warning, isUnreadable, whole } = this.request.state;
+    const encoded = this.encoded.get(text) as Encoded;
+    return { ...encoded, warning, isUnreadable, characters: text.length, whole: whole && { ...whole, text } };
   }
 }
 
-export function noRoom(misfit: KevError | undefined): KevError {
+/** Returns the refusal of a state that is too long, and throws any other fault. */
+export function unlessTooLong(plan: () => Planned): Planned | KevError {
+  try {
+    return plan();
+  } catch (error) {
+    if (error instanceof KevError && error.code === 'state_too_long') return error;
+    throw error;
+  }
+}
+
+export function noRoom(refusal: KevError | undefined): KevError {
   const message = 'the longest question leaves a scan too little room for a passage; shorten it, or allow more tokens';
-  return new KevError('state_too_long', message, { details: misfit?.details ?? {} });
+  return new KevError('state_too_long', message, { details: refusal?.details ?? {} });
 }
 
 function* inGroups(passages: readonly Passage[]): Generator<Passage[]> {
@@ -110,7 +131,7 @@ function* inGroups(passages: readonly Passage[]): Generator<Passage[]> {
   for (const passage of passages) {
     group.push(passage);
     characters += stateOf(passage).length;
-    if (characters < CHARACTERS_A_TURN) continue;
+    if (characters < CHARACTERS_AT_ONCE) continue;
     yield group;
     [group, characters] = [[], 0];
   }

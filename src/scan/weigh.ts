@@ -5,7 +5,7 @@ import type { RenderedQuestion } from '../core/request.js';
 // How the answers of many passages become one.
 
 /** One question's answer for one passage, as logits whose softmax is its probabilities. */
-export interface Verdict {
+export interface PassageAnswer {
   readonly passage: Passage;
   readonly logits: readonly number[];
 }
@@ -13,46 +13,46 @@ export interface Verdict {
 /** Under this, a probability's logarithm would not be finite. */
 const LEAST_PROBABILITY = 1e-30;
 
-export function verdictOf(passage: Passage, probabilities: readonly number[]): Verdict {
+export function passageAnswer(passage: Passage, probabilities: readonly number[]): PassageAnswer {
   return { passage, logits: probabilities.map((probability) => Math.log(Math.max(probability, LEAST_PROBABILITY))) };
 }
 
-export const logOddsOf = ({ logits: [no = 0, yes = 0] }: Verdict): number => yes - no;
+export const logOddsOf = ({ logits: [no = 0, yes = 0] }: PassageAnswer): number => yes - no;
 
 export function highest<Item>(items: readonly Item[], scoreOf: (item: Item) => number): Item {
   return items.reduce((best, item) => (scoreOf(item) > scoreOf(best) ? item : best));
 }
 
 /** With nothing to tell which passages matter but their own answers. */
-export function combined({ type }: RenderedQuestion, verdicts: readonly Verdict[]): Verdict {
-  return type === 'noul' ? anyYes(verdicts) : weighed(verdicts, verdicts.map(sureness));
+export function combined({ type }: RenderedQuestion, answers: readonly PassageAnswer[]): PassageAnswer {
+  return type === 'noul' ? anyYes(answers) : weighed(answers, answers.map(sureness));
 }
 
 /**
  * Whether some passage says yes. The chances of yes that the noes leave add up to the yeses that luck alone would bring,
  * so the best passage's odds are divided by that. A longer text then needs a surer yes.
  */
-function anyYes(verdicts: readonly Verdict[]): Verdict {
-  const best = highest(verdicts, logOddsOf);
-  const noes = verdicts.filter((verdict) => verdict !== best && logOddsOf(verdict) < 0);
+function anyYes(answers: readonly PassageAnswer[]): PassageAnswer {
+  const best = highest(answers, logOddsOf);
+  const noes = answers.filter((answer) => answer !== best && logOddsOf(answer) < 0);
   const byLuck = sum(noes.map(({ logits }) => softmax(logits)[1] as number));
   return { passage: best.passage, logits: [0, logOddsOf(best) - Math.log1p(byLuck)] };
 }
 
 /** The weighted mean of the passages' probabilities, with the passage that gave most to the winner. */
-export function weighed(verdicts: readonly Verdict[], logWeights: readonly number[]): Verdict {
+export function weighed(answers: readonly PassageAnswer[], logWeights: readonly number[]): PassageAnswer {
   const most = highest(logWeights, (each) => each);
-  const shares = verdicts.map(({ logits }, at) =>
+  const shares = answers.map(({ logits }, at) =>
     softmax(logits).map((probability) => probability * Math.exp((logWeights[at] as number) - most)),
   );
   const totals = shares.reduce((a, b) => a.map((share, option) => share + (b[option] as number)));
   const winner = argmax(totals);
-  const { passage } = verdicts[shares.indexOf(highest(shares, (each) => each[winner] as number))] as Verdict;
-  return verdictOf(passage, totals);
+  const { passage } = answers[shares.indexOf(highest(shares, (each) => each[winner] as number))] as PassageAnswer;
+  return passageAnswer(passage, totals);
 }
 
 /** A passage that has nothing to say of a question leaves the model unsure, so sure passages count for more. */
-function sureness({ logits }: Verdict): number {
+function sureness({ logits }: PassageAnswer): number {
   const probabilities = softmax(logits);
   const gain = sum(probabilities.map((each) => (each > 0 ? each * Math.log(each * probabilities.length) : 0)));
   return 2 * Math.log(Math.max(gain, LEAST_PROBABILITY));

@@ -5,7 +5,6 @@ import { FEWEST_ROWS } from '../core/labels.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { quote } from '../core/wording.js';
-import type { Observation } from '../runtime/decider.js';
 import { WorkerClient } from '../threads/client.js';
 import type { Row as LabelledRow } from './cross-validation.js';
 import type { Learned } from './learn.js';
@@ -16,7 +15,7 @@ import type { LearningWorker } from './worker.js';
 export interface Course {
   readonly question: RenderedQuestion;
   readonly written: JsonValue;
-  readonly rows: (LabelledRow & Pick<Observation, 'isText' | 'isCut'>)[];
+  readonly rows: (LabelledRow & { readonly isText: boolean; readonly isCut: boolean })[];
 }
 
 /** Why a question's labels are not enough to learn from, if they are not. */

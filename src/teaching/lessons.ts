@@ -1,5 +1,4 @@
 import { createReadStream } from 'node:fs';
-import type { AnsweredQuestion } from '../core/answers.js';
 import { decodeText } from '../core/decode-text.js';
 import { KevError, unreadable } from '../core/errors.js';
 import { TAUGHT_FILE_BYTES } from '../core/limits.js';
@@ -8,30 +7,21 @@ import { softmax } from '../core/probabilities.js';
 import { round4 } from '../core/python-numbers.js';
 import { parseQuestionSet } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
+import type { TaughtAnswers, TaughtMatch } from '../core/taught.js';
 import { quote } from '../core/wording.js';
 import { readAtMost } from '../files/user-files.js';
 import type { ModelIdentity } from '../store/calibration.js';
-import { applyLesson, type Features } from './lesson.js';
+import { inTurns } from '../threads/turns.js';
+import { applyLesson } from './lesson.js';
 import { invalidTaughtFile, meaningOf, readTaughtFile, type TaughtFile, type TaughtLesson } from './taught-file.js';
+import { findWords } from './words.js';
 
 type OpenFile = TaughtFile & { readonly path: string; readonly checksum: string };
-
-/** How one asked question is answered from a taught file. */
-export interface Match {
-  readonly usesModel: boolean;
-  readonly isTaught: boolean;
-  warningFor(state: { readonly isText: boolean }): string | undefined;
-  /** `logits` are the model's raw ones, if it is used. */
-  answer(
-    text: Omit<Features, 'logits'>,
-    logits?: readonly number[],
-  ): Pick<AnsweredQuestion, 'logits' | 'probabilities' | 'isTaught' | 'needsReview'>;
-}
 
 const thresholdOf = ({ lesson }: TaughtLesson): number | null | undefined => (lesson ? lesson.threshold : null);
 
 /** The lessons of all the taught files that a model was loaded with. */
-export class Lessons {
+export class Lessons implements TaughtAnswers {
   private readonly byMeaning = new Map<string, TaughtLesson & { readonly file: OpenFile }>();
   private readonly ids = new Set<string>();
 
@@ -80,7 +70,7 @@ export class Lessons {
     return `question ${quote(unmatched.id)} differs from the taught one of that name, so the model answered it untaught; use the taught wording, or teach again`;
   }
 
-  match(asked: RenderedQuestion): Match | undefined {
+  match(asked: RenderedQuestion): TaughtMatch | undefined {
     const found = this.byMeaning.get(meaningOf(asked));
     if (!found) return undefined;
     const { question, lesson, isTaught, file } = found;
@@ -89,15 +79,14 @@ export class Lessons {
     return {
       usesModel: lesson?.usesModel ?? true,
       isTaught,
-      warningFor({ isText }) {
-        if (file.states !== (isText ? 'fields' : 'text')) return undefined;
-        const remedy = isText ? 'give the same fields' : 'give the text alone, as with --column';
-        return `the state is ${isText ? 'a text' : 'not a text'}, unlike the rows that were taught; ${remedy}`;
-      },
-      answer(text, raw) {
+      hasThreshold: thresholdOf(found) !== undefined,
+      usesMinilm: lesson !== undefined,
+      readsWholeText: false,
+      async answer({ text, fields, embedding, logits: raw }, signal) {
+        const words = await inTurns(findWords(text), signal);
         const modelLogits = raw && moved(raw, asked, question).map((logit) => logit / file.temperature);
         const { logits: taught, isUnfamiliar } = lesson
-          ? applyLesson(lesson, { ...text, logits: modelLogits })
+          ? applyLesson(lesson, { words, embedding: embedding as Float32Array, logits: modelLogits })
           : { logits: modelLogits as number[], isUnfamiliar: true };
         const logits = moved(taught, question, asked);
         const probabilities = softmax(logits);
@@ -106,12 +95,18 @@ export class Lessons {
         return {
           logits,
           probabilities,
-          isTaught,
-          needsReview: threshold === undefined ? undefined : isUnsure || isUnfamiliar,
+          needsReview: threshold !== undefined && (isUnsure || isUnfamiliar),
+          warning: formWarning(file, fields === undefined),
         };
       },
     };
   }
+}
+
+function formWarning(file: TaughtFile, isText: boolean): string | undefined {
+  if (file.states !== (isText ? 'fields' : 'text')) return undefined;
+  const remedy = isText ? 'give the same fields' : 'give the text alone, as with --column';
+  return `the state is ${isText ? 'a text' : 'not a text'}, unlike the rows that were taught; ${remedy}`;
 }
 
 async function readText(path: string): Promise<{ json: string; path: string }> {

@@ -1,17 +1,19 @@
 import { createHash } from 'node:crypto';
-import { KevError } from '../core/errors.js';
+import { asRowFault, KevError } from '../core/errors.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
 import { writeJson } from '../core/json/write.js';
 import { limitExceeded } from '../core/limits.js';
 import type { Overflow, TaughtQuestion, TeachOptions } from '../core/options.js';
-import { type QuestionSet, requestJson } from '../core/question-set.js';
+import { type QuestionSet, requestParts } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { grouped, quote } from '../core/wording.js';
 import type { Decider } from '../runtime/decider.js';
 import { CHARACTERS_IN_FLIGHT, inOrder, weightOf } from '../runtime/in-order.js';
+import { inTurns } from '../threads/turns.js';
 import { MOST_ROWS } from './learn.js';
 import { type Course, learnCourses, onThread } from './learn-courses.js';
 import { meaningOf } from './taught-file.js';
+import { findWords } from './words.js';
 
 /** Enough to fill the model's passes. */
 const EXAMPLES_AT_ONCE = 64;
@@ -120,30 +122,33 @@ async function readExamples(
   const coursesOf = ({ labels }: LabelledState): Course[] =>
     labels.map(({ question }) => courses.get(question.id) as Course);
   const requests = examples.map((example) =>
-    requestJson(
+    requestParts(
       example.state,
       writeJson(new Map(coursesOf(example).map(({ question, written }) => [question.id, written]))),
     ),
   );
   // A model may cache a question. Asked alone first, it is in no example's pass, whether it was cached or not.
   for (const { question, written } of new Set(examples.flatMap(coursesOf).filter(({ rows }) => rows.length === 0))) {
-    await decider.observe([requestJson('', writeJson(new Map([[question.id, written]])))], signal);
+    await decider.rawLogits(requestParts('', writeJson(new Map([[question.id, written]]))), signal).catch(asRowFault);
   }
-  for (const [index, seen] of (await decider.observe(requests, signal, overflow)).entries()) {
+  const how = { embeds: true, overflow: overflow === 'refuse' ? overflow : 'truncate' } as const;
+  const outcomes = await Promise.all(requests.map((each) => decider.rawLogits(each, signal, how).catch(asRowFault)));
+  for (const [index, seen] of outcomes.entries()) {
     const example = examples[index] as LabelledState;
     example.onRead(seen instanceof KevError ? seen : undefined);
     if (seen instanceof KevError) continue;
+    const words = await inTurns(findWords(seen.text), signal);
     // Copies often differ in case and spacing alone.
     const group = createHash('sha256').update(seen.text.toLowerCase().replace(/\s+/g, ' ').trim()).digest('base64');
     for (const [at, { rows }] of coursesOf(example).entries()) {
       const logits = (seen.logits[at] as number[]).map((logit) => logit / decider.info.temperature);
       rows.push({
-        words: seen.words,
-        embedding: seen.embedding,
+        words,
+        embedding: seen.embedding as Float32Array,
         logits,
         label: example.labels[at]?.label as number,
         group,
-        isText: seen.isText,
+        isText: seen.fields === undefined,
         isCut: seen.isCut,
       });
     }

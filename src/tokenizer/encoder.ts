@@ -1,6 +1,6 @@
 import { SupervisedWorker } from '../threads/supervised.js';
 import { startLeanWorker } from '../threads/transport.js';
-import type { EncodeCall, EncoderWorker, RequestText } from './serve-encoder.js';
+import type { EncoderWorker, RequestText } from './serve-encoder.js';
 
 /** Parses, checks and tokenizes requests on a thread of its own. */
 export type Encoder = SupervisedWorker<EncoderWorker>;
@@ -9,11 +9,6 @@ export type Encoder = SupervisedWorker<EncoderWorker>;
 export interface EncoderScript {
   readonly script: URL;
   readonly options: unknown;
-}
-
-/** For a request whose counts nobody sees. */
-export function readingOnly(window: number): Omit<EncodeCall, 'json'> {
-  return { dateFacts: false, window, countedTokens: 0, mayCut: true };
 }
 
 export function openEncoder(

@@ -1,56 +1,32 @@
-import { DATE_FACTS, dateFactsOf } from '../core/date-facts.js';
+import { DATE_FACTS, dateFactsOf, withDateFacts } from '../core/date-facts.js';
 import { parseJson } from '../core/json/parse.js';
-import { checkQuestionLimit } from '../core/limits.js';
+import type { JsonValue } from '../core/json/value.js';
+import { checkQuestionLimit, LIMITS } from '../core/limits.js';
 import { type Passage, sentencesOf, wholeText } from '../core/passages.js';
+import { Renderer } from '../core/render.js';
 import {
   type Encoded,
+  type EncodedQuestion,
   type EncodedRequest,
-  type RenderedRequest,
+  type RenderedQuestion,
   readRequest,
-  renderRequest,
+  renderQuestion,
+  renderState,
 } from '../core/request.js';
-import { type CheckedRequest, checkRequest } from '../core/request-schema.js';
-import type { Words } from '../teaching/words.js';
+import {
+  type CheckedQuestion,
+  type CheckedQuestions,
+  checkQuestions,
+  checkRequest,
+  checkState,
+} from '../core/request-schema.js';
+import type { StateText } from '../core/taught.js';
 import { serve } from '../threads/serve.js';
-import { firstTurn, inTurns, nextTurn } from '../threads/turns.js';
+import { firstTurn, nextTurn } from '../threads/turns.js';
 import { Allowance } from './allowance.js';
 import type { Tokenizer } from './tokenizer.js';
 
-export interface RequestText {
-  readonly json: string;
-  readonly dateFacts: boolean;
-  /** Adds to the state what taught questions read of it. */
-  readonly withWords?: boolean;
-}
-
-export interface EncodeCall extends RequestText {
-  /** The model's, in tokens. */
-  readonly window: number;
-  /** How far texts that overflow it are counted, together. */
-  readonly countedTokens: number;
-  readonly mayCut: boolean;
-  readonly maxQuestions?: number | undefined;
-}
-
-/** How much of a request can matter. */
-export interface Reading {
-  readonly allowance: Allowance;
-  /** Otherwise a state that overflows the window is refused, and never read. */
-  readonly mayCut: boolean;
-  /** The rendered state has them, and the source's does not. */
-  readonly dateFacts: boolean;
-}
-
-export interface StateWithWords extends Encoded {
-  /** Of the whole state. */
-  readonly words: Words;
-  /** More of the rendered state's start than its embedding reads. */
-  readonly text: string;
-  /** It came as a string, and not as fields. */
-  readonly isText: boolean;
-}
-
-const EMBEDDED_CHARACTERS = 16_384;
+// The worker that parses, checks and tokenizes requests. Each family gives it an `Encoding`.
 
 /** What a model's files say about it. */
 export interface ModelFacts {
@@ -61,18 +37,48 @@ export interface ModelFacts {
   readonly graphTemperature: number;
 }
 
-/** How a family turns a request into tokens. */
+/** How much of a state is worth encoding. */
+export interface StateLimits {
+  readonly allowance: Allowance;
+  /** Otherwise the model is never given a state that overflows its window. */
+  readonly mayCut: boolean;
+}
+
+/** How a family turns texts into tokens. `value` and `source` are the JSON, for a family that words it in its own way. */
 export interface Encoding {
   readonly facts: ModelFacts;
   /** The one that counts the tokens of answers. */
-  readonly tokenizer: Pick<Tokenizer, 'tokenize' | 'splitsWordsAndDigits'>;
-  /** `source` has the JSON values, for a family that words them in its own way. */
-  encode(
-    request: RenderedRequest,
+  readonly tokenizer: Pick<Tokenizer, 'tokenize'>;
+  encodeState(state: { text: string; value: JsonValue }, limits: StateLimits, signal: AbortSignal): Promise<Encoded>;
+  encodeQuestion(
+    question: RenderedQuestion,
+    allowance: Allowance,
     signal: AbortSignal,
-    source: CheckedRequest,
-    reading: Reading,
-  ): Promise<EncodedRequest>;
+    source: CheckedQuestion,
+  ): Promise<Encoded>;
+}
+
+/** A JSON object with a request's `state`, its `questions`, or both. */
+export interface RequestText {
+  readonly json: string;
+  readonly dateFacts: boolean;
+}
+
+export interface EncodeCall extends RequestText {
+  /** The model's, in tokens. */
+  readonly window: number;
+  /** How far texts that overflow it are counted, together. */
+  readonly countedTokens: number;
+  readonly mayCut: boolean;
+  readonly maxQuestions?: number | undefined;
+  /** Also returns the state's text, for taught questions. */
+  readonly withText?: boolean;
+}
+
+export interface EncodedState extends Encoded {
+  /** Of the whole state, as rendered. */
+  readonly characters: number;
+  readonly whole?: StateText | undefined;
 }
 
 type LoadEncoding = (options: never, cacheDir: string | undefined) => Promise<Encoding>;
@@ -85,37 +91,73 @@ interface LoadCall {
 
 function methodsWith(loadEncoding: LoadEncoding) {
   let encoding: Encoding;
+
+  /** The steps of one call. Its state and questions share the limits on rendering and counting. */
+  async function begin(call: EncodeCall, signal: AbortSignal) {
+    await firstTurn(signal, call.json.length);
+    const parsed = parseJson(call.json);
+    const asked = parsed instanceof Map && parsed.get('questions');
+    if (asked instanceof Map && call.maxQuestions) checkQuestionLimit(asked.size, call.maxQuestions);
+    await nextTurn(signal);
+    const [renderer, allowance] = [new Renderer(), new Allowance(call.window, call.countedTokens)];
+
+    async function encodeState(given: JsonValue): Promise<EncodedState> {
+      const value = call.dateFacts ? withDateFacts(given) : given;
+      const text = renderState(value, renderer);
+      await nextTurn(signal);
+      const encoded = await encoding.encodeState({ text, value }, { allowance, mayCut: call.mayCut }, signal);
+      const fields = typeof given === 'string' ? undefined : given instanceof Map ? [...given.keys()] : [];
+      return { ...encoded, characters: text.length, whole: call.withText ? { text, fields } : undefined };
+    }
+
+    async function encodeQuestions({ questions, warnings }: CheckedQuestions): Promise<EncodedQuestion[]> {
+      const encoded: EncodedQuestion[] = [];
+      for (const [id, source] of questions) {
+        const question = renderQuestion(id, source, warnings.get(id), renderer);
+        await nextTurn(signal);
+        encoded.push({ ...question, prompt: await encoding.encodeQuestion(question, allowance, signal, source) });
+      }
+      return encoded;
+    }
+
+    return { parsed, encodeState, encodeQuestions };
+  }
+
   return {
     /** `firstRequest` is checked before anything slow, so that a one-shot call fails fast on a bad request. */
-    async load({ options, firstRequest, cacheDir }: LoadCall) {
+    async load({ options, firstRequest, cacheDir }: LoadCall): Promise<ModelFacts> {
       if (firstRequest) readRequest(firstRequest.json, firstRequest);
       encoding = await loadEncoding(options as never, cacheDir);
-      return { ...encoding.facts, splitsWordsAndDigits: encoding.tokenizer.splitsWordsAndDigits };
+      return encoding.facts;
     },
-    async encode(request: EncodeCall, signal: AbortSignal): Promise<EncodedRequest> {
-      await firstTurn(signal, request.json.length);
-      const parsed = parseJson(request.json);
-      const asked = parsed instanceof Map && parsed.get('questions');
-      if (asked instanceof Map && request.maxQuestions) checkQuestionLimit(asked.size, request.maxQuestions);
-      await nextTurn(signal);
-      const source = checkRequest(parsed);
-      await nextTurn(signal);
-      const rendered = renderRequest(source, request);
-      await nextTurn(signal);
-      const { window, countedTokens, mayCut, dateFacts } = request;
-      const reading = { allowance: new Allowance(window, countedTokens), mayCut, dateFacts };
-      const encoded = await encoding.encode(rendered, signal, source, reading);
-      const counted = { ...encoded.state, characters: rendered.state.length };
-      if (!request.withWords) return { ...encoded, state: counted };
-      const words = await inTurns((await import('../teaching/words.js')).findWords(rendered.state), signal);
-      const text = rendered.state.slice(0, EMBEDDED_CHARACTERS).replace(/\p{Surrogate}$/u, '');
-      const state: StateWithWords = { ...counted, words, text, isText: typeof source.state === 'string' };
-      return { ...encoded, state };
+    async encodeRequest(call: EncodeCall, signal: AbortSignal): Promise<EncodedRequest<EncodedState>> {
+      const { parsed, encodeState, encodeQuestions } = await begin(call, signal);
+      const request = checkRequest(parsed);
+      const state = await encodeState(request.state);
+      return { model: request.model, state, questions: await encodeQuestions(request) };
+    },
+    async encodeState(call: EncodeCall, signal: AbortSignal): Promise<EncodedState> {
+      const { parsed, encodeState } = await begin(call, signal);
+      return encodeState(checkState(parsed));
+    },
+    async encodeQuestions(call: EncodeCall, signal: AbortSignal): Promise<EncodedQuestion[]> {
+      const { parsed, encodeQuestions } = await begin(call, signal);
+      return encodeQuestions(checkQuestions(parsed));
+    },
+    /** For a scan: texts that have been checked and rendered already. */
+    async encodePassages({ texts, window }: { texts: readonly string[]; window: number }, signal: AbortSignal) {
+      await firstTurn(signal, texts.join('').length);
+      const states: Encoded[] = [];
+      for (const text of texts) {
+        const limits = { allowance: new Allowance(window, LIMITS.countedTokens), mayCut: false };
+        states.push(await encoding.encodeState({ text, value: text }, limits, signal));
+      }
+      return states;
     },
     /** The sentences of a request's state, for a scan. There is always one. */
     async split({ json, dateFacts, size }: RequestText & { size: number }, signal: AbortSignal): Promise<Passage[]> {
       await firstTurn(signal, json.length);
-      const { state } = checkRequest(parseJson(json));
+      const state = checkState(parseJson(json));
       const sentences: Passage[] = [];
       for (const sentence of sentencesOf(state, size)) {
         sentences.push(sentence);
@@ -125,11 +167,9 @@ function methodsWith(loadEncoding: LoadEncoding) {
       if (dateFacts) sentences.push(...sentencesOf(dateFactsOf(state), size, DATE_FACTS));
       return sentences.length > 0 ? sentences : [wholeText('')];
     },
-    async countEach(texts: readonly string[], signal: AbortSignal): Promise<number[]> {
-      await firstTurn(signal, texts.join('').length);
-      const counts: number[] = [];
-      for (const text of texts) counts.push((await encoding.tokenizer.tokenize(text, signal)).length);
-      return counts;
+    async count(text: string, signal: AbortSignal): Promise<number> {
+      await firstTurn(signal, text.length);
+      return (await encoding.tokenizer.tokenize(text, signal)).length;
     },
     unload: (_: undefined): void => undefined,
   };

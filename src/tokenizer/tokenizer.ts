@@ -14,11 +14,8 @@ type AddedToken = { readonly id: number; readonly content: string };
 /** A longer slice has few words, so a search for known ones would be wasted. */
 const SEARCHED_CHARACTERS = 32_768;
 const WORDS_PROBE = 'Is it "paid", or so, 12 (not)? 漢字。é _x';
-const DIGITS_PROBE = ' 0123456789.100';
 
 export class Tokenizer {
-  /** Whether a text's count of tokens is the sum of its words', whichever digits they hold. */
-  readonly splitsWordsAndDigits: boolean;
   private readonly remembered = new WordMemo<readonly number[]>();
   private readonly splitsIntoWords: boolean;
 
@@ -30,7 +27,6 @@ export class Tokenizer {
     // It holds for Qwen's and BERT's kinds, but not for one that marks the start of a text.
     const byWord = WORDS_PROBE.split(WORD_START).flatMap((word) => this.encode(word));
     this.splitsIntoWords = String(byWord) === String(this.encode(WORDS_PROBE));
-    this.splitsWordsAndDigits = this.splitsIntoWords && this.encode(DIGITS_PROBE).length === DIGITS_PROBE.length;
   }
 
   /**

@@ -15,7 +15,7 @@ function setUp({ batchTokens = 0, capacity = 100 } = {}) {
     scheduler.admit(async () => {
       const results = [];
       const steps = Array.from({ length: count }, (_, index) => ({ name: `${name}${index}`, tokens: 10 }));
-      await scheduler.run(steps, signal, (result) => results.push(result));
+      await scheduler.run([{ steps, onResult: (result) => results.push(result) }], signal);
       return results;
     }, signal);
   return { scheduler, passes, submit };
@@ -86,4 +86,19 @@ test('close drains admitted work and refuses more', async () => {
   await closing;
   expect(passes).toEqual(['a0', 'a1', 'a2']);
   expect(await admitted).toHaveLength(3);
+});
+
+test('of many scans the oldest ends early, and a short request waits for none of them', async () => {
+  const { scheduler, passes, submit } = setUp();
+  const scan = async (name) => {
+    const ticket = scheduler.newTicket(1000);
+    for (let group = 0; group < 5; group++) {
+      const passage = () => ({ steps: [{ name, tokens: 10 }], onResult: () => undefined });
+      await scheduler.run([passage(), passage(), passage(), passage()], undefined, ticket);
+    }
+  };
+  await Promise.all([...[...'abcdefghij'].map(scan), submit('short', 8)]);
+  // In a plain rotation, the first would end after 164 of the 208 passes.
+  expect(passes.lastIndexOf('a')).toBeLessThan(50);
+  expect(passes.indexOf('short7')).toBeLessThan(17);
 });

@@ -1,10 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as pause } from 'node:timers/promises';
 import { parse } from 'csv-parse/sync';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Kev } from '../../dist/index.js';
-import { Turns } from '../../dist/scan/turns.js';
 import { combined } from '../../dist/scan/weigh.js';
 import { runCli } from '../support/cli.js';
 import { FIXTURES, scratchDir, twinModelDir } from '../support/fixtures.js';
@@ -122,29 +120,6 @@ test('yeses by luck do not grow with the number of passages, and a sure yes surv
   // The best passage alone would say yes to 10%, 63% and 100% of these texts.
   for (const count of [10, 100, 1000]) expect(shareOfYeses(count)).toBeLessThan(0.05);
   expect(shareOfYeses(100, [3])).toBe(1);
-});
-
-test('scans take one turn at a time, the oldest ends early, and a short one does not wait for long ones', async () => {
-  const turns = new Turns();
-  let [running, taken] = [0, 0];
-  const scan = async (length) => {
-    const inTurn = turns.forNewScan();
-    for (let turn = 0; turn < length; turn++) {
-      await inTurn(async () => {
-        expect(++running).toBe(1);
-        await pause();
-        running--;
-        taken++;
-      });
-    }
-    return taken;
-  };
-  const ends = await Promise.all([...Array(10).fill(20), 1].map(scan));
-  // In a plain rotation, the first would end after 192 of the 201 turns.
-  expect(ends[0]).toBeLessThan(45);
-  expect(ends.at(-1)).toBeLessThan(25);
-  await expect(turns.forNewScan()(() => Promise.reject(new Error('failed')))).rejects.toThrow('failed');
-  expect(await scan(1)).toBe(202);
 });
 
 describe('the server', () => {

@@ -22,7 +22,11 @@ export async function expectReference(decider, cases) {
 export async function expectEmbeddings(decider) {
   const stored = readJsonLines(join(STARTER_DIR, 'embeddings.jsonl'));
   const questions = { q: { type: 'score', criteria: ['a'] } };
-  const seen = await decider.observe(stored.map(({ text }) => JSON.stringify({ state: text, questions })));
+  const seen = await Promise.all(
+    stored.map(({ text }) =>
+      decider.rawLogits(JSON.stringify({ state: text, questions }), undefined, { embeds: true }),
+    ),
+  );
   expect(seen.length).toBeGreaterThan(2);
   for (const [index, { embedding }] of stored.entries()) {
     expect(embedding.reduce((dot, value, at) => dot + value * seen[index].embedding[at], 0)).toBeCloseTo(1, 2);

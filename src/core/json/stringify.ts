@@ -1,5 +1,6 @@
 import { KevError } from '../errors.js';
 import { LIMITS, tooDeep, tooManyValues } from '../limits.js';
+import type { RequestJson } from '../request.js';
 import { type FieldPath, fieldName } from '../wording.js';
 
 /**
@@ -45,6 +46,19 @@ export function stringifyRequest(request: unknown): string {
   }
 
   return write(request);
+}
+
+/** The same in parts, for a request that has a state, questions and nothing else. */
+export function stringifyParts(request: { readonly state?: unknown; readonly questions?: unknown }): RequestJson {
+  const { state, questions } = request ?? {};
+  if (state === undefined || questions === undefined || Object.keys(request).length !== 2) {
+    return stringifyRequest(request);
+  }
+  // Each is written under its name, which errors give as the start of a path.
+  return {
+    state: stringifyRequest({ state }).slice('{"state":'.length, -1),
+    questions: stringifyRequest({ questions }).slice('{"questions":'.length, -1),
+  };
 }
 
 function entriesOf(value: object, path: FieldPath): [string, unknown][] {

@@ -41,3 +41,7 @@ function asciiString(text: string): string {
   }
   return ASCII.decode(bytes.subarray(0, size));
 }
+
+export function wholeRequest({ state, questions }: { readonly state: string; readonly questions: string }): string {
+  return `{"state":${state},"questions":${questions}}`;
+}

@@ -1,6 +1,7 @@
 import { type ErrorDetails, KevError } from '../../core/errors.js';
-import type { Encoded, EncodedQuestion, EncodedRequest, RenderedRequest } from '../../core/request.js';
+import type { Encoded, EncodedRequest, RenderedQuestion } from '../../core/request.js';
 import type { Allowance } from '../../tokenizer/allowance.js';
+import type { StateLimits } from '../../tokenizer/serve-encoder.js';
 import type { Tokenizer } from '../../tokenizer/tokenizer.js';
 
 // Kev's encoding: a row is the state and then one question, with a special token before each part.
@@ -53,38 +54,31 @@ export function fittedRows({ questions }: DelimitedRequest, stateTokensRead: rea
   return questions.map(({ prompt }, index) => ({ stateTokens: stateTokensRead[index] as number, branch: prompt }));
 }
 
-export async function encodeRequest(
-  request: RenderedRequest,
-  tokenizer: Tokenizer,
-  delimiters: Delimiters<number>,
-  allowance: Allowance,
-  signal?: AbortSignal,
-): Promise<DelimitedRequest> {
-  const append = async (ids: number[], delimiter: number, text: string): Promise<number[]> => {
-    ids.push(delimiter);
-    const room = allowance.most - ids.length;
+export function delimitedEncoding(tokenizer: Tokenizer, delimiters: Delimiters<number>) {
+  async function append(ids: number[], delimiter: number, text: string, { most }: Allowance, signal?: AbortSignal) {
+    const room = most - ids.push(delimiter);
     if (room >= 0) for (const id of await tokenizer.tokenize(withoutSpecialTokens(text), signal, room)) ids.push(id);
     return ids;
-  };
-
-  const stateIds = await append([], delimiters.state, request.state);
-  const read = Int32Array.from(stateIds.slice(0, allowance.window));
-  const state = { ...allowance.spend(stateIds.length, 'state'), ids: read, padId: delimiters.pad };
-  const questions: EncodedQuestion<Branch & Encoded>[] = [];
-  for (const question of request.questions) {
-    const ids = await append([], delimiters.question, question.instructions);
-    const optionEnds: number[] = [];
-    for (const option of question.options) {
-      await append(ids, delimiters.option_open, option);
-      optionEnds.push(ids.push(delimiters.option_close) - 1);
-    }
-    ids.push(delimiters.decide);
-    questions.push({
-      ...question,
-      prompt: { ...allowance.spend(ids.length, 'question'), ids: Int32Array.from(ids), optionEnds },
-    });
   }
-  return { model: request.model, state, questions };
+
+  return {
+    tokenizer,
+    async encodeState({ text }: { text: string }, { allowance }: StateLimits, signal?: AbortSignal) {
+      const ids = await append([], delimiters.state, text, allowance, signal);
+      const read = Int32Array.from(ids.slice(0, allowance.window));
+      return { ...allowance.spend(ids.length, 'state'), ids: read, padId: delimiters.pad } satisfies DelimitedState;
+    },
+    async encodeQuestion(question: RenderedQuestion, allowance: Allowance, signal?: AbortSignal) {
+      const ids = await append([], delimiters.question, question.instructions, allowance, signal);
+      const optionEnds: number[] = [];
+      for (const option of question.options) {
+        await append(ids, delimiters.option_open, option, allowance, signal);
+        optionEnds.push(ids.push(delimiters.option_close) - 1);
+      }
+      ids.push(delimiters.decide);
+      return { ...allowance.spend(ids.length, 'question'), ids: Int32Array.from(ids), optionEnds };
+    },
+  };
 }
 
 export function delimiterIds(tokenizer: Tokenizer, tokens: Delimiters<string>): Delimiters<number> {

@@ -10,6 +10,5 @@ export interface EncoderOptions {
 
 serveEncoding(async ({ modelDir, settings }: EncoderOptions, cacheDir) => {
   const facts = await readModelConfig(modelDir, settings.temperature);
-  const encoding = await ChatEncoding.load(modelDir, settings.codes, cacheDir);
-  return { facts, tokenizer: encoding.tokenizer, encode: (...call) => encoding.encode(...call) };
+  return ChatEncoding.load(modelDir, settings.codes, facts, cacheDir);
 });

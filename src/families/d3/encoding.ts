@@ -1,7 +1,8 @@
-import { withDateFacts } from '../../core/date-facts.js';
-import type { Encoded, EncodedQuestion, EncodedRequest, RenderedRequest } from '../../core/request.js';
-import type { CheckedQuestion, CheckedRequest, RequestIssue } from '../../core/request-schema.js';
-import type { Reading } from '../../tokenizer/serve-encoder.js';
+import type { JsonValue } from '../../core/json/value.js';
+import type { Encoded, EncodedRequest, RenderedQuestion } from '../../core/request.js';
+import type { CheckedQuestion, RequestIssue } from '../../core/request-schema.js';
+import type { Allowance } from '../../tokenizer/allowance.js';
+import type { Encoding, ModelFacts, StateLimits } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { delimiterMissing, withoutSpecialTokens } from '../common/delimited.js';
 import { AFTER_STATE, BEFORE_STATE, CLOSING, OPENING, questionText, stateText, TEMPLATE_TOKENS } from './prompt.js';
@@ -20,7 +21,7 @@ export interface ChatState extends Encoded {
 export interface ChatPrompt extends Encoded {
   /** What follows the state in a row. Its last token is the one that decides. */
   readonly ids: Int32Array;
-  /** The plan refuses it, since a request may be encoded only for its state. */
+  /** Why d3 cannot take it. The plan refuses it, so that its tokens can still be counted. */
   readonly issue: RequestIssue | undefined;
 }
 
@@ -42,23 +43,29 @@ const WORD_END = /(?<=[\p{L}\p{N}])(?=[\s\p{P}])/u;
 const CHARACTERS_A_TOKEN = 16;
 
 /** Turns requests into the tokens of d3's prompt. */
-export class ChatEncoding {
+export class ChatEncoding implements Encoding {
   private readonly opening: readonly number[];
   private readonly ending: readonly number[];
   private readonly closing: readonly number[];
   /** The first character of any added token. */
   private readonly addedStart: RegExp;
 
-  static async load(folder: string, codes: readonly string[], cacheDir?: string): Promise<ChatEncoding> {
+  static async load(
+    folder: string,
+    codes: readonly string[],
+    facts: ModelFacts,
+    cacheDir?: string,
+  ): Promise<ChatEncoding> {
     const tokenizer = await Tokenizer.load(folder, 'bare', cacheDir, { pre_tokenizer: PRE_TOKENIZER });
     const token = TEMPLATE_TOKENS.find((each) => !tokenizer.added.some(({ content }) => content === each));
     if (token) throw delimiterMissing(tokenizer, `${token} token`, 'chat', { token });
-    return new ChatEncoding(tokenizer, codes);
+    return new ChatEncoding(tokenizer, codes, facts);
   }
 
   private constructor(
     readonly tokenizer: Tokenizer,
     private readonly codes: readonly string[],
+    readonly facts: ModelFacts,
   ) {
     this.opening = tokenizer.encode(OPENING);
     this.ending = tokenizer.encode(AFTER_STATE);
@@ -67,31 +74,24 @@ export class ChatEncoding {
     this.addedStart = new RegExp(`(?=${added.join('|')}).`, 'gu');
   }
 
-  async encode(
-    request: RenderedRequest,
+  async encodeQuestion(
+    { id }: RenderedQuestion,
+    allowance: Allowance,
     signal: AbortSignal,
-    source: CheckedRequest,
-    reading: Reading,
-  ): Promise<ChatRequest> {
-    const { allowance, dateFacts } = reading;
-    const state = await this.state(stateText(dateFacts ? withDateFacts(source.state) : source.state), reading, signal);
-    const questions: EncodedQuestion<ChatPrompt>[] = [];
-    for (const question of request.questions) {
-      const { text, issue } = questionText(
-        question.id,
-        source.questions.get(question.id) as CheckedQuestion,
-        this.codes,
-      );
-      const ids = (await this.tokenizer.tokenize(this.defused(text), signal, allowance.most)).concat(this.closing);
-      const count = allowance.spend(this.opening.length + ids.length, 'question');
-      questions.push({ ...question, prompt: { ...count, ids: Int32Array.from(ids), issue } });
-    }
-    return { model: request.model, state, questions };
+    source: CheckedQuestion,
+  ): Promise<ChatPrompt> {
+    const { text, issue } = questionText(id, source, this.codes);
+    const ids = (await this.tokenizer.tokenize(this.defused(text), signal, allowance.most)).concat(this.closing);
+    return { ...allowance.spend(this.opening.length + ids.length, 'question'), ids: Int32Array.from(ids), issue };
   }
 
-  private async state(shown: string, { allowance, mayCut }: Reading, signal: AbortSignal): Promise<ChatState> {
+  async encodeState(
+    { value }: { value: JsonValue },
+    { allowance, mayCut }: StateLimits,
+    signal: AbortSignal,
+  ): Promise<ChatState> {
     const { opening, ending } = this;
-    const text = BEFORE_STATE + this.defused(shown);
+    const text = BEFORE_STATE + this.defused(stateText(value));
     const found = await this.tokenizer.tokenize(text + AFTER_STATE, signal, allowance.most);
     const ids = Int32Array.from(found.slice(0, allowance.window));
     const wordEnds = mayCut ? await this.wordEnds(text, ids, signal) : [];

@@ -1,6 +1,6 @@
 import { serveEncoding } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
-import { checkDelimiterIds, encodeRequest } from '../common/delimited.js';
+import { checkDelimiterIds, delimitedEncoding } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
 import type { Settings } from './settings.js';
 
@@ -9,9 +9,5 @@ serveEncoding(async ({ modelDir, settings }: { modelDir: string; settings: Setti
   const tokenizer = await Tokenizer.load(modelDir, 'transformers', cacheDir);
   const ids = settings.delimiterIds;
   checkDelimiterIds(tokenizer, ids);
-  return {
-    facts,
-    tokenizer,
-    encode: (request, signal, _source, { allowance }) => encodeRequest(request, tokenizer, ids, allowance, signal),
-  };
+  return { facts, ...delimitedEncoding(tokenizer, ids) };
 });

@@ -1,7 +1,7 @@
-import type { EncodedQuestion, RenderedQuestion } from '../../core/request.js';
+import type { RenderedQuestion } from '../../core/request.js';
 import { quote } from '../../core/wording.js';
 import type { Allowance, Count } from '../../tokenizer/allowance.js';
-import { type Reading, serveEncoding } from '../../tokenizer/serve-encoder.js';
+import { type StateLimits, serveEncoding } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { withoutSpecialTokens } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
@@ -30,9 +30,9 @@ serveEncoding(
       topics.tokenize(withoutSpecialTokens(text), signal, most);
 
     async function encodeState(
-      text: string,
+      { text }: { text: string },
+      { allowance, mayCut }: StateLimits,
       signal: AbortSignal,
-      { allowance, mayCut }: Reading,
     ): Promise<StarterState> {
       const ids = await topicTokens(text, signal, allowance.most);
       const count = allowance.spend(ids.length + 1, 'state');
@@ -64,8 +64,8 @@ serveEncoding(
 
     async function encodeQuestion(
       question: RenderedQuestion,
-      signal: AbortSignal,
       allowance: Allowance,
+      signal: AbortSignal,
     ): Promise<StarterPrompt> {
       const texts: number[][] = [];
       const counts: Count[] = [];
@@ -111,18 +111,7 @@ serveEncoding(
       }
     }
 
-    return {
-      facts,
-      tokenizer: topics,
-      async encode({ model, state: text, questions }, signal, _source, reading) {
-        const state = await encodeState(text, signal, reading);
-        const encoded: EncodedQuestion[] = [];
-        for (const question of questions) {
-          encoded.push({ ...question, prompt: await encodeQuestion(question, signal, reading.allowance) });
-        }
-        return { model, state, questions: encoded };
-      },
-    };
+    return { facts, tokenizer: topics, encodeState, encodeQuestion };
   },
 );
 

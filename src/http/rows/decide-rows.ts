@@ -2,11 +2,9 @@ import { throwIfAborted } from '../../core/abort.js';
 import { KevError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { sum } from '../../core/probabilities.js';
-import { requestJson } from '../../core/question-set.js';
-import type { EncodedRequest } from '../../core/request.js';
 import type { Decision } from '../../core/response.js';
 import { warningsOf, withWarnings } from '../../core/warnings.js';
-import { NO_QUESTIONS } from '../../embedders/embedder.js';
+import type { Run } from '../../runtime/decider.js';
 import { type Failure, failureOf, httpError } from '../failure.js';
 import { HTTP_LIMITS } from '../limits.js';
 import type { ServedModel } from '../served-model.js';
@@ -38,35 +36,32 @@ export function decideRows(
   const sharers = characters > HTTP_LIMITS.countedRowsCharacters ? rows.length : 1;
   const countedTokens = Math.floor(LIMITS.countedTokens / sharers);
 
-  return model.withEncoded(requestJson('', config.questions?.json ?? NO_QUESTIONS), { signal }, async (shared) => {
-    if (config.questions) model.decider.checkFit(shared, 'truncate');
+  const { decider, overflow } = model;
+  async function plan(row: CallRow): Promise<Run | Failure> {
+    if ('failure' in row) return row.failure;
+    const questions = (row.questions ?? config.questions)?.json as string;
+    const request = await decider.encode({ state: row.state, questions }, { signal, countedTokens, overflow });
+    return model.plan({ ...request, model: askedModel ?? request.model }, { signal, temperature: config.temperature });
+  }
 
-    // Questions that all rows share are tokenized once.
-    async function encode(row: CallRow): Promise<EncodedRequest | Failure> {
-      if ('failure' in row) return row.failure;
-      const json = `{"state":${row.state},"questions":${row.questions?.json ?? NO_QUESTIONS}}`;
-      const own = await model.decider.encode(json, { signal, countedTokens, overflow: model.overflow });
-      const request = row.questions ? own : { ...shared, state: own.state };
-      model.checkFit(request);
-      return askedModel === undefined ? request : { ...request, model: askedModel };
-    }
-
-    const requests = await inLanes(rows, async (row, index) => settle(await encode(row).catch(failureOf), index));
-    const options = { signal, temperature: config.temperature };
-    return inLanes(requests, async (request, index) => {
-      if (isFailure(request)) return request;
-      const outcome = settle(await model.answer(request, options).catch(failureOf), index);
+  async function decide(): Promise<Outcome[]> {
+    if (config.questions) await decider.checkQuestionsFit(config.questions.json, { signal });
+    const runs = await inLanes(rows, async (row, index) => settle(await plan(row).catch(failureOf), index));
+    return inLanes(runs, async (run, index) => {
+      if (isFailure(run)) return run;
+      const outcome = settle(await run().catch(failureOf), index);
       if (isFailure(outcome)) return outcome;
       const { rendered = [] } = (rows[index] as StateRow).questions ?? config.questions ?? {};
       return withWarnings(outcome, warningsOf([config, ...rendered]));
     });
-  });
+  }
+  return decider.admit(decide, signal);
 }
 
 /** Throws if a set's questions leave the model no room for a state. */
 export async function checkSetFits(model: ServedModel, name: string, questionsJson: string): Promise<void> {
   try {
-    await model.decider.checkQuestions(requestJson('', questionsJson));
+    await model.decider.checkQuestions(questionsJson);
   } catch (error) {
     const { code, message, details } = failureOf(error);
     throw new KevError(code, `in the question set ${name}, ${message}`, { details });

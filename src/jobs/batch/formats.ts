@@ -105,7 +105,7 @@ export function tableFormat(options: TableOptions): OutputFormat {
 }
 
 function answerCells(question: AnsweredQuestion, hasEvidence: boolean): string[] {
-  const { type, keys, probabilities, needsReview, evidence } = question;
+  const { type, keys, probabilities, needsReview, hasThreshold, evidence } = question;
   const answer = answerJson(question);
   const top = argmax(probabilities);
   const textOf = (value: JsonValue | undefined): string => (value instanceof JsonNumber ? value.text : '');
@@ -114,7 +114,7 @@ function answerCells(question: AnsweredQuestion, hasEvidence: boolean): string[]
     keys[top] as string,
     floatText(round4(probabilities[top] as number)),
     ...fields,
-    ...(needsReview === undefined ? [] : [needsReview ? 'true' : '']),
+    ...(hasThreshold ? [needsReview ? 'true' : ''] : []),
     ...(hasEvidence ? [evidence?.text ?? ''] : []),
   ];
 }

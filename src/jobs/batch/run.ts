@@ -1,6 +1,6 @@
 import { asRowFault, KevError } from '../../core/errors.js';
 import { writeJson } from '../../core/json/write.js';
-import { type QuestionSet, requestJson } from '../../core/question-set.js';
+import { type QuestionSet, requestParts } from '../../core/question-set.js';
 import type { Decision } from '../../core/response.js';
 import type { InputRow } from '../../formats/row.js';
 import type { Decider } from '../../runtime/decider.js';
@@ -31,7 +31,7 @@ export function batchRecords(
         "the row asks other questions than the set, which the table's columns come from; write JSON Lines";
       return new KevError('invalid_request', message);
     }
-    return decider.decide(request?.json ?? requestJson(state, questionsJson), { signal }).catch(asRowFault);
+    return decider.decide(request?.json ?? requestParts(state, questionsJson), { signal }).catch(asRowFault);
   }
 
   return inOrder(rows, async (row, signal) => {

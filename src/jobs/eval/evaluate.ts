@@ -94,13 +94,14 @@ export async function evaluate(
     const { logits, probabilities, isCut } = answer;
     if (isCut) counts.truncated++;
     // Temperature plays no part in an answer from a taught file.
-    if (options.fits && logits.length > 1 && !answer.isTaught && answer.needsReview === undefined)
+    if (options.fits && logits.length > 1 && !answer.isTaught && !answer.hasThreshold)
       samples.push({ logits, label, stateKey });
     const key = question.keys[label] as string;
     if (finding.name !== undefined) names.set(key, (names.get(key) ?? new Set<string>()).add(finding.name));
     const [top, probability] = [argmax(probabilities), round4(Math.max(...probabilities))];
+    const isUnsure = !answer.hasThreshold && probability < (options.threshold ?? 0);
     const needsReview =
-      answer.needsReview ?? (options.threshold === undefined ? undefined : probability < options.threshold);
+      answer.hasThreshold || options.threshold !== undefined ? answer.needsReview || isUnsure : undefined;
     tally.isTaught = answer.isTaught;
     tally.predictions.push({ keys: question.keys, label, probabilities, needsReview });
     if (top === label || !options.keepsMistakes) return;
@@ -124,7 +125,7 @@ export async function evaluate(
   }
   scales.finish();
   checkScored([...tallies.values()], problems[0]);
-  if (options.fits && samples.length === 0 && decider.lessons) {
+  if (options.fits && samples.length === 0 && decider.taught) {
     throw new KevError(
       'invalid_option',
       'taught answers are calibrated already, so --fit has nothing to fit; leave it out',

@@ -3,7 +3,7 @@ import type { AnsweredQuestion } from '../../core/answers.js';
 import { asRowFault, KevError } from '../../core/errors.js';
 import type { JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
-import { requestJson } from '../../core/question-set.js';
+import { requestParts } from '../../core/question-set.js';
 import type { InputRow } from '../../formats/row.js';
 import { type Labelled, type LabelReading, readLabels, type Unusable } from '../../formats/row-labels.js';
 import type { Decider } from '../../runtime/decider.js';
@@ -40,7 +40,7 @@ export function observeRows(
 
     const questions = new Map(labelled.map(({ question: { id } }) => [id, read.questions.get(id) as JsonValue]));
     try {
-      const { questions: answers, warnings } = await decider.decide(requestJson(state, writeJson(questions)), {
+      const { questions: answers, warnings } = await decider.decide(requestParts(state, writeJson(questions)), {
         signal,
       });
       const scored = labelled.map(

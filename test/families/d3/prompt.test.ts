@@ -3,8 +3,9 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
+import { withDateFacts } from '../../../dist/core/date-facts.js';
 import { parseJson } from '../../../dist/core/json/parse.js';
-import { renderRequest } from '../../../dist/core/request.js';
+import { readRequest } from '../../../dist/core/request.js';
 import { checkRequest } from '../../../dist/core/request-schema.js';
 import { ChatEncoding } from '../../../dist/families/d3/encoding.js';
 import { fitRows, idsOf, lengthOf } from '../../../dist/families/d3/rows.js';
@@ -25,8 +26,13 @@ beforeAll(async () => {
 
 async function rowsOf(json, { maxTokens = WINDOW, dateFacts = false, encoding = twin } = {}) {
   const source = checkRequest(parseJson(json));
-  const reading = { allowance: new Allowance(WINDOW, 32_768), mayCut: true, dateFacts };
-  const request = await encoding.encode(renderRequest(source, reading), new AbortController().signal, source, reading);
+  const [allowance, { signal }] = [new Allowance(WINDOW, 32_768), new AbortController()];
+  const value = dateFacts ? withDateFacts(source.state) : source.state;
+  const request = { state: await encoding.encodeState({ value }, { allowance, mayCut: true }, signal), questions: [] };
+  for (const question of readRequest(json, { dateFacts }).questions) {
+    const prompt = await encoding.encodeQuestion(question, allowance, signal, source.questions.get(question.id));
+    request.questions.push({ ...question, prompt });
+  }
   const { rows } = fitRows(request, { maxTokens, overflow: 'truncate' }, 255);
   return rows.map((row) => [...idsOf(row, lengthOf(row), -1)]);
 }

@@ -2,7 +2,12 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { answersJson } from '../../../dist/core/answers.js';
 import { writeJson } from '../../../dist/core/json/write.js';
 import { readRequest } from '../../../dist/core/request.js';
-import { delimiterIds, encodeRequest, fittedRows, KEV_DELIMITERS } from '../../../dist/families/common/delimited.js';
+import {
+  delimitedEncoding,
+  delimiterIds,
+  fittedRows,
+  KEV_DELIMITERS,
+} from '../../../dist/families/common/delimited.js';
 import { fitRequest } from '../../../dist/families/common/fit.js';
 import { rowTensors } from '../../../dist/families/kev/tensors.js';
 import { Allowance } from '../../../dist/tokenizer/allowance.js';
@@ -47,12 +52,12 @@ describe("matches Kev's Python", () => {
       })),
     });
 
-    const request = await encodeRequest(
-      rendered,
-      tokenizer,
-      delimiterIds(tokenizer, KEV_DELIMITERS),
-      new Allowance(8192, 0),
-    );
+    const encoding = delimitedEncoding(tokenizer, delimiterIds(tokenizer, KEV_DELIMITERS));
+    const allowance = new Allowance(8192, 0);
+    const request = { state: await encoding.encodeState({ text: rendered.state }, { allowance }), questions: [] };
+    for (const question of rendered.questions) {
+      request.questions.push({ ...question, prompt: await encoding.encodeQuestion(question, allowance) });
+    }
     const packed = { ids: [...request.state.ids], decide_indexes: [], option_indexes: [] };
     for (const { prompt: branch } of request.questions) {
       packed.option_indexes.push(branch.optionEnds.map((end) => packed.ids.length + end));

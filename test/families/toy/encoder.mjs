@@ -8,14 +8,14 @@ serveEncoding(async (alphabetPath) => {
   const tokenize = (text) => [...text].map((letter) => alphabet.indexOf(letter)).filter((id) => id >= 0);
   return {
     facts: { temperature: 4, graphTemperature: 2 },
-    tokenizer: { tokenize, splitsWordsAndDigits: false },
-    async encode({ model, questions }, _signal, source) {
-      const ids = tokenize(writeJson(source.state));
-      const encoded = questions.map((question) => {
-        const options = question.options.map(tokenize);
-        return { ...question, prompt: { tokens: options.flat().length, options } };
-      });
-      return { model, state: { tokens: ids.length, ids }, questions: encoded };
+    tokenizer: { tokenize },
+    async encodeState({ value }) {
+      const ids = tokenize(writeJson(value));
+      return { tokens: ids.length, ids };
+    },
+    async encodeQuestion(question) {
+      const options = question.options.map(tokenize);
+      return { tokens: options.flat().length, options };
     },
   };
 });

@@ -1,5 +1,5 @@
 import { asRowFault, KevError } from '../../../core/errors.js';
-import { writeJson } from '../../../core/json/write.js';
+import { wholeRequest, writeJson } from '../../../core/json/write.js';
 import { grouped } from '../../../core/wording.js';
 import { notice } from '../../../loading/notice.js';
 import { openStdout, reportFailure, type Write } from '../../output.js';
@@ -41,13 +41,13 @@ export class Inquiry {
 
   /** Fails now if no state could be answered. */
   async check(): Promise<void> {
-    await (await this.open()).answerer.check(this.requestFor('""'));
+    await (await this.open()).answerer.check(this.questionsJson);
   }
 
   /** Gives a state's own fault, and throws any that the other states would share. */
   async answer(state: string, signal: AbortSignal): Promise<Result | KevError> {
-    const request = this.requestFor(state);
-    const { answerer } = await this.open(this.hasOneState ? request : undefined);
+    const request = { state, questions: this.questionsJson };
+    const { answerer } = await this.open(this.hasOneState ? wholeRequest(request) : undefined);
     const outcome = await answerer.answer(request, signal).catch(asRowFault);
     if (outcome instanceof KevError) {
       if (/^questions?\b/.test(outcome.message)) throw outcome;
@@ -92,10 +92,6 @@ export class Inquiry {
     if (this.faults > FAULTS_SHOWN) notice(`${grouped(this.faults - FAULTS_SHOWN)} more could not be answered`);
     if (this.cuts > 1) notice(`warning: ${grouped(this.cuts)} were truncated in all`);
     await (await this.opening?.catch(() => undefined))?.answerer.close();
-  }
-
-  private requestFor(state: string): string {
-    return `{"state":${state},"questions":${this.questionsJson}}`;
   }
 
   /** At the first need, so that a mistyped path costs no download. */

@@ -16,14 +16,14 @@ export async function load(asked: Asked, flags: ModelFlags, notify: Notify, only
     onNotice: (message: string) => message === STARTER_NOTICE || notify(message),
   };
   const decider = await Decider.load(options, onlyRequest);
-  const { lessons, info } = decider;
-  if (lessons && !renderQuestions(asked.questions).some((question) => lessons.match(question))) {
+  const { taught, info } = decider;
+  if (taught && !renderQuestions(asked.questions).some((question) => taught.match(question))) {
     notify(
       'warning: no question here was taught in these words, so the model answers untaught; use the taught wording',
     );
   }
   return {
-    check: (request) => decider.checkQuestions(request),
+    check: (questions) => decider.checkQuestions(questions),
     async answer(request, signal) {
       const decision = await decider.decide(request, { signal });
       return readResult(writeJson(resultJson(decision, info.served_by)));

@@ -1,4 +1,5 @@
 import { ERROR_CODES, KevError } from '../../../core/errors.js';
+import { wholeRequest } from '../../../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../../../core/limits.js';
 import { quote } from '../../../core/wording.js';
 import { Connection, type Reply } from './connection.js';
@@ -37,7 +38,8 @@ export async function connect(server: string, asked: Asked, flags: SharedFlags, 
 
   return {
     check: async () => bodyOf(await connection.send('/v1/models')),
-    async answer(request, signal) {
+    async answer(parts, signal) {
+      const request = wholeRequest(parts);
       if (Buffer.byteLength(request) > LIMITS.requestBytes) throw requestTooLarge();
       const result = parsed(bodyOf(await connection.send(route, request, signal)), readResult);
       if (!result || !answersAll(result, asked)) throw notKev('replied with no answers');

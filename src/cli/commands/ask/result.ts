@@ -1,3 +1,5 @@
+import type { RequestParts } from '../../../core/request.js';
+
 // What a model in this process and a server both give. docs/requests.md describes it.
 
 export type Answer = {
@@ -25,9 +27,9 @@ export interface Result {
 }
 
 export interface Answerer {
-  /** Throws if requests like this one would all fail. */
-  check(request: string): Promise<unknown>;
-  answer(request: string, signal: AbortSignal): Promise<Result>;
+  /** Throws if no state could be answered with these questions. */
+  check(questionsJson: string): Promise<unknown>;
+  answer(request: RequestParts, signal: AbortSignal): Promise<Result>;
   close(): Promise<void> | void;
 }
 

@@ -137,7 +137,7 @@ function outputFormat(
   return tableFormat({
     header: input.header,
     questions: set.rendered,
-    reviewed: set.rendered.filter((question) => decider?.lessons?.hasThreshold(question)),
+    reviewed: set.rendered.filter((question) => decider?.taught?.hasThreshold(question)),
     hasEvidence: flags.overflow === 'scan',
     delimiter: name === 'csv' ? ',' : '\t',
     hasMark,
@@ -178,7 +178,7 @@ async function identityOf(
       '--max-tokens': info.max_tokens,
       '--overflow': flags.overflow ?? 'truncate',
       '--date-facts': flags.dateFacts,
-      '--taught': decider.lessons?.files.map(({ checksum }) => checksum.slice(0, 16)),
+      '--taught': decider.taught?.files.map(({ checksum }) => checksum.slice(0, 16)),
     },
   };
 }

@@ -2,7 +2,7 @@ import { attempt, KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { readLabel } from '../../../core/labels.js';
 import type { LoadOptions } from '../../../core/options.js';
-import { type QuestionSet, requestJson } from '../../../core/question-set.js';
+import type { QuestionSet } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
 import { claimOutputs, type Output, type OutputFile } from '../../../files/outputs.js';
 import { type Input, openInput } from '../../../formats/open-input.js';
@@ -99,7 +99,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
       taught,
       onNotice,
     });
-    if (set) await decider.checkQuestions(requestJson('', writeJson(set.questions)));
+    if (set) await decider.checkQuestions(writeJson(set.questions));
     return { decider, write, model: choice.model ?? modelFlags.model };
   }
   try {

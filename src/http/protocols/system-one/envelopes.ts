@@ -4,7 +4,12 @@ import { ignoredFields, requestWarnings } from '../../../core/ignored-fields.js'
 import { parseJson } from '../../../core/json/parse.js';
 import { JsonNumber, type JsonObject } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
-import { type CheckedRequest, checkRequest, invalidRequest, type RequestIssue } from '../../../core/request-schema.js';
+import {
+  type CheckedQuestions,
+  checkRequest,
+  invalidRequest,
+  type RequestIssue,
+} from '../../../core/request-schema.js';
 import { fewWarnings } from '../../../core/warnings.js';
 import { type FieldPath, grouped, quote } from '../../../core/wording.js';
 import { HTTP_LIMITS } from '../../limits.js';
@@ -84,7 +89,7 @@ export function readPermutation(text: string): Permutation {
   };
 }
 
-function checkWrapped(request: JsonObject): CheckedRequest {
+function checkWrapped(request: JsonObject): CheckedQuestions {
   try {
     return checkRequest(request);
   } catch (error) {

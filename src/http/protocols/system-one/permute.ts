@@ -23,7 +23,7 @@ export function permute(
     while (passes.length < runs) {
       const order = passes.length === 0 ? undefined : random.shuffled([...options.keys()]).map((at) => options[at]);
       const { questions } = order ? await model.decider.encode(`${opening}${order.join()}}}}}`, { signal }) : request;
-      passes.push(await model.answer({ ...request, questions }, { signal }));
+      passes.push(await model.plan({ ...request, questions }, { signal })());
     }
     const body = permutationBody(question.keys, passes);
     if (model.overflow === 'truncate') {

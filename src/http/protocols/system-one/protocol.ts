@@ -3,12 +3,12 @@ import { answerJson } from '../../../core/answers.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { DEFAULT_MODEL } from '../../../core/options.js';
-import type { EncodedRequest } from '../../../core/request.js';
 import { invalidRequest } from '../../../core/request-schema.js';
 import { type Decision, merged } from '../../../core/response.js';
 import { anyWarnings } from '../../../core/warnings.js';
 import { quote } from '../../../core/wording.js';
 import type { OnAnswer } from '../../../runtime/answerer.js';
+import type { Request } from '../../../runtime/request-encoder.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
@@ -54,12 +54,10 @@ function decisionReply(decision: Decision, model: ServedModel): Reply {
 
 async function separate(exchange: Exchange): Promise<Reply> {
   const { model, signal } = exchange;
-  async function inPasses(request: EncodedRequest): Promise<Decision> {
-    model.checkFit(request);
+  async function inPasses(request: Request): Promise<Decision> {
+    const runs = request.questions.map((question) => model.plan({ ...request, questions: [question] }, { signal }));
     const passes: Decision[] = [];
-    for (const question of request.questions) {
-      passes.push(await model.answer({ ...request, questions: [question] }, { signal }));
-    }
+    for (const run of runs) passes.push(await run());
     const decision = merged(passes);
     return { ...decision, ...(await model.decider.countOutput(request, decision.questions, signal)) };
   }

@@ -3,7 +3,8 @@ import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
 import { KevError } from '../core/errors.js';
 import { quote } from '../core/wording.js';
-import { THREADS } from '../runtime/options.js';
+
+export const MOST_THREADS = 1024;
 
 const CGROUPS = '/sys/fs/cgroup';
 
@@ -11,9 +12,12 @@ const CGROUPS = '/sys/fs/cgroup';
 export function threadCount(given: number | undefined): number {
   const text = process.env.KEV_THREADS?.trim();
   if (given !== undefined || !text) return given ?? usableCores();
-  const [wanted, accepts] = THREADS;
-  if (accepts(Number(text))) return Number(text);
-  throw new KevError('invalid_option', `KEV_THREADS is ${quote(text)}; set it to ${wanted}`);
+  const count = Number(text);
+  if (Number.isInteger(count) && count >= 1 && count <= MOST_THREADS) return count;
+  throw new KevError(
+    'invalid_option',
+    `KEV_THREADS is ${quote(text)}; set it to a whole number from 1 to ${MOST_THREADS}`,
+  );
 }
 
 /** Node 20 reports the host's cores inside a container, where threads beyond the quota only make each other wait. */

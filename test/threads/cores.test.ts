@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { Kev } from '../../dist/index.js';
-import { threadCount, usableCores } from '../../dist/loading/cores.js';
 import { WorkerClient } from '../../dist/threads/client.js';
+import { threadCount, usableCores } from '../../dist/threads/cores.js';
 import { twinModelDir } from '../support/fixtures.js';
 
 afterEach(() => void vi.unstubAllEnvs());
