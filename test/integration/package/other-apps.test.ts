@@ -4,12 +4,12 @@ import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { mustRun } from '../../native/support/tools.js';
 import { runNode } from '../../support/cli.js';
-import { ROOT, scratchDir, twinModelDir } from '../../support/fixtures.js';
+import { scratchDir, twinModelDir } from '../../support/fixtures.js';
 import { freePort } from '../../support/http.js';
 import { filesOf, REPO, startHub } from '../../support/mock-hub.js';
 import { blockOf, listening, REQUEST, teamFrom } from './guest-support.js';
 import { write } from './packaged-app.js';
-import { newShell } from './support.js';
+import { newShell, packedTarball } from './support.js';
 
 const SLOW = 900_000;
 const EXAMPLE = blockOf('README.md', "import { Kev } from 'kev-serve';");
@@ -17,9 +17,7 @@ const shell = newShell();
 let tarball: string;
 
 beforeAll(async () => {
-  const folder = scratchDir();
-  const packed = await shell(`npm pack --ignore-scripts --pack-destination "${folder}"`, ROOT);
-  tarball = join(folder, packed.trim().split('\n').at(-1));
+  tarball = await packedTarball();
 }, SLOW);
 
 function appWith(packages) {

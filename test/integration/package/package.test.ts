@@ -9,7 +9,7 @@ import { describeNative, mustRun } from '../../native/support/tools.js';
 import { runCli } from '../../support/cli.js';
 import { ROOT, scratchDir } from '../../support/fixtures.js';
 import { askPackagedApp, filesIn, packageApp, RESOURCES, write } from './packaged-app.js';
-import { hasTools, newShell, snapshotRepository, TOOLS } from './support.js';
+import { hasTools, newShell, packedTarball, snapshotRepository, TOOLS } from './support.js';
 
 const SLOW = 900_000;
 const TICKET = 'examples/ticket.json';
@@ -32,7 +32,7 @@ if (hasTools()) {
   const gitApp = join(scratchDir(), 'from git');
   const installed = join(app, 'node_modules/kev-serve');
 
-  async function cloneAndPack(repository) {
+  async function cloneAndInstall(repository) {
     const npm10 = newShell({ npm: TOOLS.npm10 });
     const clone = scratchDir();
     const buildTime = () => statSync(join(clone, 'dist/index.js')).mtimeMs;
@@ -40,11 +40,7 @@ if (hasTools()) {
     const before = buildTime();
     fromClone = await npm10(`npx kev-serve --request-json ${TICKET}`, clone);
     builtAt = [before, buildTime()];
-    await newShell()('npm pack --ignore-scripts', clone);
-    tarball = join(
-      clone,
-      readdirSync(clone).find((name) => name.endsWith('.tgz')),
-    );
+    tarball = await packedTarball();
     // The example's .npmrc turns install scripts off.
     cpSync(join(clone, 'examples/electron'), app, { recursive: true });
     await newShell()(`npm install --omit=dev "${tarball}"`, app);
@@ -54,7 +50,7 @@ if (hasTools()) {
     const repository = await snapshotRepository();
     write(join(gitApp, 'package.json'), '{}');
     const fromGit = `ONNXRUNTIME_NODE_INSTALL=skip npm install "git+${pathToFileURL(repository)}"`;
-    await Promise.all([cloneAndPack(repository), newShell()(fromGit, gitApp)]);
+    await Promise.all([cloneAndInstall(repository), newShell()(fromGit, gitApp)]);
     for (const folder of [app, gitApp]) {
       write(join(folder, 'ticket.json'), ticket);
       write(join(folder, 'library.mjs'), LIBRARY_SCRIPT);
@@ -80,7 +76,9 @@ if (hasTools()) {
         expect(filesIn(join(installed, folder)).sort()).toEqual(filesIn(join(ROOT, folder)).sort());
       }
       expect(files).toEqual(expect.arrayContaining(['LICENSE', 'NOTICE', TICKET]));
-      expect(files.filter((file) => /^(test|tools|bench)|binding\.gyp|double|\.py$/i.test(file))).toEqual([]);
+      expect(files.filter((file) => /^(test|tools|bench)|binding\.gyp|tsbuildinfo|double|\.py$/i.test(file))).toEqual(
+        [],
+      );
       const { scripts } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
       expect(Object.keys(scripts).filter((name) => name.endsWith('install'))).toEqual([]);
     });

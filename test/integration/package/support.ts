@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { sharedFolder } from '../../native/support/shared.js';
 import { mustRun } from '../../native/support/tools.js';
 import { ROOT, scratchDir } from '../../support/fixtures.js';
 import { hasTool } from '../../support/tools.js';
@@ -28,8 +29,19 @@ export function newShell({ node = process.execPath, npm = which('npm') } = {}) {
   // What `npm run` added for this checkout would hide what a user has to set.
   const ofThisCheckout = /^(onnxruntime|npm_(?!config)|npm_config_(onnxruntime|local_prefix|allow_scripts))/i;
   const inherited = Object.entries(process.env).filter(([name]) => !ofThisCheckout.test(name));
-  const env = { ...Object.fromEntries(inherited), PATH: bin, npm_config_prefer_offline: 'true' };
+  const quicker = { npm_config_prefer_offline: 'true', npm_config_audit: 'false' };
+  const env = { ...Object.fromEntries(inherited), ...quicker, PATH: bin };
   return (line, cwd) => mustRun(programs.sh, ['-c', line], { cwd, env });
+}
+
+/** The package as npm would publish it, packed once for all the tests that install it. */
+export async function packedTarball() {
+  const pack = (folder) => newShell()(`npm pack --ignore-scripts --pack-destination "${folder}"`, ROOT);
+  const folder = await sharedFolder('tarball', pack);
+  return join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith('.tgz')),
+  );
 }
 
 /** A git repository of the working tree as it is now. */
