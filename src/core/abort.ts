@@ -20,7 +20,11 @@ export function abortable<Result>(
     noteWork(signal, work);
     work
       .finally(stopListening)
-      .then((result) => (signal.aborted ? discard?.(result) : resolve(result)))
+      .then((result) => {
+        if (!signal.aborted) return resolve(result);
+        reject(aborted(signal));
+        return discard?.(result);
+      })
       .catch(reject);
   });
 }
