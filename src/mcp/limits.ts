@@ -2,8 +2,8 @@ const MIB = 2 ** 20;
 
 /** MCP's own limits, beside those of every request. The manual states them to users. */
 export const MCP_LIMITS = {
-  /** One line of input. It leaves room for a request at its own limit, from a host that escapes all but ASCII. */
-  messageBytes: 16 * MIB,
+  /** One line of input. It is far above a request's own limit, whose error says more. */
+  messageBytes: 64 * MIB,
   /** A reply holds the result twice, once escaped, and the SDK's clients hang up on a line of over 10 MiB. */
   resultBytes: 3 * MIB,
   states: 1000,

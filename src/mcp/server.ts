@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+import { type Readable, Writable } from 'node:stream';
 import {
   type CallToolResult,
   McpServer,
@@ -6,7 +6,7 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { asKevError } from '../core/errors.js';
 import { toPlain } from '../core/json/value.js';
 import type { Sets } from '../core/named-sets.js';
@@ -16,9 +16,9 @@ import { PRODUCT } from '../files/product.js';
 import { checkResultSize } from './answering.js';
 import { Arguments } from './arguments.js';
 import { INSTRUCTIONS } from './definitions.js';
+import { exactArguments, withExactArguments } from './exact-arguments.js';
 import { type LoadHooks, LoadingModel } from './loading-model.js';
 import { type DecisionTool, toolsFor } from './tools.js';
-import { exactArguments, LineTransport } from './transport.js';
 
 const PROGRESS_EVERY_MS = 200;
 
@@ -33,9 +33,14 @@ export interface McpOptions extends LoadHooks {
 export function startMcp({ model: options, sets, input, write, ...hooks }: McpOptions): { close(): Promise<void> } {
   const tools = toolsFor(sets, options.overflow ?? 'refuse');
   const model = new LoadingModel(options, hooks);
+  const notify = (message: string): void => options.onNotice?.(message);
+  // `write` keeps the lines in order by itself.
+  const output = new Writable({ decodeStrings: false, write: (line, _, done) => done(void write(line)) });
+  // The limit is on a message as it came, which `withExactArguments` sees.
+  const transport = new StdioServerTransport(withExactArguments(input, notify), output, { maxBufferSize: Infinity });
   const connection = serveStdio(() => createServer(tools, model), {
-    transport: new LineTransport(input, write),
-    onerror: (error) => options.onNotice?.(error.message),
+    transport,
+    onerror: (error) => notify(error.message),
   });
   return { close: () => connection.close().then(() => model.close()) };
 }

@@ -54,27 +54,18 @@ describe('on the wire', () => {
     expect(lossy.structuredContent.usage).not.toEqual(expected.usage);
   });
 
-  it('answers each bad message, and goes on', async () => {
-    const { ask, send } = await spawned();
+  it('goes on after each bad message', async () => {
+    const { ask, send, child, stderr } = await spawned();
     const stateOf = (mebibytes) => JSON.stringify({ state: 'word'.padEnd(8).repeat(mebibytes * 2 ** 17), questions });
-    const idLast = `{"method":"tools/call","params":{"name":"decide","arguments":${stateOf(17)}},"jsonrpc":"2.0","id":"b"}`;
-    const bad = [
-      [callLine(1, 'decide', stateOf(17)), 1, -32600, /over the 16 MiB limit/],
-      [idLast, 'b', -32600, /over the 16 MiB limit/],
-      [callLine(3, 'decide', '{"id":9,}'), 3, -32700, /not JSON-RPC/],
-      [Buffer.from(callLine(4, 'decide', '{"state":"café"}'), 'latin1'), 4, -32700, /not UTF-8/],
-      ['{"id":5,"method":"ping"}', 5, -32600, /not JSON-RPC/],
-      ['hello', undefined, -32700, /one JSON object a line/],
-    ];
-    for (const [line, id, code, words] of bad) {
-      expect(await ask(line)).toEqual({ jsonrpc: '2.0', id, error: { code, message: expect.stringMatching(words) } });
-    }
+    for (const line of [callLine(1, 'decide', stateOf(65)), '{"id":5,"method":"ping"}', 'hello', 'null']) send(line);
     const resultOf = async (given) => (await ask(callLine(6, 'decide', given))).result;
     expectToolError(await resultOf(stateOf(5)), 'limit_exceeded', /4 MiB/);
     expectToolError(await resultOf(`{"state":${'['.repeat(1e5)}${']'.repeat(1e5)}}`), 'limit_exceeded', /nested/);
     expectToolError(await resultOf('[]'), 'invalid_request', /arguments must be an object/);
     send('\r');
     expect(await ask(`\uFEFF${PING}\r`)).toEqual(PONG);
+    child.stdin.end();
+    expect(await stderr).toContain('a message over 64 MiB was dropped');
   });
 
   it('speaks the 2026 protocol too, and answers from a taught file in --sets', async () => {
@@ -154,7 +145,7 @@ describe('the process', () => {
   });
 
   it('does not start with a set that it cannot serve', async () => {
-    const outcome = await runCli(['mcp', '--sets', setsFolder({ decide: { questions } })]);
-    expectFailure(outcome, 'invalid_question_set', /rename its file/);
+    const outcome = await runCli(['mcp', '--sets', setsFolder({ bad: { questions: {} } })]);
+    expectFailure(outcome, 'invalid_question_set', /bad\.json/);
   });
 });

@@ -52,14 +52,48 @@ describe('the list of tools', () => {
     expect(result.warnings).toBeUndefined();
   });
 
-  it.each([
-    [['decide'], /"decide", which kev-serve already has; rename/],
-    [['a b', 'a.b'], /"a.b" would be the tool "a_b", which the set "a b" already has/],
-    [['分类'], /"分类" cannot name a tool/],
-    [['x'.repeat(65)], /cannot name a tool; name its file with up to 64/],
-  ])('refuses sets named %j', (names, words) => {
+  it('gives every set a name of its own that a host can put a prefix on, whatever the other sets', () => {
+    const long = 'which-team-should-handle-each-incoming-customer-support-ticket';
+    const names = ['a_b', 'a b', 'a.b', 'decide', '分类', '退款', `${long}-uk`, `${long}-us`];
     const set = parseQuestionSet(JSON.stringify(questions), 'a set');
-    expect(() => toolsFor(serveSets(new Map(names.map((name) => [name, set]))), 'refuse')).toThrow(words);
+    const toolsOf = (some) => [...toolsFor(serveSets(new Map(some.map((name) => [name, set]))), 'scan').values()];
+    const tools = toolsOf(names).map(({ definition }) => definition);
+    expect(tools.slice(2).map(({ title }) => title)).toEqual(names);
+    expect(tools.slice(0, 3).map(({ name }) => name)).toEqual(['decide', 'decide_many', 'a_b']);
+    for (const { name } of tools) expect(`mcp__kev-serve__${name}`).toMatch(/^[\w-]{17,64}$/);
+    expect(toolsOf(names.slice(-1)).at(-1).definition.name).toBe(tools.at(-1).name);
+  });
+});
+
+describe('what hosts do to a call changes no answer', () => {
+  const record = { subject: 'Kettle', body: LOST, note: CHARGED };
+  const refund = { type: 'noul', instructions: 'Is the customer asking for a refund?' };
+  const team = { type: 'choice', criteria: { billing: null, delivery: null } };
+  const asked = (question, rest = {}) => ({ state: CHARGED, questions: { q: question }, ...rest });
+  const text = JSON.stringify;
+
+  it.each([
+    ["a set's record as JSON text", 'Cafe_rows_v2', { state: record }, { state: text(record) }],
+    ['a state as JSON text', 'decide', { state: record, questions }, { state: text(record, null, 2), questions }],
+    ['states as JSON texts', 'decide_many', { states: [record], questions }, { states: [text(record)], questions }],
+    ['a question as JSON text', 'decide', asked(team), asked(text(team))],
+    ['options as JSON text', 'decide', asked(team), asked({ ...team, criteria: text(team.criteria) })],
+    ['options as a list', 'decide', asked(team), asked({ ...team, criteria: ['billing', 'delivery'] })],
+    ['empty instructions', 'decide', asked(team), asked({ ...team, instructions: '' })],
+    ...['', [], {}, null, '[]', 'null'].map((empty) => [
+      `${text(empty)} in every optional field`,
+      'decide',
+      asked(refund),
+      asked({ ...refund, criteria: empty }, { overflow: empty, reason: empty }),
+    ]),
+  ])('%s', async (_, tool, plain, changed) => {
+    const wanted = await resultOf(tool, plain);
+    expect(wanted).toHaveProperty('served_by');
+    expect(await resultOf(tool, changed)).toEqual(wanted);
+  });
+
+  it('but a record whose JSON text is broken is refused', async () => {
+    expectToolError(await mcp.call('Cafe_rows_v2', { state: "{'body': 'Hi'}" }), 'invalid_json', /text of state/);
   });
 });
 

@@ -136,6 +136,7 @@ describe('tf', () => {
     ['triage', { inputs: { price: [[1.5]], count: [3] } }, ORDER],
     ['orders', { instances: [[1.5, 3]] }, ORDER],
     ['orders', { instances: [{ count: 3, price: 1.5 }] }, ORDER],
+    ['orders', { instances: ['{"count": 3, "note": "unread", "price": 1.5}'] }, ORDER],
   ])('%s reads %j', async (model, body, state) => {
     const reply = await post(`/v1/models/${model}:predict`, body);
     expect(reply).toEqual({ [body.inputs ? 'outputs' : 'predictions']: [await server.answers(state)] });

@@ -29,6 +29,7 @@ export async function mcp({ sets: folder, ...flags }: ModelFlags & { readonly se
     await nextTurn();
   } finally {
     setTimeout(() => process.exit(), STOP_MS).unref();
+    process.stdin.destroy();
     await server.close();
   }
 }

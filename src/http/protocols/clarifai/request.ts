@@ -1,5 +1,6 @@
 import { JsonNumber, type JsonObject, type JsonValue } from '../../../core/json/value.js';
 import type { ServedSet } from '../../../core/named-sets.js';
+import { cellsOf } from '../../../core/set-states.js';
 import { type FieldPath, fieldName, quote } from '../../../core/wording.js';
 import { failureOf } from '../../failure.js';
 import {
@@ -12,7 +13,7 @@ import {
   type Upload,
 } from '../../rows/call.js';
 import { base64Text, bodyObject, dig, invalidAt, listAt, objectAt, textAt, withWholeNumbers } from '../../rows/json.js';
-import { cellsOf, namedRow, valueRow } from '../../rows/states.js';
+import { namedRow, valueRow } from '../../rows/states.js';
 
 export interface ClarifaiCall extends RowCall {
   /** A call for the model's signatures has no rows. */
