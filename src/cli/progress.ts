@@ -11,6 +11,7 @@ const ONE_TIME_PHASES: Partial<Record<Phase, string>> = {
   building: 'building the Core ML addon, once',
   compiling: 'compiling the model for this Mac, once',
   checking: 'checking this package, once',
+  converting: "making a package from the publisher's weights, once",
   quantizing: 'writing int8 weights to the cache, once',
 };
 const PHASES: Partial<Record<Phase, string>> = {

@@ -68,7 +68,16 @@ export interface DecideOptions {
 }
 
 export type LoadPhase =
-  'reading' | 'downloading' | 'checking' | 'quantizing' | 'building' | 'staging' | 'compiling' | 'loading' | 'ready';
+  | 'reading'
+  | 'downloading'
+  | 'checking'
+  | 'converting'
+  | 'quantizing'
+  | 'building'
+  | 'staging'
+  | 'compiling'
+  | 'loading'
+  | 'ready';
 
 export interface LoadProgress {
   readonly phase: LoadPhase;

@@ -1,8 +1,8 @@
-import type { FileHandle } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { elementCount } from '../core/tensor.js';
 import { grouped } from '../core/wording.js';
 import { corruptPackage } from './faults.js';
-import { ELEMENT_BYTES, isElementType, type TensorType } from './program.js';
+import { type BlobReference, ELEMENT_BYTES, isElementType, type Literal, type TensorType } from './program.js';
 
 // The weight file's layout, from coremltools' StorageFormat.hpp.
 const RECORD_BYTES = 64;
@@ -78,5 +78,34 @@ export class BlobFile {
       this.path,
       `is cut: it has ${grouped(this.size)} bytes, and the model reads up to byte ${grouped(offset + length)}`,
     );
+  }
+}
+
+/** Writes a weight file that has each literal's data where its program looks for it. */
+export async function writeBlobFile(path: string, blobs: Iterable<[Literal, NodeJS.ArrayBufferView]>): Promise<void> {
+  const file = await open(path, 'w');
+  async function writeAt(position: number, { buffer, byteOffset, byteLength }: NodeJS.ArrayBufferView): Promise<void> {
+    // On a full disk a write may be short, and only the next one fails.
+    for (let done = 0; done < byteLength; ) {
+      const rest = new Uint8Array(buffer, byteOffset + done, byteLength - done);
+      done += (await file.write(rest, 0, rest.length, position + done)).bytesWritten;
+    }
+  }
+  try {
+    let count = 0;
+    for (const [{ dtype, blob }, data] of blobs) {
+      const { offset } = blob as BlobReference;
+      const record = Buffer.alloc(RECORD_BYTES);
+      record.writeUInt32LE(SENTINEL, 0);
+      record.writeUInt32LE(BLOB_TYPES[dtype] as number, 4);
+      record.writeBigUInt64LE(BigInt(data.byteLength), 8);
+      record.writeBigUInt64LE(BigInt(offset + RECORD_BYTES), 16);
+      await writeAt(offset, record);
+      await writeAt(offset + RECORD_BYTES, data);
+      count++;
+    }
+    await writeAt(0, Uint32Array.of(count, STORAGE_VERSION));
+  } finally {
+    await file.close();
   }
 }

@@ -34,10 +34,19 @@ export interface CatalogueEntry {
   readonly files: readonly PinnedFile[];
 }
 
+/** A BERT encoder with a short name. */
+export interface EmbedderEntry extends Pick<CatalogueEntry, 'name' | 'description' | 'repo' | 'revision'> {
+  readonly usesMiddleLayer: boolean;
+  /** The publisher's files, from which it is built. One that has none ships in models/. */
+  readonly files?: readonly PinnedFile[];
+}
+
 const MODELS = new URL('../../models/', import.meta.url);
 
 export const STARTER = 'starter';
 export const STARTER_1 = 'starter-1';
+/** The embedder that is a part of the starter. */
+export const MINILM = 'minilm';
 
 /** The models that ship in the package, with their descriptions. */
 export const BUNDLED: ReadonlyMap<string, string> = new Map([
@@ -52,11 +61,15 @@ export function bundledDir(name: string): string {
   return outsideAsar(fileURLToPath(new URL(name, MODELS)), existsSync);
 }
 
-export const CATALOGUE: readonly CatalogueEntry[] = readCatalogue();
+export const { models: CATALOGUE, embedders: EMBEDDERS } = readCatalogue();
 
-function readCatalogue(): CatalogueEntry[] {
+export function embedderNamed(name: string): EmbedderEntry | undefined {
+  return EMBEDDERS.find((entry) => entry.name === name.toLowerCase());
+}
+
+function readCatalogue(): { models: readonly CatalogueEntry[]; embedders: readonly EmbedderEntry[] } {
   try {
-    return JSON.parse(readFileSync(new URL('catalogue.json', MODELS), 'utf8')).models;
+    return JSON.parse(readFileSync(new URL('catalogue.json', MODELS), 'utf8'));
   } catch (cause) {
     const message = `this copy of kev-serve is incomplete (${messageOf(cause)}); ship the whole package with its dependencies, as its docs/install.md shows for Next.js`;
     throw new KevError('engine_unavailable', message, { cause });

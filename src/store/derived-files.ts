@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import { access, lstat, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -21,6 +22,7 @@ interface Kind {
 const KINDS: readonly Kind[] = [
   { kind: 'compiled', folder: 'coreml/v1', entries: /^[0-9a-f]{32}-\w+$/ },
   { kind: 'addon', folder: 'addon/v1', entries: /^[0-9a-f]{16}-\w+$/, files: /^failed-build\.log$/ },
+  { kind: 'encoders', folder: 'encoders/v1', entries: /^[0-9a-f]{64}$/ },
   { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-\w+){0,2}$/ },
   { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}(-\w+){1,2}$/ },
   { kind: 'translations', folder: 'translations/v1', files: /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/ },
@@ -43,6 +45,11 @@ export interface CacheSummary {
   readonly writable: boolean;
   readonly bytes: number;
   readonly kinds: readonly { readonly kind: string; readonly count: number; readonly bytes: number }[];
+}
+
+/** Where the package that is built from a publisher's weights goes. */
+export function builtEncoderDir(root: string, repo: string, commit: string): string {
+  return join(root, 'encoders', 'v1', createHash('sha256').update(`${repo}@${commit}`).digest('hex'));
 }
 
 export async function describeCache(root = cacheDir()): Promise<CacheSummary> {

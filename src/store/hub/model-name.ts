@@ -31,15 +31,22 @@ export function parseModelName(name: string, modelsIn: ModelsIn, givenPackage?: 
     return entry;
   }
 
-  const [, repo = '', revision = 'main'] = /^([^@]*)(?:@(.*))?$/s.exec(name) ?? [];
-  // The cache's folder names use "--" for the slash.
-  if (!REPO_ID.test(repo) || /--|\.\./.test(repo) || !isPlainPath(revision)) throw unknownName(name);
+  const model = parseHubId(name);
+  if (!model) throw unknownName(name);
   if (givenPackage !== undefined && !isPackageName(givenPackage, modelsIn)) {
     const message = `${quote(givenPackage)} is a path; with a Hub id, give --package the name of one of its packages`;
     throw new KevError('invalid_option', message);
   }
+  return { ...model, package: givenPackage };
+}
+
+/** Reads `owner/name[@revision]`. */
+export function parseHubId(name: string): HubModel | undefined {
+  const [, repo = '', revision = 'main'] = /^([^@]*)(?:@(.*))?$/s.exec(name) ?? [];
+  // The cache's folder names use "--" for the slash.
+  if (!REPO_ID.test(repo) || /--|\.\./.test(repo) || !isPlainPath(revision)) return undefined;
   const lowered = revision.toLowerCase();
-  return { name, repo, revision: isCommit(lowered) ? lowered : revision, package: givenPackage };
+  return { name, repo, revision: isCommit(lowered) ? lowered : revision };
 }
 
 /** Before any download. */
