@@ -44,6 +44,10 @@ export const setSettings = z.strictObject({
     .positive()
     .optional()
     .describe('Replaces the model’s own. 1 gives the raw logits’ probabilities.'),
+  tags: z
+    .boolean({ error: 'must be true or false' })
+    .optional()
+    .describe('Each question is a yes/no tag, and a table lists those that apply in one cell.'),
   route: route.optional(),
   taught: z.unknown().optional().describe('What "kev-serve teach" learned. Do not edit it.'),
 });
@@ -101,6 +105,9 @@ function readSet(document: JsonValue): QuestionSet {
       ['route', 'question'],
       `is ${quote(route.question)}, which the set does not ask; name one that it does`,
     );
+  }
+  if (settings.tags && rendered.some(({ type }) => type !== 'noul')) {
+    throw invalid(['tags'], 'is true, so every question must be a noul; move the others to another set');
   }
   return { questions: questions as JsonObject, rendered, ...settings };
 }

@@ -1,6 +1,7 @@
 import { KevError } from '../core/errors.js';
 import type { JsonValue } from '../core/json/value.js';
-import { placesOf } from '../core/names.js';
+import { labelList, TAGS } from '../core/labels.js';
+import { folded, placesOf } from '../core/names.js';
 import { listed, quote } from '../core/wording.js';
 import type { InputOptions, RowContent } from './row.js';
 
@@ -10,13 +11,37 @@ export interface ColumnPlan {
   readonly state: ReadonlyMap<string, readonly number[]>;
   /** The state is its one value, rather than an object. */
   readonly isText: boolean;
-  readonly labels: ReadonlyMap<string, number>;
+  readonly labels: ReadonlyMap<string, readonly number[]>;
+  readonly names: readonly string[];
 }
+
+/** Such a column holds lists, as Gmail's labels and Jira's do, even where a row has only one. */
+const LIST_NAME = /(labels|tags|keywords|categories)$/i;
+/** By field, how Prodigy, Label Studio and Argilla mark a label that the annotator did not stand by. */
+const REFUSALS: ReadonlyMap<string, RegExp> = new Map([
+  ['answer', /^(reject|ignore)$/],
+  ['was cancelled', /^true$/i],
+  ['status', /^discarded$/],
+]);
 
 /** Every name that the options could ask a header for. */
 export function namesSought(options: InputOptions): string[] {
-  const labels = options.labels ? questionIds(options).flatMap((id) => labelNames(id, options)) : [];
+  const labels = options.labels ? labelNamesOf(options) : [];
   return [...(options.columns ?? options.set?.columns ?? []), ...labels];
+}
+
+/** Every name that a label column could have. */
+export function labelNamesOf(options: InputOptions): string[] {
+  return labelledIds(options).flatMap((id) => labelNames(id, options));
+}
+
+/** What has a label column: each question, or else all the tags together. */
+export function labelledIds({ set }: InputOptions): string[] {
+  return set?.tags ? [TAGS] : (set?.rendered.map(({ id }) => id) ?? []);
+}
+
+export function isRefusal(name: string, value: JsonValue): boolean {
+  return (typeof value === 'string' || value === true) && !!REFUSALS.get(folded(name))?.test(String(value));
 }
 
 /** `keyOf` spells a name as a key of the state, where the user has not. An empty name is left out. */
@@ -25,8 +50,8 @@ export function planColumns(
   options: InputOptions,
   keyOf: (name: string) => string | undefined,
 ): ColumnPlan {
-  const labels = options.labels ? labelPlaces(names, options) : new Map<string, number>();
-  const labelled = new Set(labels.values());
+  const labels = options.labels ? labelPlaces(names, options) : new Map<string, number[]>();
+  const labelled = new Set([...labels.values()].flat());
   const chosen = options.columns ?? options.set?.columns;
   const state = new Map(chosen?.map((name) => [name, repeatedPlaces(name, names)]));
   for (const [name, places] of state) {
@@ -41,20 +66,43 @@ export function planColumns(
     state.set(key, earlier);
     earlier.push(place);
   }
-  return { state, isText: options.columns?.length === 1, labels };
+  return { state, isText: options.columns?.length === 1, labels, names };
 }
 
-export function contentOf(values: readonly JsonValue[], plan: ColumnPlan): RowContent {
+/** `labelValues` are the same values as they were written, since options may differ only in their spaces. */
+export function contentOf(values: readonly JsonValue[], plan: ColumnPlan, labelValues = values): RowContent {
   const at = (place: number): JsonValue => values[place] ?? null;
+  const isFilled = (value: JsonValue): boolean => value !== '' && value !== null;
   const fieldAt = (places: readonly number[]): JsonValue =>
-    places.length === 1 ? at(places[0] as number) : places.map(at).filter((value) => value !== '' && value !== null);
+    places.length === 1 ? at(places[0] as number) : places.map(at).filter(isFilled);
   const fields = new Map(Array.from(plan.state, ([name, places]) => [name, fieldAt(places)]));
-  const labels = new Map(Array.from(plan.labels, ([id, place]) => [id, at(place)]));
-  if (!plan.isText) return { state: fields, labels };
+  const labels = labelsOf(labelValues, plan);
+  if (!plan.isText) return { state: fields, ...labels };
   const [[name, state]] = [...fields] as [[string, JsonValue]];
-  const isEmpty = (plan.state.get(name) ?? []).map(at).every((value) => value === '' || value === null);
-  if (isEmpty) throw invalid(`${quote(name)} is empty; fill it in, or remove the row`);
-  return { state, labels };
+  if (!plan.state.get(name)?.map(at).some(isFilled))
+    throw invalid(`${quote(name)} is empty; fill it in, or remove the row`);
+  return { state, ...labels };
+}
+
+function labelsOf(values: readonly JsonValue[], { labels, names }: ColumnPlan): Omit<RowContent, 'state'> {
+  const labelled = [...labels.values()].flat();
+  // Where the verdict itself is the label, "reject" means no.
+  const refuses = (name: string, place: number): boolean =>
+    !(labelled.includes(place) && values[place] === 'reject') && isRefusal(name, values[place] ?? null);
+  if (labels.size > 0 && names.some(refuses)) return { labels: new Map(), isLabelRefused: true };
+  const labelAt = (places: readonly number[]): JsonValue => {
+    const cells = places.map((place) => values[place] ?? null);
+    return LIST_NAME.test(names[places[0] as number] as string) ? listOf(cells) : (cells[0] as JsonValue);
+  };
+  return { labels: new Map(Array.from(labels, ([id, places]) => [id, labelAt(places)])) };
+}
+
+/** Each cell stays an item too, as an option's name may hold a comma. */
+function listOf(cells: readonly JsonValue[]): JsonValue[] {
+  return cells.flatMap((cell) => {
+    const items = labelList(cell);
+    return typeof cell === 'string' && items.length > 0 ? [cell, ...items] : items;
+  });
 }
 
 function placeOf(name: string, names: readonly string[]): number | undefined {
@@ -74,18 +122,21 @@ function requiredPlace(name: string, names: readonly string[]): number {
   throw invalid(`there is no column ${quote(name)}; choose from ${listed(names.filter(Boolean))}`);
 }
 
-function labelPlaces(names: readonly string[], options: InputOptions): Map<string, number> {
-  const places = new Map<string, number>();
-  for (const id of questionIds(options)) {
+function labelPlaces(names: readonly string[], options: InputOptions): Map<string, number[]> {
+  const places = new Map<string, number[]>();
+  for (const id of labelledIds(options)) {
     const given = options.labels?.get(id);
-    const found = given
-      ? [requiredPlace(given, names)]
-      : [...new Set(labelNames(id, options).flatMap((name) => placeOf(name, names) ?? []))];
-    if (found.length > 1) {
-      const rivals = listed(found.map((place) => names[place] as string));
-      throw invalid(`${rivals} could each hold the labels of ${quote(id)}; choose with --label QUESTION=COLUMN`);
+    const [name, ...rivals] = given
+      ? [given]
+      : labelNames(id, options).filter((each) => placesOf(each, names).length > 0);
+    if (name === undefined) continue;
+    const found = LIST_NAME.test(name) ? repeatedPlaces(name, names) : [requiredPlace(name, names)];
+    const others = rivals.map((rival) => requiredPlace(rival, names)).filter((place) => place !== found[0]);
+    if (others.length > 0) {
+      const both = listed([found[0], ...others].map((place) => names[place as number] as string));
+      throw invalid(`${both} could each hold the labels of ${quote(id)}; choose with --label QUESTION=COLUMN`);
     }
-    if (found[0] !== undefined) places.set(id, found[0]);
+    places.set(id, found);
   }
   return places;
 }
@@ -93,11 +144,14 @@ function labelPlaces(names: readonly string[], options: InputOptions): Map<strin
 function labelNames(id: string, options: InputOptions): string[] {
   const given = options.labels?.get(id);
   if (given) return [given];
-  return [id, `${id}_label`, `${id}.label`, `label_${id}`, ...(questionIds(options).length === 1 ? ['label'] : [])];
-}
-
-function questionIds({ set }: InputOptions): string[] {
-  return set?.rendered.map(({ id }) => id) ?? [];
+  return [
+    id,
+    `${id}_label`,
+    `${id}.label`,
+    `label_${id}`,
+    ...(labelledIds(options).length === 1 ? ['label'] : []),
+    ...(options.set?.tags ? ['labels'] : []),
+  ];
 }
 
 function twoColumns(name: string): KevError {

@@ -1,48 +1,112 @@
 import { KevError } from '../core/errors.js';
+import { fieldAt, stepsOf, valuesAlong } from '../core/field-path.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
-import { contentOf, planColumns } from './columns.js';
-import type { InputOptions, RowContent } from './row.js';
+import { placesOf } from '../core/names.js';
+import { sayChosen, textColumns, withLabelColumn } from './choose-columns.js';
+import { contentOf, isRefusal, labelNamesOf, namesSought, planColumns } from './columns.js';
+import type { InputOptions, Notify, RowContent, Rows } from './row.js';
 
 // What a row's JSON value asks.
 
 /** An object with only these fields is a request without its questions. With others, "state" may be Texas. */
 const ENVELOPE = ['state', 'id', 'model'];
+/** How deep into a row's objects its text is sought, and among how many fields. */
+const NESTING = 3;
+const MOST_FIELDS = 1000;
 
-/** With its questions or without. */
-export function holdsState(value: JsonObject): boolean {
-  return isRequest(value) || (value.has('state') && [...value.keys()].every((name) => ENVELOPE.includes(name)));
+export interface JsonReader extends Pick<Rows, 'fields' | 'columns'> {
+  read(value: JsonValue, json: string): RowContent;
+}
+
+/** With its questions or without. `labels` are the names of other fields that it may have. */
+export function holdsState(value: JsonObject, labels: readonly string[] = []): boolean {
+  const isKnown = (name: string): boolean => ENVELOPE.includes(name) || placesOf(name, labels).length > 0;
+  return isRequest(value) || (value.has('state') && [...value.keys()].every(isKnown));
 }
 
 function isRequest(value: JsonObject): boolean {
   return value.has('state') && value.has('questions');
 }
 
-export function jsonContent(value: JsonValue, json: string, options: InputOptions): RowContent {
+/** `sample` holds the first rows, which show the fields that hold text. */
+export function jsonReader(sample: readonly JsonValue[], given: InputOptions, notify: Notify): JsonReader {
+  const labels = labelNamesOf(given);
+  const rows = sample.flatMap((row) =>
+    row instanceof Map && !holdsState(row, labels) ? [new Map(leavesOf(row))] : [],
+  );
+  const fields = [...new Set(rows.flatMap((row) => [...row.keys()]))].slice(0, MOST_FIELDS);
+  const all = fields.map((name) => ({ name, values: rows.map((row) => row.get(name) ?? null) }));
+  const options = withLabelColumn(all, given, notify);
+  const chooses = options.set && !options.columns && !options.set.columns && !options.allColumns;
+  const chosen = chooses ? textColumns(all, options) : undefined;
+  if (chosen) sayChosen(chosen, fields, notify);
+  return {
+    fields,
+    columns: options.columns ?? chosen,
+    read: (value, json) => jsonContent(value, json, options, chosen),
+  };
+}
+
+function leavesOf(object: JsonObject, prefix = '', depth = 1): [string, JsonValue][] {
+  return [...object].flatMap(([key, value]): [string, JsonValue][] =>
+    value instanceof Map && depth < NESTING && /^[^.[]+$/.test(key)
+      ? leavesOf(value, `${prefix}${key}.`, depth + 1)
+      : [[prefix + key, value]],
+  );
+}
+
+function jsonContent(value: JsonValue, json: string, options: InputOptions, chosen?: readonly string[]): RowContent {
   const { set, columns } = options;
   if (value instanceof Map && isRequest(value) && !columns) {
     return { state: value.get('state') ?? null, request: { json, questions: value.get('questions') ?? null } };
   }
   if (!set) {
-    const message = 'the line is not a request with "state" and "questions"; add them, or give --questions SET';
+    const message = 'the line is not a request with "state" and "questions"; add them, or give a question';
     throw new KevError('invalid_request', message);
   }
-  if (value instanceof Map) return objectContent(value, options);
+  if (value instanceof Map) return objectContent(value, options, chosen);
   if (!Array.isArray(value) || !set.columns) return { state: value };
   if (value.length !== set.columns.length) {
     const message = `the question set names ${set.columns.length} columns and this row has ${value.length}; make them agree`;
     throw new KevError('invalid_table', message);
   }
-  return objectContent(new Map(set.columns.map((name, place) => [name, value[place] ?? null])), options);
+  return pickFields(new Map(set.columns.map((name, place) => [name, value[place] ?? null])), options);
 }
 
-function objectContent(fields: JsonObject, options: InputOptions): RowContent {
-  const pick = (given: InputOptions): RowContent =>
-    contentOf(
-      [...fields.values()],
-      planColumns([...fields.keys()], given, (name) => name),
-    );
-  if (!fields.has('state') || options.columns || options.set?.columns?.includes('state')) return pick(options);
-  const whole = pick({ ...options, set: options.set && { ...options.set, columns: undefined } });
-  const isEnvelope = [...(whole.state as JsonObject).keys()].every((name) => ENVELOPE.includes(name));
-  return isEnvelope ? { ...whole, state: fields.get('state') ?? null } : pick(options);
+function objectContent(fields: JsonObject, options: InputOptions, chosen: readonly string[] = []): RowContent {
+  const isNamed = options.columns || options.set?.columns?.includes('state');
+  if (!isNamed && holdsState(fields, options.labels ? labelNamesOf(options) : [])) {
+    const whole = pickFields(fields, { ...options, set: options.set && { ...options.set, columns: undefined } });
+    return { ...whole, state: fields.get('state') ?? null };
+  }
+  // Rows of JSON need not be alike. One with none of the chosen fields is read whole.
+  const columns = chosen.filter((name) => fieldAt(fields, name) !== undefined);
+  return pickFields(fields, columns.length > 0 ? { ...options, columns } : options);
+}
+
+/** An object's state and labels. Any column may be a path into it. */
+export function pickFields(object: JsonObject, options: InputOptions): RowContent {
+  const fields = new Map(object);
+  const labels = [...(options.labels?.values() ?? [])];
+  const paths = namesSought(options).filter(
+    (name) => stepsOf(name).length > 1 && placesOf(name, [...object.keys()]).length === 0,
+  );
+  let isRefused = false;
+  for (const path of paths) {
+    const value = fieldAt(object, path);
+    if (!labels.includes(path)) {
+      if (value !== undefined) fields.set(path, value);
+      continue;
+    }
+    // The field around the label is kept from the model too. A row that nobody labelled lacks the path.
+    fields.delete(stepsOf(path)[0] as string);
+    fields.set(path, value ?? null);
+    const around = valuesAlong(object, path).slice(1, stepsOf(path).length);
+    isRefused ||= around.some((each) => each instanceof Map && [...each].some(([name, mark]) => isRefusal(name, mark)));
+  }
+  const content = contentOf(
+    [...fields.values()],
+    planColumns([...fields.keys()], options, (name) => name),
+  );
+  return isRefused ? { state: content.state, labels: new Map(), isLabelRefused: true } : content;
 }

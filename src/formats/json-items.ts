@@ -3,24 +3,31 @@ import { parseJson } from '../core/json/parse.js';
 import type { JsonValue } from '../core/json/value.js';
 import { writeJson } from '../core/json/write.js';
 import { placesOf } from '../core/names.js';
-import { jsonContent } from './json-content.js';
+import { jsonReader } from './json-content.js';
 import type { JsonLayout } from './json-layout.js';
 import { type JsonSlice, splitJson } from './json-values.js';
-import { rowTooLarge } from './lines.js';
+import { rowTooLarge, SAMPLE_CHARACTERS, SAMPLE_LINES } from './lines.js';
+import type { Replay } from './replay.js';
 import type { InputOptions, InputRow, Notify, Rows } from './row.js';
 
+type ArrayLayout = Exclude<JsonLayout, 'lines'>;
+
 /** The items of a JSON array. Their `line` is their number, as all may be on one line. */
-export function itemRows(
-  text: AsyncIterable<string>,
-  layout: Exclude<JsonLayout, 'lines'>,
+export async function itemRows(
+  text: Replay<string>,
+  layout: ArrayLayout,
   options: InputOptions,
   notify: Notify,
-): Rows {
+): Promise<Rows> {
+  const { read, ...columns } = jsonReader(
+    await firstItems(text, layout, options.columns ? 1 : SAMPLE_LINES),
+    options,
+    notify,
+  );
   async function* rows(): AsyncGenerator<InputRow> {
     let line = 0;
     let header: readonly string[] | undefined;
-    for await (const slice of splitJson(text, layout !== 'top')) {
-      if (layout !== 'top' && slice.path !== layout.path) continue;
+    for await (const slice of slicesOf(text, layout)) {
       line++;
       const item = itemOf(slice);
       if (item instanceof KevError) {
@@ -31,19 +38,36 @@ export function itemRows(
       } else {
         const value =
           header && Array.isArray(item) ? new Map(header.map((name, at) => [name, item[at] ?? null])) : item;
-        const json = writeJson(value);
         const id = value instanceof Map ? value.get('id') : undefined;
-        yield {
-          line,
-          id,
-          cells: [String(line), json],
-          content: attempt(() => jsonContent(value, slice.text as string, options)),
-        };
+        const content = attempt(() => read(value, slice.text as string));
+        yield { line, id, cells: [String(line), writeJson(value)], content };
       }
     }
     if (line === 0) notify('the JSON array is empty');
   }
-  return { header: ['line', 'input'], isTable: false, countsItems: true, rows: rows() };
+  return { header: ['line', 'input'], isTable: false, countsItems: true, ...columns, rows: rows() };
+}
+
+async function* slicesOf(text: AsyncIterable<string>, layout: ArrayLayout): AsyncGenerator<JsonSlice> {
+  for await (const slice of splitJson(text, layout !== 'top')) {
+    if (layout === 'top' || slice.path === layout.path) yield slice;
+  }
+}
+
+async function firstItems(text: Replay<string>, layout: ArrayLayout, count: number): Promise<JsonValue[]> {
+  const items: JsonValue[] = [];
+  let characters = 0;
+  try {
+    for await (const slice of slicesOf(text.peek(), layout)) {
+      const item = itemOf(slice);
+      characters += slice.text?.length ?? SAMPLE_CHARACTERS;
+      if (items.push(item instanceof KevError ? null : item) >= count || characters >= SAMPLE_CHARACTERS) break;
+    }
+  } catch (error) {
+    // The rows before a fault in the JSON are answered, and then it is met again.
+    if (!(error instanceof KevError && error.code === 'invalid_json')) throw error;
+  }
+  return items;
 }
 
 function itemOf({ text, line }: JsonSlice): JsonValue | KevError {

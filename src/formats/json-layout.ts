@@ -1,8 +1,8 @@
 import { attempt, KevError } from '../core/errors.js';
+import { fieldAt } from '../core/field-path.js';
 import { parseJson } from '../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
 import { limitExceeded } from '../core/limits.js';
-import { placesOf } from '../core/names.js';
 import { listed, quote } from '../core/wording.js';
 import { holdsState } from './json-content.js';
 import { splitJson } from './json-values.js';
@@ -41,7 +41,7 @@ export async function findJsonLayout(
 
   const chosen = options.columns ?? options.set?.columns;
   const hasChosen = (object: JsonValue | undefined): boolean =>
-    object instanceof Map && !!chosen?.some((name) => placesOf(name, [...object.keys()]).length > 0);
+    object instanceof Map && !!chosen?.some((name) => fieldAt(object, name) !== undefined);
   const asRow = isWholeLine ? 'lines' : 'top';
   const object = (value ?? (await firstValue(source))) as JsonObject | undefined;
   if (object && holdsState(object)) return asRow;

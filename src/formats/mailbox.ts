@@ -50,7 +50,8 @@ export async function mailboxRows(source: Source, options: InputOptions, notify:
   async function* records(): AsyncGenerator<TableRecord> {
     for await (const record of all) yield { ...record, cells: keptOf(record.cells) };
   }
-  return rowsUnder({ names: keptOf(names), records: records(), isGrid: true }, options, notify);
+  const table = { names: keptOf(names), records: records(), sample: [], textNames: ['subject', 'body'] };
+  return rowsUnder({ ...table, isGrid: true }, options, notify);
 }
 
 async function* splitMessages({ name, chunks }: Source): AsyncGenerator<RawMessage> {

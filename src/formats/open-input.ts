@@ -1,12 +1,13 @@
 import { attempt, KevError } from '../core/errors.js';
 import { parseJson } from '../core/json/parse.js';
+import { counted } from '../core/wording.js';
 import type { Origin } from './bytes.js';
 import { itemRows } from './json-items.js';
 import { findJsonLayout } from './json-layout.js';
 import { couldBeHeader, looksLikeTable } from './layout.js';
 import { jsonRows, plainRows } from './line-rows.js';
 import { type Line, readLines, SAMPLE_LINES, sampleLines } from './lines.js';
-import type { InputFormat, InputOptions, Notify, Rows } from './row.js';
+import type { InputFormat, InputOptions, InputRow, Notify, Rows } from './row.js';
 import { openSource, type Source } from './source.js';
 import { tableRows } from './table-rows.js';
 
@@ -32,11 +33,22 @@ export async function openInput(origin: Origin, options: InputOptions, notify: N
   const { name, survey, close } = source;
   try {
     const rows = await rowsOf(source, options, notify);
-    return { name, survey, close, ...rows, lastLine: rows.countsItems ? undefined : survey?.lineCount };
+    const lastLine = rows.countsItems ? undefined : survey?.lineCount;
+    return { name, survey, close, ...rows, rows: countingRefusals(rows.rows, notify), lastLine };
   } catch (error) {
     close();
     throw error;
   }
+}
+
+async function* countingRefusals(rows: AsyncIterable<InputRow>, notify: Notify): AsyncGenerator<InputRow> {
+  let [count, first] = [0, 0];
+  for await (const row of rows) {
+    if (!(row.content instanceof KevError) && row.content.isLabelRefused && count++ === 0) first = row.line;
+    yield row;
+  }
+  if (count === 0) return;
+  notify(`left out the labels of ${counted(count, 'row')} marked as rejected or skipped, first on line ${first}`);
 }
 
 async function rowsOf(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
@@ -58,11 +70,11 @@ async function rowsOf(source: Source, options: InputOptions, notify: Notify): Pr
   }
   const named = options.format ?? EXTENSIONS[source.extension];
   const format = named ?? (await guessFormat(source, first, options, notify));
-  if (format === 'jsonl') return jsonRows(readLines(text), options);
+  if (format === 'jsonl') return jsonRows(text, options, notify);
   if (format === 'json') {
     const layout = await findJsonLayout(source, first, options, notify);
     if (layout !== 'lines') return itemRows(text, layout, options, notify);
-    return jsonRows(readLines(text), options, !named && !!options.set && /^\s*["[]/.test(first.text));
+    return jsonRows(text, options, notify, !named && !!options.set && /^\s*["[]/.test(first.text));
   }
   requireSet(name, options);
   if (format !== 'lines') {
@@ -74,7 +86,11 @@ async function rowsOf(source: Source, options: InputOptions, notify: Notify): Pr
 }
 
 function requireSet(name: string, { set }: InputOptions): void {
-  if (!set) throw new KevError('invalid_option', `${name} holds no questions; give --questions SET`);
+  if (!set)
+    throw new KevError(
+      'invalid_option',
+      `${name} holds no questions; put one after the file, as in "Is this spam?", or give --questions SET`,
+    );
 }
 
 /** Waits for more than the first line only where it must, so that a live pipe is answered line by line. */

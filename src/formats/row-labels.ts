@@ -1,8 +1,9 @@
 import { attempt, KevError } from '../core/errors.js';
-import type { JsonObject, JsonValue } from '../core/json/value.js';
+import { isContainer, type JsonObject, type JsonValue } from '../core/json/value.js';
 import { writeJson } from '../core/json/write.js';
-import { readLabel } from '../core/labels.js';
-import { placesOf } from '../core/names.js';
+import { NONE_OF_THESE } from '../core/labelling.js';
+import { isMissing, labelList, readLabel, TAGS } from '../core/labels.js';
+import { folded, placesOf } from '../core/names.js';
 import { type QuestionSet, renderQuestions } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { quote } from '../core/wording.js';
@@ -25,6 +26,8 @@ export interface Labelled {
 
 export type Unusable = { readonly question: RenderedQuestion } & (
   | { readonly kind: 'unlabelled' }
+  /** The label says that no option fits. */
+  | { readonly kind: 'noneOfThese' }
   | { readonly kind: 'badLabel'; readonly error: KevError }
 );
 
@@ -45,22 +48,74 @@ export function readLabels({ content }: InputRow, { set, labelMap }: LabelReadin
 
   const [labelled, unusable]: [Labelled[], Unusable[]] = [[], []];
   for (const question of rendered) {
-    const given = request ? (questions.get(question.id) as JsonObject).get('label') : labels?.get(question.id);
-    const mapped = labelMap && mappedLabel(given ?? null, question, labelMap);
-    const label = mapped?.label ?? attempt(() => readLabel(given, question));
-    if (label instanceof KevError) unusable.push({ question, kind: 'badLabel', error: label });
-    else if (label === undefined) unusable.push({ question, kind: 'unlabelled' });
-    else labelled.push({ question, label, name: mapped?.name });
+    const isTag = !request && set?.tags;
+    const given = request
+      ? (questions.get(question.id) as JsonObject).get('label')
+      : labels?.get(isTag ? TAGS : question.id);
+    const found = attempt(() =>
+      isTag ? tagIn(given ?? null, question, questions, labelMap) : optionIn(given ?? null, question, labelMap),
+    );
+    if (found && !(found instanceof KevError)) labelled.push(found);
+    else if (typeof given === 'string' && folded(given) === NONE_OF_THESE)
+      unusable.push({ question, kind: 'noneOfThese' });
+    else if (found) unusable.push({ question, kind: 'badLabel', error: found });
+    else unusable.push({ question, kind: 'unlabelled' });
   }
   return { state, questions, labelled, unusable };
 }
 
-/** One map serves all questions, so an entry counts only for those that have its option. */
-function mappedLabel(given: JsonValue, question: RenderedQuestion, labelMap: ReadonlyMap<string, string>) {
-  const names = [...labelMap.keys()];
-  const name = names[placesOf(typeof given === 'string' ? given : writeJson(given), names)[0] ?? -1];
-  const label = name === undefined ? undefined : attempt(() => readLabel(labelMap.get(name), question));
-  return typeof label === 'number' ? { label, name } : undefined;
+type LabelMap = LabelReading['labelMap'];
+
+/** The option that a value names. In a list of labels, exactly one must be an option. */
+export function optionIn(given: JsonValue, question: RenderedQuestion, labelMap?: LabelMap): Labelled | undefined {
+  const whole = attempt(() => optionNamed(given, question, labelMap));
+  if (!(whole instanceof KevError)) return whole;
+  const items = labelList(given);
+  // Among numbers or yes and no, a comma is more likely a slip than a list.
+  const isList =
+    typeof given === 'string'
+      ? /^\s*[[{]/.test(given) || (question.type === 'choice' && items.length > 1)
+      : isContainer(given);
+  if (!isList || items[0] === given) throw whole;
+  const found = items.flatMap((item): Labelled[] => {
+    if (question.type === 'noul' && folded(textOf(item)) === folded(question.id))
+      return [{ question, label: 1, name: undefined }];
+    const option = attempt(() => optionNamed(item, question, labelMap));
+    return option && !(option instanceof KevError) ? [option] : [];
+  });
+  return new Set(found.map(({ label }) => label)).size === 1 ? found[0] : undefined;
+}
+
+function optionNamed(given: JsonValue, question: RenderedQuestion, labelMap: LabelMap): Labelled | undefined {
+  const name = nameIn(labelMap, given);
+  // One map serves all questions, so an entry counts only for those that have its option.
+  const mapped = name === undefined ? undefined : attempt(() => readLabel(labelMap?.get(name), question));
+  if (typeof mapped === 'number') return { question, label: mapped, name };
+  const label = readLabel(given, question);
+  return label === undefined ? undefined : { question, label, name: undefined };
+}
+
+/** Yes if the list holds the question's tag, and no if it holds only others. */
+function tagIn(
+  given: JsonValue,
+  question: RenderedQuestion,
+  all: JsonObject,
+  labelMap: LabelMap,
+): Labelled | undefined {
+  const tags = [...all.keys()];
+  const items = labelList(given).map((item) => labelMap?.get(nameIn(labelMap, item) ?? '') ?? textOf(item));
+  const found = items.flatMap((item) => placesOf(item, tags)).map((place) => tags[place]);
+  if (found.length === 0 && items.every((item) => isMissing(item) && folded(item) !== 'none')) return undefined;
+  return { question, label: Number(found.includes(question.id)), name: undefined };
+}
+
+function nameIn(labelMap: LabelMap, given: JsonValue): string | undefined {
+  const names = [...(labelMap?.keys() ?? [])];
+  return names[placesOf(textOf(given), names)[0] ?? -1];
+}
+
+function textOf(value: JsonValue): string {
+  return typeof value === 'string' ? value : writeJson(value);
 }
 
 /** Notices a scale whose labels count from 1, of which all but the highest would pass for another level. */

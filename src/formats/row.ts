@@ -8,8 +8,10 @@ export type Notify = (message: string) => void;
 
 export interface InputOptions {
   readonly set?: QuestionSet | undefined;
-  /** One names the text. Several make an object. */
+  /** One names the text. Several make an object. By default they are the set's, or else those that hold text. */
   readonly columns?: readonly string[] | undefined;
+  /** Where no columns are named, the state is the whole row. */
+  readonly allColumns?: boolean | undefined;
   /** For eval: label columns are kept out of the state. Its entries, question to column, override the usual names. */
   readonly labels?: ReadonlyMap<string, string> | undefined;
   readonly format?: InputFormat | undefined;
@@ -26,6 +28,8 @@ export interface RowContent {
   readonly request?: { readonly json: string; readonly questions: JsonValue };
   /** Question to its label column's value. */
   readonly labels?: ReadonlyMap<string, JsonValue>;
+  /** A labelling tool marked the row's label as rejected or skipped, so it was left out. */
+  readonly isLabelRefused?: boolean;
 }
 
 export interface InputRow {
@@ -34,6 +38,8 @@ export interface InputRow {
   readonly id?: JsonValue | undefined;
   /** The row as it came, one cell for each of the input's `header`. */
   readonly cells: readonly string[];
+  /** Its `kev.picked` cell, in a sheet that kev-serve wrote for labelling. */
+  readonly picked?: string | undefined;
   readonly content: RowContent | KevError;
 }
 
@@ -41,6 +47,10 @@ export interface Rows {
   readonly header: readonly string[];
   /** Otherwise the columns are ours: a line's number, and its text. */
   readonly isTable: boolean;
+  /** The columns that could be read. Those of JSON are from its first rows, with nested ones as `data.text`. */
+  readonly fields: readonly string[];
+  /** Those that were named or chosen, as `InputOptions.columns` would give them. */
+  readonly columns: readonly string[] | undefined;
   readonly rows: AsyncIterable<InputRow>;
   /** The rows' `line` does not count the text's lines. */
   readonly countsItems?: true;

@@ -1,8 +1,10 @@
 import { attempt, KevError } from '../core/errors.js';
+import { PICKED_COLUMN } from '../core/labelling.js';
 import { folded, placesOf } from '../core/names.js';
 import { unguarded } from '../core/spreadsheet.js';
 import { listed, quote } from '../core/wording.js';
-import { type ColumnPlan, contentOf, namesSought, planColumns } from './columns.js';
+import { dataColumns, sayChosen, textColumns, withLabelColumn } from './choose-columns.js';
+import { type ColumnPlan, contentOf, labelledIds, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
 import { readLines, SAMPLE_LINES, sampleLines, tidied } from './lines.js';
 import { readRecords, type TableRecord } from './records.js';
@@ -23,6 +25,10 @@ export interface Table {
   readonly names: readonly string[];
   /** Those under the header. */
   readonly records: AsyncIterable<TableRecord>;
+  /** The first of them. */
+  readonly sample: readonly TableRecord[];
+  /** The columns that hold its text, where the format says so. */
+  readonly textNames?: readonly string[];
   /** Its cells came split, so a row of another width is no sign of a fault. */
   readonly isGrid?: true;
 }
@@ -59,13 +65,16 @@ export function tableOf(layout: Layout, all: AsyncIterable<TableRecord>, options
       else yield record;
     }
   }
-  return { names, records: records() };
+  return { names, records: records(), sample: layout.records.filter(({ line }) => line >= firstLine) };
 }
 
-export function rowsUnder({ names, records, isGrid }: Table, options: InputOptions, notify: Notify): Rows {
+export function rowsUnder(table: Table, given: InputOptions, notify: Notify): Rows {
+  const { names, records, isGrid } = table;
+  const options = withColumns(table, given, notify);
   const plan = planColumns(names, options, keyOf);
   checkPlan(plan, names, options, notify);
   const [idPlace] = placesOf('id', names);
+  const pickedPlace = names.indexOf(PICKED_COLUMN);
   const lastNeeded = [...plan.state.values()].flat().reduce((a, b) => Math.max(a, b));
   let hasMargin = false;
 
@@ -81,15 +90,38 @@ export function rowsUnder({ names, records, isGrid }: Table, options: InputOptio
       if (record.error) throw record.error;
       const isRagged = usedWidth(record) > names.length || record.cells.length <= lastNeeded;
       if (isRagged && !isGrid) throw ragged(record, names.length);
-      return contentOf(plan.isText ? values : values.map(asField), plan);
+      return contentOf(plan.isText ? values : values.map(asField), plan, cells);
     });
-    return { line: record.line, id: idPlace === undefined ? record.id : values[idPlace], cells, content };
+    return {
+      line: record.line,
+      id: idPlace === undefined ? record.id : values[idPlace],
+      cells,
+      picked: values[pickedPlace],
+      content,
+    };
   }
 
   async function* rows(): AsyncGenerator<InputRow> {
     for await (const record of records) yield rowOf(record);
   }
-  return { header: names, isTable: true, rows: rows() };
+  return { header: names, isTable: true, fields: names, columns: options.columns, rows: rows() };
+}
+
+/** Fills in the columns that the user did not name. */
+function withColumns({ names, sample, textNames }: Table, given: InputOptions, notify: Notify): InputOptions {
+  const rows = sample.filter(({ error }) => !error);
+  const all = names.map((name, place) => ({ name, values: rows.map(({ cells }) => tidied(cells[place] ?? '')) }));
+  const options = withLabelColumn(all, given, notify);
+  if (options.columns || options.set?.columns || options.allColumns) return options;
+  const chosen = textNames ?? textColumns(all, options) ?? dataColumns(all, options);
+  if (chosen.length === 0) throw onlyLabels();
+  sayChosen(chosen, names, notify);
+  const columns = names.includes('kev.version') ? chosen : chosen.map((name) => name.toLowerCase());
+  return { ...options, columns };
+}
+
+function onlyLabels(): KevError {
+  return new KevError('invalid_table', 'the table holds only labels; add the text to decide on');
 }
 
 function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Notify) {
@@ -130,9 +162,9 @@ function headerOf(layout: Layout, { set, headerLine }: InputOptions, notify: Not
 }
 
 function checkPlan({ state, labels }: ColumnPlan, names: readonly string[], options: InputOptions, notify: Notify) {
-  if (state.size === 0) throw new KevError('invalid_table', 'the table holds only labels; add the text to decide on');
+  if (state.size === 0) throw onlyLabels();
   if (!options.labels) return;
-  const missing = (options.set?.rendered ?? []).map(({ id }) => id).filter((id) => !labels.has(id));
+  const missing = labelledIds(options).filter((id) => !labels.has(id));
   if (labels.size === 0) {
     const message = `none of the columns ${listed(names)} holds labels; name one after its question (${listed(missing)}), or give --label QUESTION=COLUMN`;
     throw new KevError('invalid_table', message);

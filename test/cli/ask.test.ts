@@ -1,8 +1,8 @@
 // What ask and grep do with flags, files and a server's replies. ask.slow.test.ts runs them on models.
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { listedOptions } from '../../dist/cli/commands/ask/option-list.js';
 import { rawLines } from '../../dist/cli/commands/ask/raw-lines.js';
+import { listedOptions } from '../../dist/cli/option-list.js';
 import { expectFailure } from '../support/cli.js';
 import { until } from '../support/http.js';
 import { shellWith } from '../support/shell.js';

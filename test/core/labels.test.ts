@@ -36,9 +36,9 @@ test.each([
   ['flag', 'maybe', /use true or false/],
   ['team', 'Us', /could be "US", "us"/],
   ['team', 1, /not one of its options/],
-  ['level', 3, /a level from 0 to 2/],
-  ['level', 1.5, /a level from 0 to 2/],
-  ['stars', '1', /could be level 1 or 0/],
+  ['level', 3, /use "low", "mid", "high"/],
+  ['level', 1.5, /use "low", "mid", "high"/],
+  ['stars', '0', /use "1", /],
 ])('%s refuses %j', (id, label, words) => {
   expect(() => read(id, label)).toThrow(words);
 });

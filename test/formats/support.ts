@@ -12,10 +12,10 @@ export const exported = (name) => readFileSync(join(FIXTURES, 'exports', name));
 export const setWith = (fields = {}) =>
   parseQuestionSet(JSON.stringify({ questions: { ok: { type: 'noul' } }, ...fields }), '');
 
-/** Each row's state, or "line: message" for a bad one. */
+/** Each row's state, or "line: message" for a bad one. Whole rows are read, unless the options say otherwise. */
 export async function read(name, content, options = {}) {
   const notices = [];
-  const input = await openInput(scratchFile(name, content), { set: setWith(), ...options }, (each) =>
+  const input = await openInput(scratchFile(name, content), { set: setWith(), allColumns: true, ...options }, (each) =>
     notices.push(each),
   );
   const rows = [];

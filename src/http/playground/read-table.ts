@@ -65,7 +65,7 @@ function readQuery(query: string): { name: string; options: InputOptions } {
   if (!data) throw new KevError('invalid_option', `--${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}`);
   const { name, 'input-format': format, delimiter, 'header-line': headerLine, sheet } = data;
   const encoding = data.encoding === undefined ? undefined : encodingNamed(data.encoding);
-  return { name, options: { set: ANY_SET, format, delimiter, headerLine, encoding, sheet } };
+  return { name, options: { set: ANY_SET, allColumns: true, format, delimiter, headerLine, encoding, sheet } };
 }
 
 /** Makes columns of the fields that rows of JSON turn out to have. */

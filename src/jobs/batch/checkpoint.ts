@@ -6,7 +6,8 @@ import { hiddenBeside } from '../../files/outputs.js';
 // The checkpoint says what an output was made from. How far the run got is read from the output itself, so the two
 // cannot disagree, whenever the run is killed.
 
-const VERSION = 1;
+/** Version 1 read whole rows by default, and wrote a level's index where version 2 writes its name. */
+const VERSION = 2;
 
 /** Everything that decides an output's content. */
 export interface RunIdentity {
@@ -22,6 +23,8 @@ export interface RunIdentity {
   readonly settings: Readonly<Record<string, unknown>>;
 }
 
+export type Checkpoint = Partial<RunIdentity> & { readonly version?: unknown };
+
 export function checkpointPath(output: string): string {
   return hiddenBeside(output, 'resume');
 }
@@ -31,7 +34,7 @@ export function writeCheckpoint(output: string, identity: RunIdentity): Promise<
 }
 
 /** Undefined if it is missing or damaged. */
-export function readCheckpoint(output: string): Promise<(Partial<RunIdentity> & { version?: unknown }) | undefined> {
+export function readCheckpoint(output: string): Promise<Checkpoint | undefined> {
   return readFile(checkpointPath(output), 'utf8')
     .then(JSON.parse)
     .catch(() => undefined);
@@ -40,7 +43,7 @@ export function readCheckpoint(output: string): Promise<(Partial<RunIdentity> & 
 export async function requireSameRun(output: string, now: RunIdentity): Promise<void> {
   const [path, saved] = [checkpointPath(output), await readCheckpoint(output)];
   if (!saved?.version) throw cannotResume(output, `its checkpoint ${path} is missing or damaged`);
-  if (saved.version !== VERSION) throw cannotResume(output, 'a newer kev-serve began it');
+  if (saved.version !== 1 && saved.version !== VERSION) throw cannotResume(output, 'a newer kev-serve began it');
   if (saved.input !== now.input) throw cannotResume(output, 'the input has changed');
   if (saved.model !== now.model) throw cannotResume(output, 'the model has changed');
   const { files = now.files } = saved;

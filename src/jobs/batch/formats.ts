@@ -1,12 +1,13 @@
 import { type AnsweredQuestion, answerJson } from '../../core/answers.js';
 import { KevError } from '../../core/errors.js';
-import { JsonNumber, type JsonObject, type JsonValue } from '../../core/json/value.js';
+import type { JsonNumber, JsonObject } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
+import { labelText, TAGS, tagsText } from '../../core/labels.js';
 import { argmax } from '../../core/probabilities.js';
 import { floatText, round4 } from '../../core/python-numbers.js';
+import type { QuestionSet } from '../../core/question-set.js';
 import type { QuestionType, RenderedQuestion } from '../../core/request.js';
 import { type Decision, resultJson } from '../../core/response.js';
-import { quote } from '../../core/wording.js';
 import type { InputRow } from '../../formats/row.js';
 import { tableLine } from '../../formats/table-line.js';
 
@@ -25,19 +26,23 @@ export interface OutputFormat {
   statusOf(closing: string): RowStatus;
 }
 
-export const JSON_LINES: OutputFormat = {
-  preamble: '',
-  isTable: false,
-  opening: ({ line, id }) => `{"line": ${line}, ${id === undefined ? '' : `"id": ${writeJson(id)}, `}`,
-  closing(result, servedBy) {
-    const fields = result instanceof KevError ? errorJson(result) : resultJson(result, servedBy);
-    return `${writeJson(fields).slice(1)}\n`;
-  },
-  statusOf(closing) {
-    if (closing.startsWith('"error"')) return 'failed';
-    return closing.includes('}, "truncated": true') ? 'truncated' : 'answered';
-  },
-};
+/** With `hasTags`, a record also lists the tags that apply. */
+export function jsonLinesFormat(hasTags = false): OutputFormat {
+  return {
+    preamble: '',
+    isTable: false,
+    opening: ({ line, id }) => `{"line": ${line}, ${id === undefined ? '' : `"id": ${writeJson(id)}, `}`,
+    closing(result, servedBy) {
+      const fields = result instanceof KevError ? errorJson(result) : resultJson(result, servedBy);
+      if (hasTags && !(result instanceof KevError)) fields.set(TAGS, tagsOf(result));
+      return `${writeJson(fields).slice(1)}\n`;
+    },
+    statusOf(closing) {
+      if (closing.startsWith('"error"')) return 'failed';
+      return closing.includes('}, "truncated": true') ? 'truncated' : 'answered';
+    },
+  };
+}
 
 function errorJson({ code, message }: KevError): JsonObject {
   return new Map([['error', new Map(Object.entries({ code, message }))]]);
@@ -52,51 +57,44 @@ const ANSWER_FIELDS: Record<QuestionType, readonly string[]> = {
 
 export interface TableOptions {
   readonly header: readonly string[];
-  readonly questions: readonly RenderedQuestion[];
-  /** The questions with a saved threshold, which get a `review` column. */
-  readonly reviewed: readonly RenderedQuestion[];
+  readonly set: Pick<QuestionSet, 'rendered' | 'tags'>;
   /** Long states are scanned, so each question gets an `evidence` column. */
   readonly hasEvidence: boolean;
   readonly delimiter: string;
   /** Excel reads a file as UTF-8 only with a byte order mark. */
   readonly hasMark: boolean;
+  /** The header line of an unfinished table of version 1, which goes on as it began: with fewer columns, and indexes. */
+  readonly version1Header?: string | undefined;
 }
 
-/** The input's columns, then each question's, then `kev.truncated` and `kev.error`. */
+interface AnswerColumn {
+  readonly name: string;
+  cell(decision: Decision): string;
+  /** For a row that failed. */
+  failed?(error: KevError): string;
+}
+
+/** The input's columns, less any earlier answers of the same names, then each question's, then the row's own. */
 export function tableFormat(options: TableOptions): OutputFormat {
-  const { header, questions, reviewed, hasEvidence, delimiter, hasMark } = options;
-  const answerColumns = questions.flatMap((question) =>
-    [
-      'answer',
-      'probability',
-      ...ANSWER_FIELDS[question.type],
-      ...(reviewed.includes(question) ? ['review'] : []),
-      ...(hasEvidence ? ['evidence'] : []),
-    ].map((field) => `${question.id}.${field}`),
-  );
-  const added = [...answerColumns, 'kev.truncated', 'kev.error'];
-  const taken = added.find((name) => header.includes(name));
-  if (taken) throw new KevError('invalid_table', `the input already has a column ${quote(taken)}; remove or rename it`);
+  const { header, set, delimiter, hasMark, version1Header } = options;
+  const all: AnswerColumn[] = [
+    ...(set.tags ? tagColumns() : []),
+    ...set.rendered.flatMap((question, at) => questionColumns(question, at, options)),
+    { name: 'kev.warnings', cell: ({ warnings }) => warnings.join(' | ') },
+    { name: 'kev.truncated', cell: ({ cut }) => mark(cut) },
+    { name: 'kev.error', cell: () => '', failed: ({ code, message }) => `${code}: ${message}` },
+  ];
+  const added = all.filter(({ name }) => version1Header?.includes(name.replaceAll('"', '""')) ?? true);
+  const names = added.map(({ name }) => name);
+  const kept = (cells: readonly string[]): string[] =>
+    cells.filter((_, place) => !names.includes(header[place] as string));
   const join = (cells: readonly string[]): string => tableLine(cells, delimiter);
   return {
-    preamble: `${hasMark ? '\ufeff' : ''}${join([...header, ...added])}\n`,
+    preamble: `${hasMark ? '\ufeff' : ''}${join([...kept(header), ...names])}\n`,
     isTable: true,
-    opening: ({ cells }) => join([...cells, '']),
-    closing(result) {
-      const cells =
-        result instanceof KevError
-          ? [
-              ...answerColumns.map((name) => (name.endsWith('.review') ? 'true' : '')),
-              '',
-              `${result.code}: ${result.message}`,
-            ]
-          : [
-              ...result.questions.flatMap((question) => answerCells(question, hasEvidence)),
-              result.cut ? 'true' : '',
-              '',
-            ];
-      return `${join(cells)}\n`;
-    },
+    opening: ({ cells }) => join([...kept(cells), '']),
+    closing: (result) =>
+      `${join(added.map(({ cell, failed }) => (result instanceof KevError ? (failed?.(result) ?? '') : cell(result))))}\n`,
     statusOf(closing) {
       if (!closing.endsWith(`${delimiter}\n`)) return 'failed';
       return closing.endsWith(`true${delimiter}\n`) ? 'truncated' : 'answered';
@@ -104,17 +102,52 @@ export function tableFormat(options: TableOptions): OutputFormat {
   };
 }
 
-function answerCells(question: AnsweredQuestion, hasEvidence: boolean): string[] {
-  const { type, keys, probabilities, needsReview, hasThreshold, evidence } = question;
-  const answer = answerJson(question);
-  const top = argmax(probabilities);
-  const textOf = (value: JsonValue | undefined): string => (value instanceof JsonNumber ? value.text : '');
-  const fields = ANSWER_FIELDS[type].map((field) => textOf(answer.get(field)));
+function questionColumns(
+  { id, type }: RenderedQuestion,
+  at: number,
+  { set, hasEvidence, version1Header }: TableOptions,
+): AnswerColumn[] {
+  const column = (field: string, cell: (answer: AnsweredQuestion) => string): AnswerColumn => ({
+    name: `${id}.${field}`,
+    cell: ({ questions }) => cell(questions[at] as AnsweredQuestion),
+  });
+  const numbers = ANSWER_FIELDS[type].map((field) =>
+    column(field, (answer) => (answerJson(answer).get(field) as JsonNumber).text),
+  );
+  const evidence = hasEvidence ? [column('evidence', (answer) => answer.evidence?.text ?? '')] : [];
+  if (set.tags) return [...numbers, ...evidence];
+  const nameOf = (answer: AnsweredQuestion, top: number): string =>
+    version1Header ? (answer.keys[top] as string) : labelText(answer, top);
   return [
-    keys[top] as string,
-    floatText(round4(probabilities[top] as number)),
-    ...fields,
-    ...(hasThreshold ? [needsReview ? 'true' : ''] : []),
-    ...(hasEvidence ? [evidence?.text ?? ''] : []),
+    column('answer', (answer) => nameOf(answer, argmax(answer.probabilities))),
+    column('probability', (answer) => leastProbability([answer])),
+    ...numbers,
+    { ...column('review', ({ needsReview }) => mark(needsReview)), failed: () => 'true' },
+    ...evidence,
   ];
+}
+
+/** The list is only as sure as its least sure tag. */
+function tagColumns(): AnswerColumn[] {
+  return [
+    { name: `${TAGS}.answer`, cell: (decision) => tagsText(tagsOf(decision)) },
+    { name: `${TAGS}.probability`, cell: ({ questions }) => leastProbability(questions) },
+    {
+      name: `${TAGS}.review`,
+      cell: ({ questions }) => mark(questions.some(({ needsReview }) => needsReview)),
+      failed: () => 'true',
+    },
+  ];
+}
+
+function tagsOf({ questions }: Decision): string[] {
+  return questions.filter(({ probabilities }) => argmax(probabilities) === 1).map(({ id }) => id);
+}
+
+function leastProbability(answers: readonly AnsweredQuestion[]): string {
+  return floatText(round4(Math.min(...answers.map(({ probabilities }) => Math.max(...probabilities)))));
+}
+
+function mark(isSet: unknown): string {
+  return isSet ? 'true' : '';
 }

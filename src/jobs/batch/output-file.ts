@@ -90,6 +90,11 @@ async function keepFinishedRecords({ output, format, identity, resume }: OutputP
   return bytes;
 }
 
+export async function headerLineOf(path: string): Promise<string | undefined> {
+  for await (const record of wholeRecords(path, true)) return record.toString();
+  return undefined;
+}
+
 async function* wholeRecords(path: string, hasQuotedBreaks: boolean): AsyncGenerator<Buffer> {
   let pieces: Buffer[] = [];
   let isQuoted = false;

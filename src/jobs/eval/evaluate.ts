@@ -88,7 +88,7 @@ export async function evaluate(
       note(line, finding.error);
       return;
     }
-    counts[finding.kind]++;
+    counts[finding.kind === 'noneOfThese' ? 'unlabelled' : finding.kind]++;
     if (finding.kind !== 'scored') return;
     const { label, answer } = finding;
     const { logits, probabilities, isCut } = answer;

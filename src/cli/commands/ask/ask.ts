@@ -53,8 +53,8 @@ export async function ask(operands: string[], flags: AskFlags): Promise<number> 
         continue;
       }
       const output = flags.json
-        ? jsonLine(outcome, verdicts, flags, path)
-        : verdicts.map((each) => lineOf(each, asked, flags, files.length > 1 ? path : undefined)).join('');
+        ? jsonLine(outcome, verdicts, asked, path)
+        : verdicts.map((each) => lineOf(each, asked, files.length > 1 ? path : undefined)).join('');
       if (!(await inquiry.write(output))) break;
     }
   } finally {
@@ -80,7 +80,7 @@ function verdictsOf({ answers }: Result, asked: Asked, flags: AskFlags): Verdict
     const answer = answers[id] as Answer;
     return { ...answer, id, ...topOf(answer, asked, flags.threshold ?? DEFAULT_THRESHOLD) };
   });
-  if (!flags.tags) return verdicts;
+  if (!asked.tags) return verdicts;
   const tags = verdicts.filter(({ isNo }) => !isNo).map((verdict) => ({ ...verdict, word: verdict.id }));
   return tags.sort((a, b) => b.probability - a.probability);
 }
@@ -97,21 +97,21 @@ function topOf(answer: Answer, { levels }: Asked, threshold: number): Pick<Verdi
   return { word: String(levels?.[level] ?? answer.legend[level]), probability, isNo: false };
 }
 
-function lineOf(verdict: Verdict, asked: Asked, flags: AskFlags, path: string | undefined): string {
+function lineOf(verdict: Verdict, asked: Asked, path: string | undefined): string {
   const { id, word, probability, review, evidence, isNo } = verdict;
   const cells = [`${printable(word)} ${probability.toFixed(2)}${review ? ' review' : ''}`];
-  if (asked.questions.size > 1 && !flags.tags) cells.push(printable(id));
+  if (asked.questions.size > 1 && !asked.tags) cells.push(printable(id));
   if (path !== undefined) cells.push(nameOf(path));
   // No passage says no, so showing the nearest would mislead.
   const passage = evidence && !isNo ? `  > ${printable(evidence.text.replace(/\s+/g, ' ').trim())}\n` : '';
   return `${cells.join('\t')}\n${passage}`;
 }
 
-function jsonLine({ json, answers }: Result, verdicts: readonly Verdict[], flags: AskFlags, path: string): string {
+function jsonLine({ json, answers }: Result, verdicts: readonly Verdict[], asked: Asked, path: string): string {
   const line: JsonObject = new Map();
   const words = verdicts.map(({ word }) => word);
   const [first] = verdicts;
-  if (flags.tags) line.set('tags', words);
+  if (asked.tags) line.set('tags', words);
   else if (first && Object.keys(answers).length === 1) {
     line.set('answer', first.word).set('probability', new JsonNumber(String(Number(first.probability.toFixed(4)))));
   }

@@ -10,6 +10,7 @@ import {
   repeatable,
 } from '../../model-flags.js';
 import { print, reportFailure } from '../../output.js';
+import { addQuestionFlags } from '../../questions.js';
 import { type SharedFlags, STATUS, serverOf } from './flags.js';
 
 /** Returns the exit status. */
@@ -35,18 +36,12 @@ Examples:
 It exits with 0 if a line is selected, 1 if none is, and 2 for trouble.`;
 
 export function defineAskCommands(program: Command): void {
-  const list = (name: string, description: string): Option =>
-    new Option(`--${name} <list>`, description)
-      .argParser(repeatable)
-      .conflicts(['choice', 'scale', 'tags', 'questions'].filter((other) => other !== name));
   const ask = program
     .command('ask')
     .description('answer a question about standard input, or about each file')
     .argument('[question]', 'a yes/no question, unless a flag below says otherwise')
-    .argument('[files...]', 'each is one text or JSON state; - is standard input')
-    .addOption(list('choice', 'choose one of these, as billing,technical'))
-    .addOption(list('scale', 'choose one of these levels, lowest first'))
-    .addOption(list('tags', 'print each of these that applies; {} in the question stands for the tag'))
+    .argument('[files...]', 'each is one text or JSON state; - is standard input');
+  addQuestionFlags(ask)
     .option('--json', 'print the whole result, a line for each state')
     .addHelpText('after', ASK_HELP);
   addShared(ask, async () => (await import('./ask.js')).ask);

@@ -1,4 +1,5 @@
 import type { ModelFlags } from '../../model-flags.js';
+import type { QuestionFlags } from '../../questions.js';
 
 export interface SharedFlags {
   /** Those that choose and run a model. */
@@ -12,10 +13,7 @@ export interface SharedFlags {
   readonly timeout: number;
 }
 
-export interface AskFlags extends SharedFlags {
-  readonly choice?: string[];
-  readonly scale?: string[];
-  readonly tags?: string[];
+export interface AskFlags extends SharedFlags, QuestionFlags {
   readonly json?: boolean;
 }
 

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { KevError } from '../../../core/errors.js';
-import type { JsonObject, JsonValue } from '../../../core/json/value.js';
+import type { JsonValue } from '../../../core/json/value.js';
 import { quote } from '../../../core/wording.js';
+import { PATH_LIKE, questionsOf } from '../../questions.js';
 import { readQuestionSet, type SetFile } from '../../read-input.js';
 import type { AskFlags } from './flags.js';
-import { type ListedOption, listedOptions } from './option-list.js';
 
 export interface Asked extends Omit<SetFile, 'rendered'> {
   /** What to call the levels of a scale, without their descriptions. */
@@ -12,10 +12,6 @@ export interface Asked extends Omit<SetFile, 'rendered'> {
 }
 
 type Notify = (message: string) => void;
-
-/** The id of a question that is given on the command line. */
-const ID = 'q';
-const PATH_LIKE = /^[^\s?]*(\/|\.\w)[^\s?]*$/;
 
 /** Parts the operands into the question, where the flags call for one, and the files. */
 export async function readOperands(
@@ -44,7 +40,9 @@ export async function readOperands(
     throw invalid('there is no text to read; pipe it in, name a file after the question, or give - to type it');
   }
   const asked =
-    setPath === undefined ? fromFlags(hasQuestion ? first : undefined, flags) : await readQuestionSet(setPath, notify);
+    setPath === undefined
+      ? questionsOf(hasQuestion ? first : undefined, flags)
+      : await readQuestionSet(setPath, notify);
   return { asked, files };
 }
 
@@ -62,36 +60,6 @@ function isFile(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-function fromFlags(instructions: string | undefined, { choice, scale, tags }: AskFlags): Asked {
-  const question = (type: string, text: string | undefined, criteria: JsonValue = null): JsonObject =>
-    new Map(Object.entries({ type, instructions: text ?? null, criteria }));
-  if (tags) {
-    const each = listedOptions('--tags', tags, 1);
-    return { questions: new Map(each.map((tag) => [tag.name, question('noul', tagQuestion(tag, instructions))])) };
-  }
-  if (choice) {
-    const options = listedOptions('--choice', choice, 2);
-    const criteria = new Map(options.map(({ name, description }) => [name, description ?? null]));
-    return { questions: new Map([[ID, question('choice', instructions, criteria)]]) };
-  }
-  if (scale) {
-    const levels = listedOptions('--scale', scale, 2);
-    const criteria = levels.map(({ name, description }) => (description ? `${name}: ${description}` : name));
-    return {
-      questions: new Map([[ID, question('score', instructions, criteria)]]),
-      levels: levels.map(({ name }) => name),
-    };
-  }
-  return { questions: new Map([[ID, question('noul', instructions)]]) };
-}
-
-function tagQuestion({ name, description }: ListedOption, question: string | undefined): string {
-  if (description?.endsWith('?')) return description;
-  const subject = description ? `${name} (${description})` : name;
-  if (question?.includes('{}')) return question.split('{}').join(subject);
-  return `${question ?? ''} Is this about ${subject}?`.trim();
 }
 
 function invalid(message: string): KevError {

@@ -6,7 +6,7 @@ import { attempt, KevError, systemCodeOf, unreadable } from '../../../core/error
 import { parseJson } from '../../../core/json/parse.js';
 import { writeJson } from '../../../core/json/write.js';
 import { printable } from '../../../core/wording.js';
-import { contentOf, planColumns } from '../../../formats/columns.js';
+import { pickFields } from '../../../formats/json-content.js';
 import type { SharedFlags } from './flags.js';
 import type { Asked } from './questions.js';
 
@@ -46,9 +46,9 @@ export function stateOf(text: string, asked: Asked, flags: SharedFlags, mustBeJs
   }
   const columns = flags.column ?? asked.columns;
   if (columns && value instanceof Map) {
-    const plan = planColumns([...value.keys()], { columns }, (name) => name);
+    const { state } = pickFields(value, { columns });
     // As in batch, one --column is the text itself, and a set's columns are always fields.
-    return writeJson(contentOf([...value.values()], { ...plan, isText: flags.column?.length === 1 }).state);
+    return writeJson(flags.column || columns.length > 1 ? state : new Map([[columns[0] as string, state]]));
   }
   if (flags.column) throw new KevError('invalid_request', 'it is not a JSON object, so it has no --column; give one');
   return value === undefined || value instanceof KevError ? JSON.stringify(text) : text;

@@ -5,9 +5,9 @@ import type { QuestionSet } from '../../../core/question-set.js';
 import { counted, grouped } from '../../../core/wording.js';
 import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { encodingNamed } from '../../../formats/text.js';
-import { type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
-import { JSON_LINES, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
-import { openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
+import { type Checkpoint, type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
+import { jsonLinesFormat, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
+import { headerLineOf, openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
 import { batchRecords } from '../../../jobs/batch/run.js';
 import { RowsToLabel } from '../../../jobs/batch/to-label.js';
 import { modelThatMade } from '../../../loading/locate-model.js';
@@ -31,33 +31,39 @@ interface BatchFlags extends FileFlags {
   readonly toLabelRows: number;
 }
 
-export function batch(file: string, all: BatchFlags): Promise<void> {
+export async function batch(file: string, all: BatchFlags): Promise<void> {
   const { out: given, format: named, resume, toLabel, toLabelRows, ...flags } = all;
   const out = given === '-' ? undefined : given;
   const formatName = named ?? formatNamedBy(out);
   if (resume && out === undefined) throw new KevError('invalid_option', '--resume continues a file; give --out FILE');
   checkTableName('--to-label', toLabel);
-  if (toLabel !== undefined && (resume || flags.questions === undefined)) {
-    throw new KevError(
-      'invalid_option',
-      '--to-label ranks all the rows by one question set; give --questions SET, and leave out --resume',
-    );
-  }
 
   const outputs = [
     { flag: '--out', path: out, kind: 'results' },
     { flag: '--to-label', path: toLabel, kind: 'kept' },
   ] as const;
+  // An output that is empty or gone starts afresh, whatever its checkpoint says.
+  const saved = resume && out !== undefined && (await fileSize(out)) ? await readCheckpoint(out) : undefined;
+  // A run that began on whole rows goes on with them.
+  if (saved && !saved.settings?.['--column']) Object.assign(flags, { allColumns: true });
+  const version1Header = saved?.version === 1 ? await headerLineOf(out as string) : undefined;
   return withFileJob({ file, flags, outputs, continued: resume && '--out' }, async (job) => {
     const outFile = job.outputs.get('--out');
     const { input, set, progress } = job;
+    if (toLabel !== undefined && (resume || !set)) {
+      const message =
+        '--to-label picks rows for one set of questions; give a question or --questions SET, and leave out --resume';
+      throw new KevError('invalid_option', message);
+    }
     if (resume && !input.survey) {
       throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
     }
     // A table that cannot be written is refused before the model loads.
     outputFormat(formatName, job, flags, false);
-    const { decider, write, model } = await (resume && out !== undefined ? loadToResume(job, out, flags) : job.load());
-    const format = outputFormat(formatName, job, flags, out !== undefined, decider);
+    const { decider, write, model } = await (resume && out !== undefined
+      ? loadToResume(job, out, saved, flags)
+      : job.load());
+    const format = outputFormat(formatName, job, flags, out !== undefined, version1Header);
     const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
     const rows = input.rows[Symbol.asyncIterator]();
     const counts: Counts = { answered: 0, truncated: 0, failed: 0 };
@@ -101,9 +107,12 @@ export function batch(file: string, all: BatchFlags): Promise<void> {
   });
 }
 
-/** An output that is empty or gone starts afresh, whatever its checkpoint says. */
-async function loadToResume(job: FileJob, out: string, flags: FileFlags): ReturnType<FileJob['load']> {
-  const saved = (await fileSize(out)) ? await readCheckpoint(out) : undefined;
+async function loadToResume(
+  job: FileJob,
+  out: string,
+  saved: Checkpoint | undefined,
+  flags: FileFlags,
+): ReturnType<FileJob['load']> {
   const model = modelThatMade(out, saved?.model, { ...flags, notify: notice });
   const loaded = await job.load({ model });
   const { served_by, max_tokens } = loaded.decider.info;
@@ -127,17 +136,20 @@ function outputFormat(
   { input, set }: FileJob,
   flags: FileFlags,
   isFile: boolean,
-  decider?: Decider,
+  version1Header?: string,
 ): OutputFormat {
-  if (name === 'jsonl') return JSON_LINES;
+  if (name === 'jsonl') return jsonLinesFormat(set?.tags);
   if (!set) {
-    throw new KevError('invalid_option', "a table's answer columns come from a question set; give --questions SET");
+    throw new KevError(
+      'invalid_option',
+      "a table's answer columns come from its questions; give one, or --questions SET",
+    );
   }
   const hasMark = isFile && input.survey?.isMarkedOrLegacy === true;
   return tableFormat({
     header: input.header,
-    questions: set.rendered,
-    reviewed: set.rendered.filter((question) => decider?.taught?.hasThreshold(question)),
+    set,
+    version1Header,
     hasEvidence: flags.overflow === 'scan',
     delimiter: name === 'csv' ? ',' : '\t',
     hasMark,
@@ -164,7 +176,7 @@ async function identityOf(
     questions: writeJson(set?.questions ?? null),
     settings: {
       '--format': format,
-      '--column': flags.column,
+      '--column': input.columns,
       columns: set?.columns,
       '--input-format': flags.inputFormat,
       '--delimiter': flags.delimiter,

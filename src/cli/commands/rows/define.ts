@@ -1,6 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { KevError } from '../../../core/errors.js';
+import { quote } from '../../../core/wording.js';
 import { COUNT, SHARE } from '../../../runtime/options.js';
 import { addAnswerFlags, addModelFlags, addTaughtFlag, numberFlag, repeatable } from '../../model-flags.js';
+import { addQuestionFlags, splitOperands } from '../../questions.js';
 
 export function defineFileCommands(program: Command): void {
   const batch = fileCommand(program, 'batch', 'answer every row of a table, a workbook, a mailbox, JSON or plain text')
@@ -9,7 +12,9 @@ export function defineFileCommands(program: Command): void {
     .option('--resume', 'continue the run that was writing --out')
     .option('--to-label <file>', 'also write the rows most worth labelling next, as a table')
     .option('--to-label-rows <n>', 'how many of them', numberFlag(COUNT), 50);
-  addTaughtFlag(addSharedFlags(batch)).action(async (file, flags) => (await import('./batch.js')).batch(file, flags));
+  addTaughtFlag(addSharedFlags(batch)).action(async (operands, flags) =>
+    (await import('./batch.js')).batch(...withOneFile(operands, flags)),
+  );
 
   const evaluate = labelCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
     .option('--max-error <rate>', 'the error rate allowed among automated rows, as 0.05 or 5%', rateFlag, 0.05)
@@ -19,8 +24,8 @@ export function defineFileCommands(program: Command): void {
     .addOption(
       new Option('--fit [file]', 'fit a temperature and save it for --calibration').preset('calibration.json'),
     );
-  addTaughtFlag(addSharedFlags(evaluate)).action(async (file, flags) =>
-    (await import('./eval.js')).evaluateFile(file, flags),
+  addTaughtFlag(addSharedFlags(evaluate)).action(async (operands, flags) =>
+    (await import('./eval.js')).evaluateFile(...withOneFile(operands, flags)),
   );
 
   const teach = labelCommand(program, 'teach', 'learn the questions from labelled rows, and write a taught file')
@@ -30,27 +35,48 @@ export function defineFileCommands(program: Command): void {
       'mark answers for review so that the others are wrong at most this often, as 5%',
       rateFlag,
     );
-  addSharedFlags(teach).action(async (file, flags) => (await import('./teach.js')).teachFile(file, flags));
+  addSharedFlags(teach).action(async (operands, flags) => {
+    const {
+      files: [file, ...moreFiles],
+      question,
+    } = splitOperands(operands);
+    await (await import('./teach.js')).teachFile(file, { ...flags, question, moreFiles });
+  });
+}
+
+export function withOneFile<Flags>(
+  operands: string[],
+  flags: Flags,
+): [file: string, flags: Flags & { question: string | undefined }] {
+  const {
+    files: [file, another],
+    question,
+  } = splitOperands(operands);
+  if (another === undefined) return [file, { ...flags, question }];
+  const message = `${quote(file)} and ${quote(another)} are two files; give one, and put any question in quotes`;
+  throw new KevError('invalid_option', message);
 }
 
 function labelCommand(program: Command, name: string, description: string): Command {
   return fileCommand(program, name, description)
-    .option('--label <question=column>', "a question's label column, if not named after it (repeatable)", labelFlag)
+    .option('--label <[question=]column>', "a question's label column, if not named after it (repeatable)", labelFlag)
     .option('--label-map <list>', "the file's labels and what they mean, as spam=true,ham=false", labelMapFlag)
     .option('--json', 'print the report as JSON');
 }
 
 function fileCommand(program: Command, name: string, description: string): Command {
-  return program
+  const command = program
     .command(name)
     .description(description)
-    .argument('[file]', 'the rows, or - for standard input', '-')
-    .option('--questions <set>', 'the question set to ask of rows that bring no questions')
-    .option(
-      '--column <name>',
-      'the column that holds the text; repeat it to read several (default: the whole row)',
-      repeatable,
+    .usage('[options] [file] [question]')
+    .argument(
+      '[operands...]',
+      'the file of rows, or - for standard input, and a yes/no question unless a flag says otherwise',
     );
+  return addQuestionFlags(command)
+    .option('--questions <set>', 'a question set or a taught file, in place of the question')
+    .option('--column <name>', 'the column that holds the text; repeatable (default: those that hold text)', repeatable)
+    .addOption(new Option('--all-columns', 'read every column but the labels').conflicts('column'));
 }
 
 function addSharedFlags(command: Command): Command {
@@ -72,9 +98,9 @@ function delimiterFlag(text: string): string {
 }
 
 function labelFlag(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
-  const [, question, column] = /^([^=]+)=(.+)$/.exec(text) ?? [];
-  if (question && column) return new Map(earlier).set(question, column);
-  throw new InvalidArgumentError('It must be QUESTION=COLUMN.');
+  const [, question = '', column] = /^(?:([^=]+)=)?([^=].*)$/.exec(text) ?? [];
+  if (column) return new Map(earlier).set(question, column);
+  throw new InvalidArgumentError('It must be QUESTION=COLUMN, or only the column if there is one question.');
 }
 
 function labelMapFlag(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {

@@ -5,6 +5,7 @@ import type { LoadOptions } from '../../../core/options.js';
 import type { QuestionSet } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
 import { claimOutputs, type Output, type OutputFile } from '../../../files/outputs.js';
+import { labelledIds } from '../../../formats/columns.js';
 import { type Input, openInput } from '../../../formats/open-input.js';
 import type { InputFormat } from '../../../formats/row.js';
 import { encodingNamed } from '../../../formats/text.js';
@@ -12,7 +13,7 @@ import { Decider } from '../../../runtime/decider.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
 import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
 import { openStdout, type Write } from '../../output.js';
-import { readQuestionSet } from '../../read-input.js';
+import { type QuestionFlags, readQuestions } from '../../questions.js';
 import { RowProgress } from './row-progress.js';
 
 // What batch, eval and teach all do before their first row, cheapest checks first.
@@ -21,9 +22,12 @@ import { RowProgress } from './row-progress.js';
 export const EXIT_BAD_ROWS = 3;
 export const PROBLEMS_SHOWN = 10;
 
-export interface FileFlags extends ModelFlags {
-  readonly questions?: string;
+export interface FileFlags extends ModelFlags, QuestionFlags {
+  readonly question?: string | undefined;
+  /** Read as the first file is, and with its columns. */
+  readonly moreFiles?: readonly string[];
   readonly column?: string[];
+  readonly allColumns?: boolean;
   readonly inputFormat?: InputFormat;
   readonly delimiter?: string;
   readonly headerLine?: number;
@@ -38,6 +42,8 @@ export interface LabelFlags extends FileFlags {
 
 export interface FileJob {
   readonly input: Input;
+  /** `input`, and then those of `moreFiles`. */
+  readonly inputs: readonly Input[];
   readonly set: QuestionSet | undefined;
   readonly progress: RowProgress;
   /** By flag, those of the plan's outputs that have a path. They are locked until the job ends. */
@@ -61,8 +67,9 @@ export interface FileJobPlan {
 }
 
 export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Promise<void>): Promise<void> {
-  const { file, labels } = plan;
-  const { questions, column, inputFormat, delimiter, headerLine, encoding: label, sheet, ...modelFlags } = plan.flags;
+  const { file, flags } = plan;
+  const { question, questions, choice, scale, tags, moreFiles = [], ...others } = flags;
+  const { column, allColumns, inputFormat, delimiter, headerLine, encoding: label, sheet, ...modelFlags } = others;
   const encoding = label === undefined ? undefined : encodingNamed(label);
   checkLoadOptions(modelFlags);
   if (file === '-' && (process.stdin.isTTY || questions === '-')) {
@@ -70,17 +77,26 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   }
   const progress = new RowProgress();
   const onNotice = (message: string): void => progress.notice(message);
-  const set =
-    questions === undefined ? undefined : await readQuestionSet(questions, (message) => progress.setNotice(message));
-  checkLabelFlags(labels, set);
+  const set = await readQuestions(question, flags, (message) => progress.setNotice(message));
+  const labels = plan.labels && labelColumns(plan.labels, set);
   if (set) checkLabelMap(plan.labelMap, set);
   // Teaching again may replace the taught file that gave the questions.
   const setPath = plan.ignoresLessons && set?.taughtSource ? undefined : questions;
-  const read = [file, setPath, modelFlags.calibration, ...(modelFlags.taught ?? [])];
+  const read = [file, ...moreFiles, setPath, modelFlags.calibration, ...(modelFlags.taught ?? [])];
   const claim = await claimOutputs(plan.outputs, read, onNotice, plan.continued);
-  const options = { set, columns: column, labels, format: inputFormat, delimiter, headerLine, encoding, sheet };
+  const options = {
+    set,
+    columns: column,
+    allColumns,
+    labels,
+    format: inputFormat,
+    delimiter,
+    headerLine,
+    encoding,
+    sheet,
+  };
 
-  let input: Input | undefined;
+  const inputs: Input[] = [];
   let decider: Decider | undefined;
   let write: Write | undefined;
   async function load(choice: Parameters<FileJob['load']>[0] = {}): ReturnType<FileJob['load']> {
@@ -103,25 +119,37 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     return { decider, write, model: choice.model ?? modelFlags.model };
   }
   try {
-    input = await openInput(file, options, onNotice);
-    await run({ input, set, progress, outputs: claim.files, load });
+    for (const path of [file, ...moreFiles]) {
+      inputs.push(await openInput(path, { ...options, columns: column ?? inputs[0]?.columns }, onNotice));
+    }
+    await run({ input: inputs[0] as Input, inputs, set, progress, outputs: claim.files, load });
   } finally {
     progress.stop();
-    input?.close();
+    for (const input of inputs) input.close();
     await claim.release();
     await decider?.close();
   }
 }
 
-function checkLabelFlags(labels: FileJobPlan['labels'], set: QuestionSet | undefined): void {
-  const unknown = [...(labels?.keys() ?? [])].find((id) => !set?.questions.has(id));
-  if (unknown === undefined) return;
-  const remedy = set ? `use ${listed([...set.questions.keys()])}` : 'give --questions SET';
-  throw new KevError('invalid_option', `--label names the unknown question ${quote(unknown)}; ${remedy}`);
+/** `--label COLUMN` comes with an empty question, and stands for the only one. */
+function labelColumns(labels: ReadonlyMap<string, string>, set: QuestionSet | undefined): Map<string, string> {
+  const ids = labelledIds({ set });
+  return new Map(
+    Array.from(labels, ([given, column]) => {
+      const id = given === '' && ids.length === 1 ? ids[0] : ids.find((each) => each === given);
+      if (id !== undefined) return [id, column];
+      const problem = given === '' ? 'needs QUESTION=COLUMN' : `names the unknown question ${quote(given)}`;
+      throw new KevError(
+        'invalid_option',
+        `--label ${problem}; ${set ? `use ${listed(ids)}` : 'give --questions SET'}`,
+      );
+    }),
+  );
 }
 
-function checkLabelMap(labelMap: FileJobPlan['labelMap'], { rendered }: QuestionSet): void {
+function checkLabelMap(labelMap: FileJobPlan['labelMap'], { rendered, tags, questions }: QuestionSet): void {
   for (const [name, option] of labelMap ?? []) {
+    if (tags && questions.has(option)) continue;
     if (rendered.some((question) => typeof attempt(() => readLabel(option, question)) === 'number')) continue;
     throw new KevError(
       'invalid_option',

@@ -1,6 +1,6 @@
-import { KevError } from '../../../core/errors.js';
-import { LIMITS } from '../../../core/limits.js';
-import { quote } from '../../../core/wording.js';
+import { KevError } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
+import { quote } from '../core/wording.js';
 
 export interface ListedOption {
   readonly name: string;
