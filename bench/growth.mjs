@@ -4,13 +4,11 @@ import { subscribe } from 'node:diagnostics_channel';
 import { readFileSync } from 'node:fs';
 import { Kev } from '../dist/index.js';
 import { median, milliseconds, printMachine, printTable } from './support/measure.mjs';
-import { weightsPacked } from './support/packed.mjs';
 import { decideExactly, sized } from './support/requests.mjs';
 import { twinArguments } from './support/twin.mjs';
 
 const PRECISIONS = ['fp32', 'int8'];
 const CASES = {
-  '40 tokens, before the weights are packed': { state: 10, isEarly: true },
   '40 tokens': { state: 10 },
   '128 tokens, mean of 8': { state: 98, repeats: 8 },
   '5 questions on 300 tokens': { state: 300, questions: 5 },
@@ -39,12 +37,11 @@ async function measure({ options, cases }) {
   const peakBytes = watchMemory();
   const kev = await Kev.load(options);
   const results = [];
-  for (const { state, questions = 1, repeats = 1, isEarly } of cases) {
+  for (const { state, questions = 1, repeats = 1 } of cases) {
     const elapsed = await milliseconds(async () => {
       for (let repeat = 0; repeat < repeats; repeat++)
         await decideExactly(kev, sized(state, questions, 30), state + 30 * questions);
     });
-    if (isEarly) await weightsPacked();
     results.push({ seconds: elapsed / repeats / 1000, peakGb: peakBytes() / 1e9 });
   }
   await kev.close();

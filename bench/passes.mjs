@@ -2,7 +2,6 @@
 import { Kev } from '../dist/index.js';
 import { fmaPeak, llamaCpp } from './peers/peers.mjs';
 import { interleave, milliseconds, percent, printMachine, printTable, times } from './support/measure.mjs';
-import { weightsPacked } from './support/packed.mjs';
 import { decideExactly, oneRow, sized } from './support/requests.mjs';
 import { twinArguments } from './support/twin.mjs';
 
@@ -15,7 +14,6 @@ const peers = Object.fromEntries(llamaCpp(shape).map(({ name, start }) => [name,
 const load = (options) => Kev.load({ modelDir, engine: 'portable', ...options });
 const ours = { fp32: await load(), int8: await load({ precision: 'int8' }) };
 const faithful = await load({ graph: 'faithful' });
-await weightsPacked();
 
 const row = (kev, tokens) => milliseconds(() => decideExactly(kev, oneRow(tokens), tokens));
 const twelve = (kev) => milliseconds(() => decideExactly(kev, sized(20, 12, 10), 140));

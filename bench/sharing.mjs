@@ -1,13 +1,11 @@
 // What questions gain from sharing a state, and requests from sharing a pass.
 import { Kev } from '../dist/index.js';
 import { interleave, milliseconds, printMachine, printTable, times } from './support/measure.mjs';
-import { weightsPacked } from './support/packed.mjs';
 import { decideExactly, oneRow, sized } from './support/requests.mjs';
 import { twinArguments } from './support/twin.mjs';
 
 const { shape, modelDir, rounds } = twinArguments(7);
 const kev = await Kev.load({ modelDir, engine: 'portable' });
-await weightsPacked();
 const row = () => decideExactly(kev, oneRow(40), 40);
 
 let latest;

@@ -90,7 +90,6 @@ Napi::Value JsDivertStdout(const Napi::CallbackInfo &info) {
 
 static Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports.Set("interfaceVersion", kev::kInterfaceVersion);
-  exports.Set("selectsFunctions", kev::SelectsFunctions());
   exports.Set("osVersion", Napi::Function::New(env, kev::JsOsVersion, "osVersion"));
   exports.Set("compile", Napi::Function::New(env, kev::JsCompile, "compile"));
   exports.Set("load", Napi::Function::New(env, kev::JsLoad, "load"));

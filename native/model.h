@@ -50,9 +50,6 @@ struct Target {
 
 std::string OsVersion();
 
-// False before macOS 15.
-bool SelectsFunctions();
-
 // Returns the path of a temporary .mlmodelc folder.
 std::string Compile(const std::string &package_path);
 

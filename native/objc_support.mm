@@ -75,7 +75,7 @@ NSURL *FolderUrl(const std::string &path) {
   return [NSURL fileURLWithPath:ToNSString(path)];
 }
 
-bool SelectsFunctions() {
+static bool SelectsFunctions() {
   if (@available(macOS 15.0, *)) return true;
   return false;
 }

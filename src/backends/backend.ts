@@ -35,8 +35,6 @@ export interface Backend {
 }
 
 export interface FastEngine<Job, Result> {
-  /** Its first passes run on a stand-in, which a warm-up would not make quicker. */
-  readonly startsOnStandIn?: boolean;
   run(job: Job): Promise<Result>;
   close(): Promise<void>;
 }
@@ -49,13 +47,11 @@ export interface BackendOptions {
   readonly threads: number;
   /** Throws if the model's files are no longer those that were loaded. */
   readonly requireUnchanged?: () => void;
-  /** The same question, for work that the model can do without. */
-  readonly isUnchanged?: () => boolean;
   readonly cacheDir: string;
   /** Load time counts for more than pass time. */
   readonly isOneShot: boolean;
-  /** The first answers should come soon, even if their passes are slower. */
-  readonly answersEarly?: boolean;
+  /** The caller moves to the portable engine if Core ML fails, so errors need not suggest that. */
+  readonly hasFallback?: boolean;
   readonly signal: AbortSignal;
   readonly onPhase: (phase: LoadPhase) => void;
   readonly notify: (message: string) => void;

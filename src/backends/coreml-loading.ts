@@ -54,9 +54,8 @@ export async function prepareCoreML(options: Omit<CoreMLOptions, 'packagePath'>)
 }
 
 /** Why packages with several functions cannot run here, if they cannot. */
-export function whyNoFunctions({ addon, os }: CoreML): string | undefined {
-  if (Number.parseInt(os.version, 10) < 15) return `it needs macOS 15, and this is ${os.label}`;
-  return addon.selectsFunctions ? undefined : 'the addon is an old prebuild';
+export function whyNoFunctions({ os }: CoreML): string | undefined {
+  return Number.parseInt(os.version, 10) < 15 ? `it needs macOS 15, and this is ${os.label}` : undefined;
 }
 
 /** Core ML cannot be interrupted. An abort rejects at once; the step under way finishes and is then released. */

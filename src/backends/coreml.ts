@@ -6,10 +6,19 @@ import { openCoreMLEngine, prepareCoreML, whyNoFunctions } from './coreml-loadin
 /** Failures that the portable engine would not share. */
 const CORE_ML_FAILURES = ['engine_unavailable', 'compile_failed', 'load_failed', 'cache_unwritable', 'disk_full'];
 
-export const PORTABLE_OFFER = '; or run without Core ML, with --engine portable';
+/** Adds the other engine to an error's remedies. Only bundled models fall back by themselves, as a large one would be many times slower. */
+export function withPortableOffer(error: KevError, { hasFallback }: BackendOptions): KevError {
+  if (hasFallback) return error;
+  const message = `${error.message}; or run without Core ML, with --engine portable`;
+  return new KevError(error.code, message, { details: error.details, cause: error.cause });
+}
 
 export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
   const options = { ...given, onNotice: given.notify };
+  const offerPortable = (cause: unknown): never => {
+    const error = asKevError(cause);
+    throw CORE_ML_FAILURES.includes(error.code) ? withPortableOffer(error, given) : error;
+  };
   const coreML = await prepareCoreML(options).catch(offerPortable);
   const checked = new Set<string>();
   /** By package. A large one would otherwise be compiled in vain for every request. */
@@ -35,11 +44,4 @@ export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
       });
     },
   };
-}
-
-/** Only the bundled models fall back by themselves. A large one would be many times slower. */
-function offerPortable(cause: unknown): never {
-  const error = asKevError(cause);
-  if (!CORE_ML_FAILURES.includes(error.code) || error.message.includes('--engine portable')) throw error;
-  throw new KevError(error.code, error.message + PORTABLE_OFFER, { details: error.details, cause: error.cause });
 }

@@ -9,11 +9,7 @@ export function chooseEngine(engine: LoadOptions['engine']): EngineName {
 
 /** Each engine's code is loaded only when it is chosen. */
 export async function openBackend(engine: EngineName, options: BackendOptions): Promise<Backend> {
-  if (engine === 'portable') {
-    const precision =
-      options.precision === 'int8' ? await (await import('./precision.js')).int8UnlessSlower(options) : 'fp32';
-    return (await import('./portable.js')).portableBackend({ ...options, precision });
-  }
+  if (engine === 'portable') return (await import('./portable.js')).portableBackend(options);
   if (options.precision === 'int8') {
     const message = 'precision int8 is for the portable engine; leave it out, or add --engine portable';
     throw new KevError('invalid_option', message);

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
+import { KevError } from '../core/errors.js';
 import { inOwnWorker, openEngine, startLoaded } from '../engine/onnx/client.js';
 import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs.js';
 import type { SavedFile } from '../files/saved.js';
@@ -11,20 +13,18 @@ import type { ProgramPath } from '../mlpackage/package.js';
 import { ensureEntry } from '../store/cache-entry.js';
 import { identify, packageFingerprint } from '../store/fingerprint.js';
 import { listPackage } from '../store/package-tree.js';
-import type { Backend, BackendOptions, FastEngine } from './backend.js';
-import { packingLater } from './packing-later.js';
-import { cachedVerdict } from './verdict.js';
+import type { Backend, BackendOptions } from './backend.js';
 
-/** A smaller package is packed in about the time that a second worker takes to start. */
-const SLOW_TO_PACK_BYTES = 128 * 2 ** 20;
-
-/** With units cpu-gpu, every program runs on the GPU or fails. `runtime/gpu/` decides whether to ask for that. */
+/** With units cpu-gpu, every program runs on the GPU or fails. */
 export function portableBackend(options: BackendOptions): Backend {
   const { precision, notify } = options;
   if (options.units === 'cpu-ne') {
     notify('the portable engine cannot use the Neural Engine, so units cpu-ne run on the CPU');
   }
   const units = options.units === 'cpu-gpu' ? 'cpu-gpu' : 'cpu';
+  if (units === 'cpu-gpu' && precision === 'int8') {
+    throw new KevError('invalid_option', 'precision int8 runs only on the CPU; leave out --precision or --units');
+  }
   const isFaithful = options.graph === 'faithful';
   return {
     servedBy: { engine: 'portable', units, graph: 'faithful', precision },
@@ -48,31 +48,10 @@ export function portableBackend(options: BackendOptions): Backend {
       if (isFaithful || (await checkedGraph(program, { script, checkVersion, facts }, options)) !== 'fast')
         return undefined;
       const plan = { ...(await loadingPlan(program, 'fast', options, [checkVersion, facts])), facts };
-      return openFast<Job, Result>(plan, script, options);
+      const worker = await startLoaded(plan, options.requireUnchanged, script);
+      return { run: (job: Job) => worker.call('run', job) as Promise<Result>, close: () => worker.close() };
     },
   };
-}
-
-async function openFast<Job, Result>(
-  plan: PortableOptions,
-  script: URL,
-  options: BackendOptions,
-): Promise<FastEngine<Job, Result>> {
-  const start = (how: PortableOptions) => startLoaded(how, options.requireUnchanged, script);
-  const engineOf = (worker: Awaited<ReturnType<typeof start>>): FastEngine<Job, Result> => ({
-    run: (job) => worker.call('run', job) as Promise<Result>,
-    close: () => worker.close(),
-  });
-  const { files } = await listPackage(plan);
-  const isSlowToPack = !plan.int8Path && !plan.onGpu && files.some(({ size }) => size >= SLOW_TO_PACK_BYTES);
-  if (!(options.answersEarly && isSlowToPack)) return engineOf(await start(plan));
-
-  const paths = files.map(({ name }) => resolve(plan.packagePath, name));
-  // The host may forbid child processes. Any other fault comes again.
-  const interim = await start({ ...plan, weights: 'interim', files: paths }).catch(() => undefined);
-  if (!interim) return engineOf(await start(plan));
-  const openPacked = () => interim.call('makeRoom', undefined).then(async () => engineOf(await start(plan)));
-  return packingLater(engineOf(interim), openPacked, options);
 }
 
 /** `recognisedBy` is what else a fast graph's translation depends on. */
@@ -128,8 +107,18 @@ async function checkedGraph(
     checking ??= inOwnWorker((worker) => worker.call('chooseGraph', { ...program, threads, facts }), script);
     return checking;
   };
-  const choice = await cachedVerdict(`${await cacheKey(program, options)}-${checkVersion}`, check, options, (reason) =>
-    notify(`the package is checked at every start, because ${reason}`),
+  const file = (folder: string): string => join(folder, 'verdict.json');
+  const choice: GraphChoice = await ensureEntry({
+    path: join(options.cacheDir, 'verdicts', 'v1', `${await cacheKey(program, options)}-${checkVersion}`),
+    build: async (folder) => writeFile(file(folder), JSON.stringify(await check())),
+    signal: options.signal,
+  }).then(
+    async (entry) => JSON.parse(await readFile(file(entry.path), 'utf8')),
+    (error) => {
+      if (!(error instanceof KevError && ['cache_unwritable', 'disk_full'].includes(error.code))) throw error;
+      notify(`the package is checked at every start, because ${error.message}`);
+      return check();
+    },
   );
   if (choice.graph === 'faithful') {
     const name = basename(program.packagePath);

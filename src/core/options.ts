@@ -134,7 +134,7 @@ export interface LoadOptions extends DecideOptions {
   readonly engine?: EngineName | 'auto' | undefined;
   /** The default is the model's own. */
   readonly units?: ComputeUnits | undefined;
-  /** Portable engine only. `int8` saves time and memory, and costs accuracy. Where it is no faster, fp32 runs. */
+  /** Portable engine only. `int8` saves time and memory, and costs accuracy. */
   readonly precision?: Precision | undefined;
   /** Portable engine only. `faithful` runs the package exactly as it was exported. */
   readonly graph?: 'auto' | 'faithful' | undefined;

@@ -81,8 +81,6 @@ export interface Runner<Request extends EncodedRequest = EncodedRequest, Work ex
   readonly servedBy: Omit<ServedBy, 'model'>;
   /** Whether its plans give an `embedding`. */
   readonly embedsStates?: boolean;
-  /** Its first passes gain nothing from a warm-up. */
-  readonly skipsWarmUp?: boolean | undefined;
   /** Steps of different requests share a pass while their tokens fit this. */
   readonly batchTokens: number;
   /** Throws if the request does not fit, or has a question that the model cannot take. It runs nothing. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { BackendOptions } from '../backends/backend.js';
-import { PORTABLE_OFFER } from '../backends/coreml.js';
+import { withPortableOffer } from '../backends/coreml.js';
 import { openBackend } from '../backends/index.js';
 import { asKevError, KevError } from '../core/errors.js';
 import type { LoadOptions, LoadPhase } from '../core/options.js';
@@ -24,11 +24,11 @@ export async function openBundled(
 ): Promise<Runner> {
   const mayFallBack = asked.engine !== 'coreml';
   try {
-    return await openChecked(folder, encoder, options, mayFallBack);
+    return await openChecked(folder, encoder, { ...options, hasFallback: mayFallBack });
   } catch (cause) {
     const failure = asKevError(cause);
     if (!mayFallBack || options.signal.aborted || failure.code === 'invalid_option') throw failure;
-    const reason = failure.message.replace(PORTABLE_OFFER, '');
+    const reason = failure.message;
     // These units were chosen for Core ML, and the portable engine's GPU is often slower than its CPU.
     const portable = { ...options, units: asked.units === 'cpu-ne' ? asked.units : ('cpu' as const) };
     const runner = await folder.open(await openBackend('portable', portable), portable).catch((error) => {
@@ -38,17 +38,12 @@ export async function openBundled(
       throw new KevError(failure.code, message, { details: failure.details, cause: error });
     });
     options.notify(`the ${folder.name} model runs on the portable engine, because ${reason}`);
-    if (asked.units === 'cpu-gpu') options.notify('units cpu-gpu run on the CPU; --engine portable would try the GPU');
+    if (asked.units === 'cpu-gpu') options.notify('units cpu-gpu run on the CPU; --engine portable would use the GPU');
     return runner;
   }
 }
 
-async function openChecked(
-  folder: LocatedModel,
-  encoder: Promise<Encoder>,
-  given: BackendOptions,
-  mayFallBack: boolean,
-): Promise<Runner> {
+async function openChecked(folder: LocatedModel, encoder: Promise<Encoder>, given: BackendOptions): Promise<Runner> {
   let hasCompiled = false;
   const onPhase = (phase: LoadPhase): void => {
     hasCompiled ||= phase === 'compiling';
@@ -59,7 +54,7 @@ async function openChecked(
   const runner = await folder.open(backend, options);
   try {
     // The engine is chosen once, so no package may be left to fail later.
-    if (mayFallBack) await runner.loadAll?.();
+    if (options.hasFallback) await runner.loadAll?.();
     const key = createHash('sha256').update(`${await folder.fingerprint(options.cacheDir)}${backend.hardware}`);
     // Only a pass leaves this entry, so a model that failed is checked again at every start.
     const path = join(options.cacheDir, 'verdicts', 'v1', `${key.digest('hex')}-reference`);
@@ -67,7 +62,7 @@ async function openChecked(
     const build = async (): Promise<void> => {
       // A runner of its own: what the check left in the caches would change later answers' last digits.
       const checked = await folder.open(backend, options);
-      await checkAnswers(folder, encoder, checked, backend.hardware).finally(() => checked.close());
+      await checkAnswers(folder, encoder, checked, backend.hardware, options).finally(() => checked.close());
     };
     await ensureEntry({ path, build, signal: options.signal });
     return runner;
@@ -83,6 +78,7 @@ async function checkAnswers(
   opening: Promise<Encoder>,
   runner: Runner,
   hardware: string,
+  options: BackendOptions,
 ): Promise<void> {
   const cases = await readStoredCases(join(folder.modelDir, STORED_REFERENCE));
   const { json, probabilities } = cases.find(({ name }) => name === CHECKED_CASE) as Case;
@@ -99,5 +95,8 @@ async function checkAnswers(
   const error = largestError(found, probabilities);
   if (error <= TOLERANCE) return;
   const problem = `${hardware} answered a known request ${error.toFixed(4)} away from its reference, over ${TOLERANCE}`;
-  throw new KevError('invalid_output', `${problem}; kev-serve doctor shows which --units are right${PORTABLE_OFFER}`);
+  throw withPortableOffer(
+    new KevError('invalid_output', `${problem}; kev-serve doctor shows which --units are right`),
+    options,
+  );
 }

@@ -42,12 +42,6 @@ export class FileWatch {
     return this.failedCheck?.();
   }
 
-  get isUnchanged(): boolean {
-    return [...this.stamps].every(
-      ([path, stamp]) => stamp === stampOf(attempt(() => statSync(path, { bigint: true }))),
-    );
-  }
-
   requireUnchanged(): void {
     this.require(this.stamps, 'changed or removed', (path) => statSync(path, { bigint: true }));
   }

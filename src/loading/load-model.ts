@@ -68,7 +68,6 @@ export async function loadModel(
     graph: options.graph,
     threads,
     requireUnchanged,
-    isUnchanged: () => files.isUnchanged,
     cacheDir: cacheRoot,
     isOneShot: onlyRequest !== undefined,
     signal: failure.signal,

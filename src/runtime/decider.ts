@@ -234,9 +234,8 @@ export class Decider {
   }
 
   /** The first pass is the slow one. It takes the whole window, as the user's cap on tokens might leave it no room. */
-  async warmUp(): Promise<Decision | undefined> {
-    const { skipsWarmUp, window } = this.model.runner;
-    return skipsWarmUp ? undefined : this.decide(WARM_UP, { maxTokens: window.tokens, overflow: 'truncate' });
+  warmUp(): Promise<Decision> {
+    return this.decide(WARM_UP, { maxTokens: this.model.runner.window.tokens, overflow: 'truncate' });
   }
 
   /** For timing: the request with a state of the same length that is in no cache. */

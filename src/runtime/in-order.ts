@@ -1,4 +1,6 @@
-import { onAbort, throwIfAborted } from '../core/abort.js';
+import { pMapIterable } from 'p-map';
+import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
+import { sum } from '../core/probabilities.js';
 
 /** Enough overlapping calls to fill the model's passes, and few enough to keep memory flat. */
 export const IN_FLIGHT = 64;
@@ -30,21 +32,6 @@ function partsOf(value: unknown): Iterable<unknown> {
   return Object.keys(value).flatMap((key) => [key, Object.getOwnPropertyDescriptor(value, key)?.value]);
 }
 
-/** Lets one side sleep until the other has news. */
-export class Bell {
-  private wake: (() => void) | undefined;
-
-  wait(): Promise<void> {
-    return new Promise((resolve) => {
-      this.wake = resolve;
-    });
-  }
-
-  ring(): void {
-    this.wake?.();
-  }
-}
-
 /**
  * Works on several items at once and yields the results in the items' order, each as soon as it is ready, even while
  * the source is silent. It reads at most `ahead` items past the last result taken, and stops sooner if they are large.
@@ -57,59 +44,37 @@ export async function* inOrder<Item, Result>(
   { ahead = IN_FLIGHT, signal }: { ahead?: number; signal?: AbortSignal | undefined } = {},
 ): AsyncGenerator<Result, void, undefined> {
   throwIfAborted(signal);
-  const pending: { readonly result: Promise<Result>; readonly weight: number }[] = [];
-  let weightPending = 0;
-  const isFull = (): boolean => pending.length >= ahead || weightPending >= CHARACTERS_IN_FLIGHT;
-  const [news, room] = [new Bell(), new Bell()];
   const stop = new AbortController();
-  let isReading = true;
-  let isWaitingForRoom = false;
+  const stopListening = onAbort(signal, () => stop.abort(signal?.reason));
+  const weights: number[] = [];
+  let onRoom = (): void => undefined;
 
-  async function read(): Promise<void> {
+  async function* metered(): AsyncGenerator<Item> {
     for await (const item of source) {
-      if (stop.signal.aborted) return;
-      const weight = weightOf(item);
-      const result = work(item, stop.signal);
-      result.catch(() => undefined);
-      pending.push({ result, weight });
-      weightPending += weight;
-      news.ring();
-      isWaitingForRoom = true;
-      while (isFull() && !stop.signal.aborted) await room.wait();
-      isWaitingForRoom = false;
+      weights.push(weightOf(item));
+      yield item;
+      while (sum(weights) >= CHARACTERS_IN_FLIGHT) await new Promise<void>((resolve) => (onRoom = resolve));
       if (stop.signal.aborted) return;
     }
   }
 
-  const stopListening = onAbort(signal, () => {
-    stop.abort(signal?.reason);
-    news.ring();
-    room.ring();
-  });
-  const reading = read().finally(() => {
-    isReading = false;
-    news.ring();
-  });
-  const readingSettled = reading.catch(() => undefined);
+  const results = pMapIterable(metered(), (item) => work(item, stop.signal), { concurrency: ahead })[
+    Symbol.asyncIterator
+  ]();
   try {
-    while (isReading || pending.length > 0) {
-      throwIfAborted(signal);
-      if (pending.length === 0) {
-        await news.wait();
-        continue;
-      }
-      const result = await (pending[0]?.result as Promise<Result>);
-      weightPending -= pending.shift()?.weight ?? 0;
-      room.ring();
-      yield result;
+    for (;;) {
+      const next = await abortable(results.next(), signal);
+      if (next.done) return;
+      weights.shift();
+      onRoom();
+      yield next.value as Result;
     }
-    throwIfAborted(signal);
-    await reading;
   } finally {
     stopListening();
     stop.abort();
-    room.ring();
-    // A source that is busy cannot be interrupted. It is closed when it gives its next item.
-    if (isWaitingForRoom) await readingSettled;
+    weights.length = 0;
+    onRoom();
+    // Not awaited, since a source that has stalled cannot be interrupted.
+    results.return?.().catch(() => undefined);
   }
 }

@@ -1,8 +1,8 @@
+import { PassThrough } from 'node:stream';
 import { onAbort, throwIfAborted } from '../core/abort.js';
 import type { AnsweredQuestion } from '../core/answers.js';
 import type { DecideOptions } from '../core/options.js';
 import type { Decider } from './decider.js';
-import { Bell } from './in-order.js';
 import { checkDecideOptions } from './options.js';
 
 /** One request's answers, each as soon as it is ready. When the reader leaves, the rest are skipped. */
@@ -14,27 +14,13 @@ export async function* readyAnswers(
   checkDecideOptions(options);
   const stop = new AbortController();
   const stopListening = onAbort(options.signal, () => stop.abort(options.signal?.reason));
-  const own = { ...options, signal: stop.signal };
-  const ready: AnsweredQuestion[] = [];
-  const news = new Bell();
-  let isRunning = true;
-
-  const running = decider
-    .decide(json, own, (question) => {
-      ready.push(question);
-      news.ring();
-    })
-    .finally(() => {
-      isRunning = false;
-      news.ring();
-    });
-  running.catch(() => undefined);
+  const ready = new PassThrough({ objectMode: true });
+  const running = decider.decide(json, { ...options, signal: stop.signal }, (question) => ready.write(question));
+  running.finally(() => ready.end()).catch(() => undefined);
   try {
-    while (isRunning || ready.length > 0) {
+    for await (const question of ready) {
       throwIfAborted(options.signal);
-      const next = ready.shift();
-      if (next) yield next;
-      else await news.wait();
+      yield question;
     }
     await running;
   } finally {

@@ -6,7 +6,6 @@ import { startProcess } from './child-process.js';
 import type { StartWorker, Transport, TransportListener } from './messages.js';
 import { hasOtherOnnxruntime } from './other-onnxruntime.js';
 import { startThread } from './thread.js';
-import { startWatchedProcess } from './watched-process.js';
 
 export function startWorker(
   script: URL,
@@ -19,9 +18,9 @@ export function startWorker(
   return startThread(path, name, listener, kind !== undefined);
 }
 
-/** A driver's crash or hang then ends only this worker. Nor do two models share onnxruntime's one GPU context. */
+/** In its own process, a driver's crash ends only this worker, and its chatter on stderr can be dropped. */
 export const startGpuWorker: StartWorker = (script, name, listener) =>
-  canStartNode() ? startWatchedProcess(prepared(script), listener) : startWorker(script, name, listener);
+  canStartNode() ? startProcess(prepared(script), listener, 'ignore') : startWorker(script, name, listener);
 
 /** For a worker that stays: a small nursery saves some 40 MB, and costs about 0.1 s of loading. */
 export const startLeanWorker: StartWorker = (script, name, listener) => startWorker(script, name, listener, 'lean');

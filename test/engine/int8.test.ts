@@ -1,13 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Graph } from '../../dist/engine/onnx/graph.js';
 import { peakedWeights } from '../../dist/engine/onnx/int8-choice.js';
 import { Int8Products } from '../../dist/engine/onnx/int8-products.js';
 import { Session } from '../../dist/engine/onnx/session.js';
-import { seal } from '../../dist/store/entry-seal.js';
-import { runCli } from '../support/cli.js';
-import { FIXTURES, readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
+import { Kev } from '../../dist/index.js';
 
 /** The standard deviation of rounding both sides, whose largest values are 3.5 of theirs, to 90 and 127 steps. */
 const ROUNDING_NOISE = Math.hypot(3.5 / 90, 3.5 / 127) / Math.sqrt(12);
@@ -102,30 +98,7 @@ test('one in eight of the widest linears stays in fp32: that whose weight stands
   expect(peakedWeights([narrow, peaked, ...plain])).toEqual([]);
 });
 
-test('where integer products are no faster, int8 runs as fp32, says so, and resumes an int8 batch', async () => {
-  const [cache, cwd, modelDir] = [scratchDir(), scratchDir(), twinModelDir('qwen2-e8')];
-  const env = { KEV_CACHE_DIR: cache };
-  const [{ request_text, questions }] = readJsonLines(join(FIXTURES, 'twins/qwen2-e8/expected.jsonl'));
-  writeFileSync(join(cwd, 'rows.jsonl'), `${request_text}\n${request_text}\n`);
-  const flags = ['--model-dir', modelDir, '--engine', 'portable', '--precision', 'int8'];
-  const batch = (...more) => runCli(['batch', 'rows.jsonl', '--out', 'out.jsonl', ...flags, ...more], { cwd, env });
-  expect((await batch()).status).toBe(0);
-  const out = join(cwd, 'out.jsonl');
-  writeFileSync(out, readFileSync(out, 'utf8').slice(0, -20));
-
-  const verdicts = join(cache, 'verdicts/v1');
-  const verdict = join(
-    verdicts,
-    readdirSync(verdicts).find((name) => name.endsWith('-int8')),
-  );
-  for (const folder of [verdict, join(cache, 'int8')]) rmSync(folder, { recursive: true });
-  mkdirSync(verdict);
-  writeFileSync(join(verdict, 'verdict.json'), '1.2');
-  await seal(verdict);
-
-  expect(await batch('--resume')).toMatchObject({ status: 0, stderr: expect.stringContaining('int8 runs as fp32') });
-  const [first, second] = readJsonLines(out);
-  expect([first, second].map(({ served_by }) => served_by.precision)).toEqual(['int8', 'fp32']);
-  expect(second.answers.reply.noul).toBeCloseTo(questions[0].whole[1], 3);
-  expect(existsSync(join(cache, 'int8'))).toBe(false);
+test('int8 on the GPU is refused', async () => {
+  const options = { model: 'starter', engine: 'portable', precision: 'int8', units: 'cpu-gpu' };
+  await expect(Kev.load(options)).rejects.toMatchObject({ code: 'invalid_option', message: /only on the CPU/ });
 });

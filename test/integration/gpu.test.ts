@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { whyNotGpu } from '../../dist/loading/gpu/trial.js';
 import { Decider } from '../../dist/runtime/decider.js';
 import { describeEngineContract } from '../backends/engine-contract.js';
 import { openProgram } from '../support/backends.js';
@@ -17,9 +16,6 @@ import { largestDifference } from '../support/vectors.js';
 const CHROMIUM = '/usr/lib/chromium';
 const DRIVER = join(CHROMIUM, 'vk_swiftshader_icd.json');
 
-// That driver always loses to the CPU. Commands run in processes of their own, so they keep the real rule.
-vi.mock('../../dist/loading/gpu/speed-rule.js', () => ({ whyTooSlow: () => undefined }));
-vi.mock('../../dist/loading/gpu/trial.js', { spy: true });
 vi.setConfig({ testTimeout: 600_000 });
 
 async function load(options) {
@@ -60,8 +56,6 @@ if (hasTool(existsSync(DRIVER), "the software Vulkan driver in Debian's chromium
 
   describe("the GPU gives PyTorch's answers", () => {
     test('for the starter, with its reader', async () => {
-      // On this driver, the starter's trial would take minutes.
-      vi.mocked(whyNotGpu).mockResolvedValueOnce(undefined);
       const { decider, units, graph, notices, phases } = await load({ model: 'starter' });
       expect({ units, graph, notices }).toEqual({ units: 'cpu-gpu', graph: 'unpadded', notices: [] });
       const { request_text, questions } = REFERENCE.find(({ name }) => name === 'json-object');
@@ -96,35 +90,24 @@ if (hasTool(existsSync(DRIVER), "the software Vulkan driver in Debian's chromium
     });
   });
 
-  describe('the CPU answers, with a notice', () => {
-    test.each([
-      ['after a wrong answer', 'reply.result[0][0][0] += 0.02;', {}, /logits are 0\.0\d+ from the CPU's/],
-      ['after a crash', "process.kill(process.pid, 'SIGKILL');", {}, /failed its trial .*SIGKILL/],
-      ['in int8', '', { precision: 'int8' }, /int8 cannot use the GPU/],
-    ])('%s', async (_, fault, options, reason) => {
-      plantFault(fault);
-      const { decider, units, notices } = await load({ modelDir: twinModelDir('qwen2-l64'), ...options });
-      expect({ units, notices }).toEqual({ units: 'cpu', notices: [expect.stringMatching(reason)] });
-      expect((await decider.warmUp()).questions).toHaveLength(1);
-    });
+  test("a driver's crash fails the running request, and not the process", async () => {
+    plantFault("process.kill(process.pid, 'SIGKILL');");
+    const { decider } = await load({ modelDir: twinModelDir('qwen2-l64') });
+    await expect(decider.warmUp()).rejects.toMatchObject({ code: 'prediction_failed' });
+  });
 
-    const command = (...words) =>
-      runCli([...words, '--model-dir', twinModelDir('qwen2-l64'), '--units', 'cpu-gpu', '--json']);
-
-    test('when the GPU is slower, as bench shows', async () => {
-      const { stdout, stderr } = await command('bench', '--seconds', '0.01');
-      expect(JSON.parse(stdout).results).toMatchObject([{ served_by: { engine: 'portable', units: 'cpu' } }]);
-      expect(stderr).toMatch(/the GPU is slower than the CPU here .* run on the CPU\n/);
+  test('with no driver, the load fails and names the remedy', async () => {
+    vi.stubEnv('VK_ICD_FILENAMES', join(scratchDir(), 'none.json'));
+    const message = expect.stringContaining('--units cpu');
+    await expect(load({ modelDir: twinModelDir('qwen2-l64') })).rejects.toMatchObject({
+      code: 'engine_unavailable',
+      message,
     });
+  });
 
-    test('when the GPU is slower, as doctor shows', async () => {
-      const { status, stdout } = await command('doctor');
-      expect(status).toBe(1);
-      expect(JSON.parse(stdout).checks).toMatchObject([
-        { engine: 'coreml', status: 'skipped' },
-        { engine: 'portable', units: 'cpu-gpu', status: 'failed' },
-        { units: 'cpu', status: 'passed', notices: expect.arrayContaining([expect.stringContaining('slower')]) },
-      ]);
-    });
+  test('doctor checks the GPU when it is named', async () => {
+    const flags = ['--model-dir', twinModelDir('qwen2-l64'), '--engine', 'portable', '--units', 'cpu-gpu', '--json'];
+    const { stdout } = await runCli(['doctor', ...flags]);
+    expect(JSON.parse(stdout).checks).toMatchObject([{ engine: 'portable', units: 'cpu-gpu', status: 'passed' }]);
   });
 }

@@ -41,6 +41,7 @@ test('a slow reader holds the source back, and leaving closes it and aborts the 
   await turn();
   expect(seen.read).toBe(5);
   await results.return();
+  await turn();
   expect(seen).toEqual({ read: 5, isClosed: true });
   expect(signals[4].aborted).toBe(true);
 });

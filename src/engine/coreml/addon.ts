@@ -45,8 +45,6 @@ export interface NativeModel {
 /** What native/addon.cc exports. Whatever returns a promise runs off the JS thread. */
 export interface Addon {
   readonly interfaceVersion: number;
-  /** Whether a function may be named. That takes macOS 15. */
-  readonly selectsFunctions: boolean;
   /** Foundation's wording, which is localized: "Version 14.5 (Build 23F79)". */
   osVersion(): string;
   /** Resolves to a temporary `.mlmodelc` folder, which the caller must move or remove. */

@@ -1,7 +1,7 @@
 import type { Tensors } from '../../core/tensor.js';
 import { WorkerClient } from '../../threads/client.js';
 import { SupervisedWorker } from '../../threads/supervised.js';
-import { startGpuWorker, startLeanWorker, startPassingWorker } from '../../threads/transport.js';
+import { startGpuWorker, startLeanWorker } from '../../threads/transport.js';
 import type { Engine } from '../engine.js';
 import type { PortableOptions, PortableWorker } from './serve-programs.js';
 
@@ -14,7 +14,7 @@ export function startLoaded(
   checkRestart?: () => void,
   script = OWN_PROGRAMS,
 ): Promise<SupervisedWorker<PortableWorker>> {
-  const onCpu = { packed: startLeanWorker, interim: startPassingWorker, streamed: undefined }[options.weights];
+  const onCpu = options.weights === 'packed' ? startLeanWorker : undefined;
   const start = options.onGpu ? startGpuWorker : onCpu;
   return SupervisedWorker.start({
     script,

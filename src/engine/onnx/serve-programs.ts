@@ -4,7 +4,6 @@ import { Constants } from '../../mlpackage/constants.js';
 import { type MlPackage, type ProgramPath, readPackage } from '../../mlpackage/package.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import { serve } from '../../threads/serve.js';
-import { Chain } from './chain.js';
 import { type Int8Weight, int8Layout } from './int8-weights.js';
 import { Session, type SessionPlan } from './session.js';
 import { refuseUnknownOperations, translate } from './translate.js';
@@ -22,7 +21,7 @@ export interface FastGraph<Spec, Job, Result> {
     int8: Map<Weight, Int8Weight>,
     options: PortableOptions,
     facts: unknown,
-  ): Promise<{ session: Session | Chain; run(job: Job): Promise<Result> }>;
+  ): Promise<{ session: Session; run(job: Job): Promise<Result> }>;
 }
 
 type AnyFastGraph = FastGraph<unknown, never, unknown>;
@@ -43,8 +42,6 @@ export interface PortableOptions extends ProgramPath, SessionPlan {
   readonly facts?: unknown;
   /** Where the translation is kept. Reading a package's program takes about as long as a pass. */
   readonly saved?: SavedFile | undefined;
-  /** The package's files, for interim weights. */
-  readonly files?: readonly string[];
 }
 
 const allowsUnpadded = ({ description }: MlPackage): boolean => description.metadata.padding === 'optional';
@@ -94,8 +91,6 @@ function methodsWith(fastGraph: AnyFastGraph | undefined) {
       await writeInt8Weights(new Constants(await readPackage(program)), int8Path);
     },
 
-    int8TimeShare: async (_: undefined): Promise<number> => (await import('./int8-speed.js')).int8TimeShare(),
-
     async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {
       if (fastGraph) {
         const { spec, int8, description } = await savedOr(options.saved, () => recognised(fastGraph, options));
@@ -109,10 +104,6 @@ function methodsWith(fastGraph: AnyFastGraph | undefined) {
     },
 
     run: (job: unknown): Promise<unknown> => inTurn(() => loaded.run(job as never)),
-
-    /** Frees most of the memory of interim weights, at some cost in every later pass. */
-    makeRoom: (_: undefined): Promise<void> =>
-      inTurn(async () => (loaded.session instanceof Chain ? loaded.session.split() : undefined)),
 
     unload: (_: undefined): Promise<void> => loaded.session.release(),
   };

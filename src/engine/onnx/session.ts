@@ -14,9 +14,8 @@ export interface OnnxModel {
 /**
  * `packed` widens the weights once and lays them out for the CPU: seconds to load, then the fastest passes.
  * `streamed` widens each weight from its file in every pass: it loads at once, which suits a single request.
- * `interim` streams them until another worker has packed them.
  */
-export type WeightMode = 'packed' | 'streamed' | 'interim';
+export type WeightMode = 'packed' | 'streamed';
 
 export interface SessionPlan {
   readonly weights: WeightMode;
@@ -53,8 +52,6 @@ export class Session {
             disable_prepacking: weights === 'streamed' ? '1' : '0',
             // Between passes the cores belong to the tokenizer and the event loop.
             force_spinning_stop: '1',
-            // Interim sessions are many and short-lived, and each new one's threads would spin.
-            ...(weights === 'interim' && { intra_op: { allow_spinning: '0' } }),
             ...(model.dataFolder && { model_external_initializers_file_folder_path: model.dataFolder }),
           },
         },
@@ -62,8 +59,12 @@ export class Session {
       });
       return new Session(runtime, session);
     } catch (error) {
-      const remedy = onGpu ? 'use --units cpu' : 'download the package again';
-      const message = `onnxruntime refused the package's program (${oneLine(messageOf(error))}); ${remedy}`;
+      const reason = oneLine(messageOf(error));
+      if (onGpu) {
+        const message = `onnxruntime cannot run this model on a GPU here (${reason}); check the driver, or use --units cpu`;
+        throw new KevError('engine_unavailable', message, { cause: error });
+      }
+      const message = `onnxruntime refused the package's program (${reason}); download the package again`;
       throw new KevError('load_failed', message, { cause: error });
     }
   }

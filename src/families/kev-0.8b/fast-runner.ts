@@ -45,7 +45,6 @@ export async function openFastRunner(
   return {
     window: FAST_WINDOW,
     servedBy: { ...backend.servedBy, graph: 'fast' },
-    skipsWarmUp: decoder.startsOnStandIn,
     batchTokens: 0,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, FAST_WINDOW.options);

@@ -62,7 +62,6 @@ function decoderRunner(
   return {
     window: FAST_WINDOW,
     servedBy: { ...backend.servedBy, graph: 'fast' },
-    skipsWarmUp: decoder.startsOnStandIn,
     batchTokens: passTokens,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, FAST_WINDOW.options);

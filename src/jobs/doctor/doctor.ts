@@ -16,10 +16,6 @@ import type { Reference, Target } from './tasks.js';
 
 const OWN_REFERENCE =
   'the portable engine is its own reference here, so its row shows only that the model loads and runs';
-const GPU_UNUSED: Failure = {
-  code: 'engine_unavailable',
-  message: 'the portable engine did not use the GPU, for the reason in its note; leave --units out',
-};
 
 export interface DoctorOptions extends Omit<ModelChoice, 'engine'>, Partial<EngineUnits> {
   /** Hears what is about to be done. */
@@ -59,7 +55,6 @@ export async function runDoctor(options: DoctorOptions): Promise<DoctorReport> {
     const check: Check = obstacle
       ? { ...choice, status: 'failed', error: obstacle }
       : await withTarget(choice, (target) => runCheck(target, reference, isolation));
-    if (check.units !== choice.units) checks.push({ ...choice, status: 'failed', error: GPU_UNUSED });
     if (isOptional(check, options, obstacle !== undefined && !coreml.error))
       checks.push({ ...check, status: 'skipped' });
     else if (!stored && isOwnReference && check.graph === 'faithful') {

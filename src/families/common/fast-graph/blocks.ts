@@ -105,10 +105,6 @@ export class Blocks {
     const final = this.rmsNorm(hidden, head.finalNorm);
     this.graph.output('queries', 'fp32', this.linear(final, head.pointerQuery));
     this.graph.output('keys', 'fp32', this.linear(final, head.pointerKey));
-    return this.model();
-  }
-
-  model(): OnnxModel {
     return { bytes: this.graph.finish(), dataFolder: this.weights.dataFolder };
   }
 }

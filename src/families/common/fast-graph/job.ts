@@ -6,7 +6,7 @@ import type { DelimitedState, Row } from '../delimited.js';
 export const FAST_WINDOW: Window = { tokens: 8192, options: 255 };
 
 /** Bounds attention's memory, and how long other requests wait. Streamed weights cost the same for any pass, so theirs are longer. */
-export const PASS_TOKENS: Record<WeightMode, number> = { packed: 256, streamed: 512, interim: 256 };
+export const PASS_TOKENS: Record<WeightMode, number> = { packed: 256, streamed: 512 };
 
 /** Attention's scores grow with the state, and would take over 100 MB at the window's end. */
 export function passTokensBeside(stateTokens: number, passTokens: number): number {

@@ -2,7 +2,6 @@ import type { Int8Weight } from '../../../engine/onnx/int8-weights.js';
 import type { OnnxModel } from '../../../engine/onnx/session.js';
 import type { Weight } from '../../../mlpackage/weight.js';
 import { Blocks, outputWidth, type RmsNorm } from '../../common/fast-graph/blocks.js';
-import { EVERY_LAYER, handOn } from '../../common/fast-graph/layers.js';
 import type { Settings } from '../settings.js';
 import { type Layout, linearAttention } from './linear-attention.js';
 import type { DecoderSpec, FullAttention } from './spec.js';
@@ -18,7 +17,6 @@ export function decoderGraph(
   spec: DecoderSpec,
   { hiddenSize, rotarySize, lags }: Settings,
   int8: ReadonlyMap<Weight, Int8Weight>,
-  hasLayer = EVERY_LAYER,
 ): OnnxModel {
   const blocks = new Blocks(int8, hiddenSize);
   const { graph } = blocks;
@@ -59,7 +57,6 @@ export function decoderGraph(
   }
 
   for (const [index, layer] of spec.layers.entries()) {
-    if (!hasLayer(index)) continue;
     const { attention } = layer;
     const x = blocks.rmsNorm(hidden, layer.attentionNorm);
     const mixed =
@@ -71,5 +68,5 @@ export function decoderGraph(
       index < spec.layers.length - 1 ? rows : graph.node('Gather', [rows, read]);
     hidden = blocks.afterMlp(graph.node('Add', [needed(hidden), blocks.linear(needed(mixed), layer.output)]), layer);
   }
-  return hasLayer(spec.layers.length - 1) ? blocks.finish(hidden, spec) : handOn(blocks, hidden);
+  return blocks.finish(hidden, spec);
 }

@@ -1,8 +1,8 @@
 import { servePrograms } from '../../../engine/onnx/serve-programs.js';
+import { Session } from '../../../engine/onnx/session.js';
 import { EmbeddingFile } from '../../common/embedding-file.js';
 import { whyNotFast } from '../../common/fast-graph/check.js';
 import { PASS_TOKENS } from '../../common/fast-graph/job.js';
-import { openLayers } from '../../common/fast-graph/layers.js';
 import { Rope } from '../../common/rope.js';
 import type { FastGraphFacts, StateJob } from '../fast-runner.js';
 import { comparison } from './check.js';
@@ -26,7 +26,7 @@ servePrograms({
   async open(spec, int8, plan, facts: FastGraphFacts) {
     const { settings } = facts;
     const embeddings = await openEmbeddings(facts);
-    const session = await openLayers(spec.layers.length, (has) => decoderGraph(spec, settings, int8, has), plan);
+    const session = await Session.create(decoderGraph(spec, settings, int8), plan);
     const rope = new Rope(settings);
     const decoder = new FastDecoder({
       ...{ spec, settings, session, passTokens: PASS_TOKENS[plan.weights] },

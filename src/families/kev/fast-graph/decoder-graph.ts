@@ -2,7 +2,6 @@ import type { Int8Weight } from '../../../engine/onnx/int8-weights.js';
 import type { OnnxModel } from '../../../engine/onnx/session.js';
 import type { Weight } from '../../../mlpackage/weight.js';
 import { Blocks, outputWidth } from '../../common/fast-graph/blocks.js';
-import { EVERY_LAYER, handOn } from '../../common/fast-graph/layers.js';
 import type { DecoderSpec, Layer, Projection } from './spec.js';
 
 /** What differs for each token that a layer computes. */
@@ -19,11 +18,7 @@ interface Tokens {
  * In:  hidden [tokens, width], cos and sin [tokens, headSize ÷ 2], mask [tokens, past + tokens], read [reads], past_*
  * Out: queries and keys [reads, pointer width] for the tokens in `read`, new_* [tokens, key width]
  */
-export function decoderGraph(
-  spec: DecoderSpec,
-  int8: ReadonlyMap<Weight, Int8Weight>,
-  hasLayer = EVERY_LAYER,
-): OnnxModel {
+export function decoderGraph(spec: DecoderSpec, int8: ReadonlyMap<Weight, Int8Weight>): OnnxModel {
   const { headSize, layers } = spec;
   const hiddenSize = spec.embeddings.shape[1] as number;
   const blocks = new Blocks(int8, hiddenSize);
@@ -62,7 +57,6 @@ export function decoderGraph(
   const read = graph.input('read', 'int32', ['reads']);
 
   for (const [index, layer] of layers.entries()) {
-    if (!hasLayer(index)) continue;
     const normalized = blocks.rmsNorm(hidden, layer.attentionNorm);
     const keys = blocks.remember(2 * index, rotatedProjection(normalized, layer.key, all), outputWidth(layer.key));
     const values = blocks.remember(
@@ -76,5 +70,5 @@ export function decoderGraph(
     hidden = graph.node('Add', [needed(hidden), attention(layer, needed(normalized), tokens, keys, values)]);
     hidden = blocks.afterMlp(hidden, layer);
   }
-  return hasLayer(layers.length - 1) ? blocks.finish(hidden, spec) : handOn(blocks, hidden);
+  return blocks.finish(hidden, spec);
 }

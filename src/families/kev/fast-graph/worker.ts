@@ -1,8 +1,8 @@
 import { servePrograms } from '../../../engine/onnx/serve-programs.js';
+import { Session } from '../../../engine/onnx/session.js';
 import { heldOpen } from '../../../mlpackage/weight.js';
 import { whyNotFast } from '../../common/fast-graph/check.js';
 import { type DecoderJob, PASS_TOKENS } from '../../common/fast-graph/job.js';
-import { openLayers } from '../../common/fast-graph/layers.js';
 import { comparison } from './check.js';
 import { decoderGraph } from './decoder-graph.js';
 import { FastDecoder } from './fast-decoder.js';
@@ -14,7 +14,7 @@ servePrograms({
   whyNot: (constants, plan) => whyNotFast(constants, plan, () => comparison(constants)),
   recognise: recogniseDecoder,
   async open(spec, int8, plan) {
-    const session = await openLayers(spec.layers.length, (hasLayer) => decoderGraph(spec, int8, hasLayer), plan);
+    const session = await Session.create(decoderGraph(spec, int8), plan);
     const decoder = new FastDecoder(
       { ...spec, embeddings: heldOpen(spec.embeddings) },
       session,
