@@ -7,13 +7,14 @@ import type { RequestJson } from '../core/request.js';
 import { type Decision, namesWith } from '../core/response.js';
 import type { StateText } from '../core/taught.js';
 import { warningsOf } from '../core/warnings.js';
+import { Embedders, MINILM } from '../embedders/index.js';
 import type { Logits, Step } from '../families/family.js';
 import { type LoadedModel, loadModel } from '../loading/load-model.js';
+import { notice } from '../loading/notice.js';
 import { planScan } from '../scan/scanner.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import type { Lessons } from '../teaching/lessons.js';
 import { Answerer, type OnAnswer, type Planned, type RunOptions } from './answerer.js';
-import { Minilm } from './minilm.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
 import { checkSize, type Request, RequestEncoder } from './request-encoder.js';
 import { Scheduler } from './scheduler.js';
@@ -42,8 +43,8 @@ export interface RawLogits extends StateText {
 export class Decider {
   readonly info: ModelInfo;
   readonly encoder: RequestEncoder;
+  readonly embedders: Embedders;
   private readonly scheduler: Scheduler<Step, Logits[]>;
-  private readonly minilm: Minilm;
   private readonly answerer: Answerer;
   private closing: Promise<void> | undefined;
 
@@ -58,7 +59,7 @@ export class Decider {
       sources.length > 0 ? await (await import('../teaching/lessons.js')).Lessons.read(sources) : undefined;
     const decider = new Decider(await loadModel(options, request, taught), { ...options }, taught);
     if (taught && !decider.embedsStates) {
-      await decider.minilm.load(options.signal).catch(async (error) => {
+      await decider.embedders.get({ id: MINILM }, options.signal).catch(async (error) => {
         await decider.close();
         throw error;
       });
@@ -77,8 +78,11 @@ export class Decider {
       defaults.maxQueue ?? DEFAULT_MAX_QUEUE,
     );
     this.encoder = new RequestEncoder(model.encoder, runner.window.tokens);
-    this.minilm = new Minilm(defaults);
-    this.answerer = new Answerer(model, this.scheduler, taught, (text, signal) => this.minilm.embed(text, signal));
+    this.embedders = new Embedders({ ...defaults, onNotice: defaults.onNotice ?? notice });
+    this.answerer = new Answerer(model, this.scheduler, taught, async (text, signal) => {
+      const [embedding] = await (await this.embedders.get({ id: MINILM }, signal)).embed([text], signal);
+      return embedding?.vector as Float32Array;
+    });
     this.info = Object.freeze({
       served_by: Object.freeze({ model: model.name, ...runner.servedBy }),
       max_tokens: this.maxTokens({}),
@@ -144,7 +148,7 @@ export class Decider {
   /** Refuses new calls, finishes admitted ones, then frees the model. Repeatable. */
   close(): Promise<void> {
     this.closing ??= this.scheduler.close().then(async () => {
-      await Promise.all([this.model.close(), this.minilm.close()]);
+      await Promise.all([this.model.close(), this.embedders.close()]);
     });
     return this.closing;
   }
