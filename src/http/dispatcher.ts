@@ -19,7 +19,7 @@ export interface Call {
 }
 
 const EXPOSED =
-  `${REQUEST_ID}, server-timing, retry-after, x-kev-model, x-kev-engine, x-kev-assumed-encoding, ` +
+  `${REQUEST_ID}, server-timing, retry-after, x-kev-model, x-kev-engine, x-kev-assumed-encoding, x-kev-taught-file, ` +
   'x-kev-passes, x-kev-truncated-rows, x-kev-review-rows, x-kev-taught, x-kev-warnings, inference-header-content-length';
 /** How long the rest of a refused upload is still taken, so that its sender gets to read the refusal. */
 const LINGER_MS = 2000;

@@ -61,15 +61,18 @@ export class Exchange {
     return this.raw.url?.replace(/^[^?]*/, '') ?? '';
   }
 
-  /** With the `overflow` of the URL's query, if it has one. */
+  /** With any `overflow` and `temperature` of the URL's query. */
   get model(): ServedModel {
     const { loaded } = this.service;
     if (!loaded) throw this.service.unavailable();
-    const asked = new URLSearchParams(this.query).get('overflow');
-    if (asked === null) return loaded;
-    const options = { overflow: asked as Overflow };
+    if (this.query === '') return loaded;
+    const { overflow, temperature } = Object.fromEntries(new URLSearchParams(this.query));
+    const options = {
+      overflow: overflow as Overflow,
+      temperature: temperature === undefined ? undefined : Number(temperature),
+    };
     checkDecideOptions(options);
-    return loaded.withOverflow(options.overflow);
+    return loaded.withDefaults(options);
   }
 
   /** The whole body, of any content type, decompressed and within the limits. */

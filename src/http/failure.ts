@@ -30,8 +30,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   closed: 503,
 };
 
-const LIBRARY_REMEDY = /set overflow to "scan" to read all of it or "truncate"(?=[^"]*$)/;
-const SERVER_REMEDY = 'add ?overflow=scan to the URL to read all of it, or start the server with KEV_TRUNCATE_STATES=1';
+const HOW_TO_SET_OVERFLOW = ' (here, overflow is set by ?overflow= in the URL, or by KEV_TRUNCATE_STATES=1)';
 
 /** An error whose status does not follow from its code. */
 export function httpError(status: number, code: ErrorCode, message: string, details: ErrorDetails = {}): KevError {
@@ -47,7 +46,7 @@ export function failureOf(error: unknown): Failure {
   const usual = details.limit === 'requestBytes' ? 413 : (STATUSES[code] ?? 500);
   const status = (details.status as number | undefined) ?? usual;
   const headers = { ...(details.headers as Failure['headers']), ...(status === 503 && { 'retry-after': '1' }) };
-  // The library's remedy is an option that a client sets in another way.
-  const worded = code === 'state_too_long' ? message.replace(LIBRARY_REMEDY, SERVER_REMEDY) : message;
-  return { status, code, message: worded, details, headers };
+  // An error that has a status was made from a failure, and has the hint already.
+  const hint = code === 'state_too_long' && details.status === undefined ? HOW_TO_SET_OVERFLOW : '';
+  return { status, code, message: message + hint, details, headers };
 }

@@ -23,6 +23,13 @@ const OVERFLOW = {
   schema: { type: 'string', enum: CHOICES.overflow },
 };
 
+const TEMPERATURE = {
+  name: 'temperature',
+  in: 'query',
+  description: "1 gives the raw logits' probabilities. The default is the server's",
+  schema: { type: 'number', exclusiveMinimum: 0 },
+};
+
 export function openApiDocument(routes: readonly Route[]): object {
   const paths: Record<string, object> = {};
   for (const { method, path, isOpen, doc } of routes) {
@@ -55,7 +62,7 @@ function operation({ id, summary, request, response, error }: RouteDoc, isOpen =
     operationId: id,
     summary,
     ...(!isOpen && { security: [{ key: [] }, {}] }),
-    ...(request && { parameters: [OVERFLOW], requestBody: { required: true, content: content(request) } }),
+    ...(request && { parameters: [OVERFLOW, TEMPERATURE], requestBody: { required: true, content: content(request) } }),
     responses: { 200: { description: 'Success', content: content(response) }, ...Object.fromEntries(failures) },
   };
 }

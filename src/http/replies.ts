@@ -45,13 +45,16 @@ export function finish(response: ServerResponse, last: string | Buffer): void {
   response.end(last);
 }
 
-function commonHeaders({ service, replyHeaders, startedAt }: Exchange): Record<string, string> {
+function commonHeaders({ service, headers, replyHeaders, startedAt }: Exchange): Record<string, string> {
   const servedBy = service.loaded?.info.served_by;
+  // A client asks in this way whether the server holds the same taught file as it does.
+  const held = service.loaded?.decider.taught?.files.find(({ checksum }) => checksum === headers['x-kev-taught-file']);
   return {
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
     'server-timing': `app;dur=${(performance.now() - startedAt).toFixed(1)}`,
     ...(servedBy && { 'x-kev-model': headerText(servedBy.model), 'x-kev-engine': servedBy.engine }),
+    ...(held && { 'x-kev-taught-file': held.checksum }),
     ...(service.phase === 'stopping' && { connection: 'close' }),
     ...replyHeaders,
   };

@@ -12,6 +12,7 @@ export class ServedModel {
     readonly decider: Decider,
     readonly overflow: Overflow,
     private readonly metrics: Metrics,
+    private readonly temperature?: number,
   ) {
     decider.encoder.maxQuestions = HTTP_LIMITS.questions;
   }
@@ -21,8 +22,8 @@ export class ServedModel {
   }
 
   /** For a request that names its own. */
-  withOverflow(overflow: Overflow): ServedModel {
-    return new ServedModel(this.decider, overflow, this.metrics);
+  withDefaults({ overflow = this.overflow, temperature }: DecideOptions): ServedModel {
+    return new ServedModel(this.decider, overflow, this.metrics, temperature);
   }
 
   decide(json: string, options: DecideOptions, onAnswer?: OnAnswer): Promise<Decision> {
@@ -44,7 +45,8 @@ export class ServedModel {
 
   /** Throws if the request cannot be answered, and runs nothing. */
   plan(request: Request, options: DecideOptions): Run {
-    const run = this.decider.plan(request, { ...options, overflow: this.overflow });
+    const { temperature = this.temperature } = options;
+    const run = this.decider.plan(request, { ...options, temperature, overflow: this.overflow });
     return async (onAnswer) => {
       const decision = await run((question) => {
         this.metrics.countQuestion();

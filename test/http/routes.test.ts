@@ -167,6 +167,18 @@ describe('errors', () => {
     );
   });
 
+  test('takes a temperature in the URL, and refuses a bad one', async () => {
+    const request = { state: 'The parcel is late.', questions: noul };
+    const logitWith = async (query) => {
+      const [{ noul: yes }] = Object.values((await server.post(query, request)).json.answers);
+      return Math.log(yes / (1 - yes));
+    };
+    const raw = await logitWith('?temperature=1');
+    expect(Math.abs(raw)).toBeGreaterThan(0.05);
+    expect(await logitWith('?temperature=4')).toBeCloseTo(raw / 4, 2);
+    expect((await server.post('?temperature=hot', request)).json.code).toBe('invalid_option');
+  });
+
   test('tells a wrong route from a wrong method', async () => {
     expect(await server.get('/v1/nowhere')).toMatchObject({ status: 404, json: { detail: 'Not Found' } });
     for (const method of ['GET', 'PUT', 'OPTIONS', 'PROPFIND']) {

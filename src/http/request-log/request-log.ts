@@ -1,5 +1,6 @@
 import { answersJson } from '../../core/answers.js';
 import { writeJson } from '../../core/json/write.js';
+import { anyWarnings } from '../../core/warnings.js';
 import type { DecodingThread } from '../body/decoding-thread.js';
 import type { Failure } from '../failure.js';
 import { headlineOf } from '../rows/answers.js';
@@ -52,5 +53,8 @@ function rowFields(model: string | undefined, request: string | undefined, outco
   if (isFailure(outcome)) return { ...asked, error: { code: outcome.code, message: outcome.message } };
   const { questions, cut } = outcome;
   const elements = new Map(questions.map((question) => [question.id, headlineOf(question)]));
-  return { ...asked, response: { elements, answers: answersJson(questions), truncated: cut && true } };
+  return {
+    ...asked,
+    response: { elements, answers: answersJson(questions), truncated: cut && true, warnings: anyWarnings([outcome]) },
+  };
 }

@@ -4,7 +4,7 @@ import type { Decision } from '../../core/response.js';
 import type { Exchange } from '../exchange.js';
 import { type Failure, failureOf } from '../failure.js';
 import { JSON_TYPE, type Route, type WholeReply } from '../protocol.js';
-import { cutRows, markHeaders } from './answers.js';
+import { markHeaders } from './answers.js';
 import type { Config, OpenUpload, RowCall, Upload } from './call.js';
 import { decideRows, type Outcome } from './decide-rows.js';
 import { type Data, toJson, verbatim } from './json.js';
@@ -48,8 +48,6 @@ async function translate<Read extends RowCall>(
     job = await read();
     const outcomes = job.rows.length === 0 ? [] : await decideRows(model, job, { signal, answersEachRow });
     const reply = write(job, outcomes);
-    const cut = cutRows(outcomes);
-    if (cut) exchange.replyHeaders['x-kev-truncated-rows'] = cut.join(',');
     Object.assign(exchange.replyHeaders, markHeaders(outcomes));
     await log?.addRows(protocol, exchange.id, job, outcomes);
     return reply;

@@ -24,24 +24,32 @@ export function probabilitiesOf({ probabilities }: Distribution): number[] {
 
 /** The places of the rows whose state was cut, if any was. */
 export function cutRows(outcomes: readonly object[]): number[] | undefined {
-  const rows = outcomes.flatMap((outcome, index) => ((outcome as Partial<Decision>).cut ? [index] : []));
+  return rowsWith(outcomes, ({ cut }) => cut);
+}
+
+/** The places of the rows with an answer that a person should check, if any has one. */
+export function reviewRows(outcomes: readonly object[]): number[] | undefined {
+  return rowsWith(outcomes, ({ questions }) => questions?.some((each) => each.needsReview));
+}
+
+function rowsWith(outcomes: readonly object[], has: (decision: Partial<Decision>) => unknown): number[] | undefined {
+  const rows = outcomes.flatMap((outcome, index) => (has(outcome) ? [index] : []));
   return rows.length > 0 ? rows : undefined;
 }
 
 const HEADER_CHARACTERS = 2000;
 
-/** What most protocols' bodies have no place for. */
+/** The bodies say the same, but many clients show only the fields that their protocol defines. */
 export function markHeaders(outcomes: readonly object[]): Record<string, string> {
   const decisions = outcomes as readonly Partial<Decision>[];
-  const reviewed = decisions.flatMap(({ questions }, index) =>
-    questions?.some((each) => each.needsReview) ? [index] : [],
-  );
+  const [cut, review] = [cutRows(outcomes), reviewRows(outcomes)];
   const taught = decisions.flatMap(({ questions = [] }) =>
     questions.flatMap(({ id, isTaught }) => (isTaught ? [id] : [])),
   );
   const warnings = warningsOf(decisions);
   return {
-    ...(reviewed.length > 0 && { 'x-kev-review-rows': reviewed.join(',') }),
+    ...(cut && { 'x-kev-truncated-rows': cut.join(',') }),
+    ...(review && { 'x-kev-review-rows': review.join(',') }),
     ...(taught.length > 0 && { 'x-kev-taught': headerList(taught) }),
     ...(warnings.length > 0 && { 'x-kev-warnings': headerList(warnings) }),
   };

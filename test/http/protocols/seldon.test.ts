@@ -109,6 +109,20 @@ test('the combiner matches by name, and works out choices, scores and confidence
   });
 });
 
+test("a combiner keeps every child's cautions", async () => {
+  const child = (review, tags) => ({
+    meta: { tags },
+    jsonData: { answers: { q: { type: 'noul', noul: 0.5, review } } },
+  });
+  const { meta, jsonData } = await call('/aggregate', [
+    child(false, { kev_review_rows: [1], kev_warnings: ['a'] }),
+    child(true, { kev_review_rows: [0, 1], kev_truncated_rows: [0] }),
+    child(undefined, { kev_warnings: ['b'] }),
+  ]);
+  expect(jsonData.answers.q.review).toBe(true);
+  expect(meta.tags).toEqual({ kev_review_rows: [1, 0], kev_truncated_rows: [0], kev_warnings: ['a', 'b'] });
+});
+
 test.each([
   ['{"data": {"names": ["text"], "ndarray": [["Refund"]]}}', '{"text": "Refund"}'],
   ['{"data": {"names": ["b", "1"], "ndarray": [3.0, "x"]}}', '{"b": 3, "1": "x"}'],

@@ -59,7 +59,7 @@ async function readSetFile(path: string, notify: (message: string) => void): Pro
   try {
     return await readQuestionSet(path, (message) => notify(`${path}: ${message}`));
   } catch (error) {
-    if (!(error instanceof KevError) || error.message.includes(path)) throw error;
+    if (!(error instanceof KevError) || error.details.path || error.details.source) throw error;
     throw new KevError(error.code, `in the question set ${path}, ${error.message}`, { details: error.details });
   }
 }

@@ -44,14 +44,18 @@ function decisionReply({ model, echoes }: OpenAiCall, decision: Decision): Whole
 }
 
 function answerJson(question: AnsweredQuestion, { name, options }: Echo): Data {
-  const { type } = question;
-  const evidence = question.evidence && { ...question.evidence };
-  if (type === 'noul') return { type: 'predicate', name, probability: headlineOf(question), evidence };
+  const { type, isTaught, needsReview, evidence } = question;
+  const marks = {
+    taught: isTaught || undefined,
+    review: needsReview || undefined,
+    evidence: evidence && { ...evidence },
+  };
+  if (type === 'noul') return { type: 'predicate', name, probability: headlineOf(question), ...marks };
   const probabilities = probabilitiesOf(question).map((probability, place) =>
     type === 'choice' ? { value: options[place], probability } : { value: place, label: options[place], probability },
   );
   const headline = type === 'choice' ? options[argmax(question.probabilities)] : headlineOf(question);
-  return { type, name, [type]: headline, confidence: confidenceOf(question), probabilities, evidence };
+  return { type, name, [type]: headline, confidence: confidenceOf(question), probabilities, ...marks };
 }
 
 function errorReply(failure: Failure): WholeReply {

@@ -16,6 +16,7 @@ interface Child {
 type Several<Item> = [Item, ...Item[]];
 
 const MESSAGES = 'seldonMessages';
+const CAUTIONS = ['kev_truncated_rows', 'kev_review_rows', 'kev_warnings'];
 /** Enough for any probability, and short of a double's noise. */
 const MEAN_DIGITS = 12;
 
@@ -35,13 +36,20 @@ export function aggregateSeldon({ bytes, puid }: { bytes: Uint8Array; puid: stri
   return writeJson(toJson({ meta: metaData(mergedMeta(children, puid)), ...mean }));
 }
 
-/** The last child's value wins. Metrics are each child's own, and would be counted twice. */
+/** The last child's value wins, but every child's cautions are kept. Metrics are each child's own, and would be counted twice. */
 function mergedMeta(children: readonly Child[], puid: string): Meta {
   const metas = children.map(({ message, path }) => readMeta(message, path));
   const merged = (name: 'tags' | 'routing' | 'requestPath') => new Map(metas.flatMap((meta) => [...meta[name]]));
+  const tags = merged('tags');
+  for (const name of CAUTIONS.filter((each) => tags.has(each))) {
+    const items = children.flatMap(({ message, path }) =>
+      listAt(dig(message, 'meta', 'tags', name), [...path, 'meta', 'tags', name], []),
+    );
+    tags.set(name, `[${[...new Set(items.map((item) => writeJson(item)))].join(', ')}]`);
+  }
   return {
     puid: metas.findLast((meta) => meta.puid)?.puid ?? puid,
-    tags: merged('tags'),
+    tags,
     routing: merged('routing'),
     requestPath: merged('requestPath'),
     metrics: [],
@@ -94,6 +102,7 @@ function meanAnswers(children: Several<Child>): JsonObject {
   return answersJson(
     first.map((question, index) => ({
       ...question,
+      needsReview: children.some(({ message }) => dig(message, 'jsonData', 'answers', question.id, 'review') === true),
       probabilities: meanOf(aligned.map((each) => each[index] as number[])),
     })),
   );

@@ -10,7 +10,7 @@ import type { Exchange } from '../../exchange.js';
 import type { Failure } from '../../failure.js';
 import { JSON_TYPE, type Protocol, type Route, type WholeReply } from '../../protocol.js';
 import { adapterStatus, answerRows, dataReply, openUploadOf, probe, routesAt, setOf } from '../../rows/adapter.js';
-import { confidenceOf, cutRows, probabilitiesOf } from '../../rows/answers.js';
+import { confidenceOf, cutRows, probabilitiesOf, reviewRows } from '../../rows/answers.js';
 import { type Data, toJson, verbatim } from '../../rows/json.js';
 import { SET_VERSION } from '../../rows/sets.js';
 import { metaData, tableData } from './message.js';
@@ -31,7 +31,7 @@ function answersOf({ encoding }: SeldonCall, decisions: readonly Decision[]): Da
 
 /** A table of numbers has no place for a scan's evidence. */
 function scanTags(job: SeldonCall, decisions: readonly Decision[]): Fields {
-  const isScanned = decisions.some(({ questions }) => questions[0]?.evidence);
+  const isScanned = decisions.some(({ questions }) => questions.some(({ evidence }) => evidence));
   return isScanned ? { kev_answers: answersOf(job, decisions) } : {};
 }
 
@@ -76,6 +76,7 @@ function answer(step: Step): Route['handle'] {
         const ownTags = toJson({
           kev_set: job.config.set,
           kev_truncated_rows: cutRows(decisions),
+          kev_review_rows: reviewRows(decisions),
           kev_warnings: anyWarnings(decisions),
           ...tags,
         });

@@ -15,7 +15,7 @@ function detailOf({ code, message, details }: Failure, requestText: string | und
   if (!issues) return details.detail ?? message;
   const sent = parsedIfSmall(requestText);
   return issues.map(({ path, message: msg }) =>
-    msg.startsWith('is missing') || lacks(sent, path)
+    lacks(sent, path)
       ? { type: 'missing', loc: ['body', ...path], msg: 'Field required' }
       : { type: 'value_error', loc: ['body', ...path], msg },
   );

@@ -26,11 +26,11 @@ export function permute(
       passes.push(await model.plan({ ...request, questions }, { signal })());
     }
     const body = permutationBody(question.keys, passes);
-    if (model.overflow === 'truncate') {
-      const total = decisionBody(merged(passes), model);
-      for (const name of ['usage', 'truncated']) body.set(name, total.get(name) as JsonValue);
-    }
-    const { warnings } = withWarnings(passes[0] as Decision, ofBody);
+    const all = withWarnings(merged(passes), ofBody);
+    const total = decisionBody(all, model);
+    if (total.has('truncated')) for (const name of ['usage', 'truncated']) body.set(name, total.get(name) as JsonValue);
+    if (all.questions.some(({ needsReview }) => needsReview)) body.set('review', true);
+    const { warnings } = all;
     return warnings.length > 0 ? body.set('warnings', [...warnings]) : body;
   });
 }

@@ -91,7 +91,10 @@ const usage = named(
     lower_bounds: lowerBounds,
   }),
 );
-const truncated = z.boolean().optional().describe('Given when the server cuts long states');
+const truncated = z
+  .boolean()
+  .optional()
+  .describe('Only a part of the state was read. A server that truncates always gives it');
 const latency = z.number().min(0).describe('Time in the model');
 const warnings = z.array(z.string()).optional().describe('Reasons not to trust the answers, such as an ignored field');
 const summary = { model: z.string(), usage, truncated, warnings, latency_ms: latency };
@@ -118,6 +121,7 @@ export const permuteResponse = named(
     spread: probabilities,
     usage: usage.optional(),
     truncated,
+    review: marks.review,
     warnings,
   }),
 );

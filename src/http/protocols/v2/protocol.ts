@@ -16,7 +16,7 @@ import {
   setOf,
   uploadOf,
 } from '../../rows/adapter.js';
-import { cutRows } from '../../rows/answers.js';
+import { cutRows, reviewRows } from '../../rows/answers.js';
 import { type Data, toJson } from '../../rows/json.js';
 import { checkVersion, SET_VERSION } from '../../rows/sets.js';
 import { STATE } from '../../rows/states.js';
@@ -70,6 +70,7 @@ function inferenceReply(exchange: Exchange, job: V2Call, decisions: readonly Dec
     parameters: {
       configuration: writeJson(toJson(configurationOf(job.config, exchange))),
       truncated_rows: cutRows(decisions)?.join(','),
+      review_rows: reviewRows(decisions)?.join(','),
       warnings: warnings && writeJson(warnings),
     },
     outputs,
