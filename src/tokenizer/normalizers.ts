@@ -20,10 +20,12 @@ export function mendNormalizer(normalizer: Normalizer | null): void {
   for (const part of normalizer.normalizers ?? []) mendNormalizer(part);
   const type = String(normalizer.config.type);
   if (type === 'BertNormalizer') normalizer.normalize = (text) => bertNormalized(text, normalizer.config);
-  else if (/^NFK?[CD]$/.test(type)) {
-    const decomposed = type.replace('C', 'D');
-    normalizer.normalize = (text) => text.replace(MANY_MARKS, (marks) => inOrder(marks, decomposed)).normalize(type);
-  }
+  else if (/^NFK?[CD]$/.test(type)) normalizer.normalize = (text) => withMarksInOrder(text, type).normalize(type);
+}
+
+/** A text with the same normal form, which is quick to normalize however many marks it has in a row. */
+export function withMarksInOrder(text: string, form: string): string {
+  return text.replace(MANY_MARKS, (marks) => inOrder(marks, form.replace('C', 'D')));
 }
 
 function bertNormalized(given: string, config: Normalizer['config']): string {

@@ -13,6 +13,7 @@ const VERSION = 1;
 const LARGE_BYTES = 2 ** 20;
 
 export interface Definition {
+  readonly normalizer?: { readonly type?: string } | null;
   readonly model?: { readonly merges?: readonly unknown[] };
 }
 

@@ -1,11 +1,10 @@
 import QuickLRU from 'quick-lru';
-import { mendNormalizer, type Normalizer } from './normalizers.js';
+import type { Normalizer } from './normalizers.js';
 
 /** What is used of the library's tokenizer. */
 export interface LibraryTokenizer {
   readonly normalizer: Normalizer | null;
   readonly model: Model;
-  tokenize(text: string): string[];
   get_added_tokens_decoder(): Map<number, { readonly content: string; readonly normalized: boolean }>;
 }
 
@@ -30,27 +29,23 @@ export class Stages {
   /** Whether a word, however long, may be a single token. */
   readonly isWordPiece: boolean;
   private readonly model: Model;
-  private readonly withoutModel: LibraryTokenizer;
   private readonly addedIds = new Map<string, number>();
   /** A run of one character gives the same parts again and again, and few tokens for the work. */
   private readonly merged = new QuickLRU<string, readonly string[]>({ maxSize: 64 });
   /** The length of the longest piece that has each start. */
   private longestPieces: Map<string, number> | undefined;
 
-  constructor(library: LibraryTokenizer) {
-    mendNormalizer(library.normalizer);
+  /** `wordsOf` gives a text's normalized words and added tokens. No token spans two of them. */
+  constructor(
+    library: LibraryTokenizer,
+    readonly wordsOf: (text: string) => string[],
+  ) {
     this.model = library.model;
-    this.withoutModel = Object.create(library, { model: { value: (words: string[]) => words } });
     this.isWordPiece = this.model.config.type === 'WordPiece';
     for (const [id, { content, normalized }] of library.get_added_tokens_decoder()) {
       this.addedIds.set(content, id);
       if (normalized && library.normalizer) this.addedIds.set(library.normalizer.normalize(content), id);
     }
-  }
-
-  /** The normalized words and added tokens. No token spans two of them. */
-  wordsOf(text: string): string[] {
-    return this.withoutModel.tokenize(text);
   }
 
   /** Adds a word's ids to `ids`. It yields inside a long word, and may leave it once there are over `most`. */

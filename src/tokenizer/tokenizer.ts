@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { Tokenizer as BareTokenizer } from '@huggingface/tokenizers';
 import { KevError, messageOf } from '../core/errors.js';
 import { oneLine } from '../core/wording.js';
 import { readJsonFile } from '../files/model-files.js';
 import { inTurns } from '../threads/turns.js';
+import { mendNormalizer, type Normalizer, withMarksInOrder } from './normalizers.js';
 import { type Definition, withSavedVocabulary } from './saved-vocabulary.js';
 import { slicesOf } from './slices.js';
 import { type LibraryTokenizer, Stages } from './stages.js';
@@ -30,8 +32,8 @@ export class Tokenizer {
   }
 
   /**
-   * Reads local files only. `bare` skips the import of transformers, for a tokenizer that its file defines whole.
-   * `overrides` replaces fields of that file.
+   * Reads local files only. `bare` skips the import of transformers, which is slow, and uses only the tokenizer
+   * that it is built on. `overrides` replaces the file's rules for splitting text into words.
    */
   static async load(
     folder: string,
@@ -42,17 +44,19 @@ export class Tokenizer {
     const path = join(folder, 'tokenizer.json');
     const configPath = join(folder, 'tokenizer_config.json');
     const read = (file: string): Promise<unknown> => readJsonFile(file, 'tokenizer_missing', 'tokenizer_invalid');
-    const config = existsSync(configPath) ? await read(configPath) : {};
-    const create = await (library === 'bare' ? importBare() : importTransformers());
+    const config = (existsSync(configPath) ? await read(configPath) : {}) as object;
     try {
       const made = await withSavedVocabulary(
         path,
         cacheDir,
         () => read(path) as Promise<Definition>,
-        (definition) => create({ ...definition, ...overrides }, config as object),
+        (definition) => new BareTokenizer(definition, config),
       );
       const { added_tokens: added = [] } = made.definition as { added_tokens?: AddedToken[] };
-      return new Tokenizer(new Stages(made.library as LibraryTokenizer), path, added);
+      const { normalizer } = made.library as LibraryTokenizer;
+      mendNormalizer(normalizer);
+      const wordsOf = await wordSplitter({ ...made.definition, ...overrides }, config, library);
+      return new Tokenizer(new Stages(made.library as LibraryTokenizer, wordsOf), path, added);
     } catch (error) {
       if (error instanceof KevError) throw error;
       throw new KevError(
@@ -108,17 +112,21 @@ export class Tokenizer {
   }
 }
 
-type Create = (definition: object, config: object) => unknown;
-
-async function importTransformers(): Promise<Create> {
-  // transformers needs onnxruntime's binary just to be imported, and Intel Macs have none.
-  const transformers = await import('@huggingface/transformers').catch(() => undefined);
-  if (!transformers) return importBare();
-  return (definition, config) => new transformers.PreTrainedTokenizer(definition, config)._tokenizer;
-}
-
-/** The tokenizer inside transformers. */
-async function importBare(): Promise<Create> {
-  const { Tokenizer: InnerTokenizer } = await import('@huggingface/tokenizers');
-  return (definition, config) => new InnerTokenizer(definition, config);
+/** A tokenizer with no vocabulary stops at words. Those are then encoded one by one, with pauses between them. */
+async function wordSplitter(
+  definition: Definition,
+  config: object,
+  library: 'transformers' | 'bare',
+): Promise<(text: string) => string[]> {
+  const wordsOnly = { ...definition, model: { vocab: {} } };
+  // Other normalizers need mending, which transformers gives no way to do.
+  if (library === 'transformers' && definition.normalizer?.type === 'NFC') {
+    // It needs onnxruntime's binary just to be imported, and Intel Macs have none.
+    const transformers = await import('@huggingface/transformers').catch(() => undefined);
+    const tokenizer = transformers && new transformers.PreTrainedTokenizer(wordsOnly, config);
+    if (tokenizer) return (text) => tokenizer.tokenize(withMarksInOrder(text, 'NFC'));
+  }
+  const tokenizer = new BareTokenizer(wordsOnly, config);
+  mendNormalizer(tokenizer.normalizer as Normalizer | null);
+  return (text) => tokenizer.tokenize(text);
 }
