@@ -1,137 +1,82 @@
+import { detect } from 'chardet';
 import { KevError } from './errors.js';
+
+// The one place where bytes become text. chardet names their encoding, and TextDecoder decodes them.
+
+/** chardet reads about a megabyte a second, so it is shown only this much around the first byte that is not ASCII. */
+const SAMPLE = { before: 256, after: 2048 };
+/** chardet ranks UTF-8 below Windows-1252 until it has seen four characters beyond ASCII, so the sample is repeated. */
+const COPIES = 4;
+/** It knows UTF-16 by the zeros among this many first bytes, which may all be ASCII. */
+const UTF16_START = 30;
 
 export interface DecodedText {
   readonly text: string;
-  /** Set when the bytes did not say which encoding they are in, so the caller can tell the user. */
-  readonly assumed?: 'Windows-1252';
+  /** The code page that chardet chose, if the bytes are not Unicode, so that the caller can tell the user. */
+  readonly assumed?: string | undefined;
 }
 
-const UTF8_SEQUENCE = /[^\0-\x7f\ufffd]/;
-const SIGNATURE_BYTES = 4;
-const NO_BYTES = new Uint8Array(0);
-
-/** Files that people mistake for text, by their first bytes. */
-const NOT_TEXT: readonly (readonly [signature: readonly number[], problem: string])[] = [
-  [[0x50, 0x4b, 0x03, 0x04], 'a workbook or zip archive, not text; save the sheet as CSV'],
-  [[0xd0, 0xcf, 0x11, 0xe0], 'an Office document, not text; save the sheet as CSV'],
-  [[0x1f, 0x8b], 'compressed with gzip; unpack it, or pipe it in from gunzip -c'],
-];
-
-/** Bytes as people save them: UTF-8, UTF-16 or Windows-1252, with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): DecodedText {
-  const decoder = new ChunkDecoder();
-  const text = decoder.push(bytes) + decoder.end();
-  return decoder.assumed ? { text, assumed: decoder.assumed } : { text };
+export function decodeText(bytes: Uint8Array, encoding?: string): DecodedText {
+  const decoder = new ChunkDecoder(encoding);
+  return { text: decoder.decode(bytes, false), assumed: decoder.assumed };
 }
 
-/** `decodeText` for bytes that come in pieces. Where the pieces end does not change the text. */
+/** `decodeText` for bytes that come in pieces. */
 export class ChunkDecoder {
-  assumed: DecodedText['assumed'];
-  /** Whether the bytes so far are anything but unmarked UTF-8. */
-  isMarkedOrLegacy = false;
-  private held: Uint8Array = NO_BYTES;
-  private hasStarted = false;
-  private wide: InstanceType<typeof TextDecoder> | undefined;
-  private hasUtf8 = false;
-  private line = 1;
-  private firstLegacyLine: number | undefined;
+  private decoder: InstanceType<typeof TextDecoder> | undefined;
+  private passed = 0;
+  private held: Uint8Array = new Uint8Array(0);
 
-  push(chunk: Uint8Array): string {
-    const bytes = this.held.length === 0 ? chunk : joined(this.held, chunk);
-    if (this.hasStarted || bytes.length >= SIGNATURE_BYTES) return this.decode(bytes, true);
-    this.held = bytes;
-    return '';
+  constructor(private readonly given?: string) {}
+
+  /** Undefined while all has been ASCII, which says nothing of what follows. */
+  get encoding(): string | undefined {
+    return this.decoder?.encoding;
   }
 
-  end(): string {
-    return this.decode(this.held, false);
+  get assumed(): string | undefined {
+    return this.given || this.encoding?.startsWith('utf') ? undefined : this.encoding;
   }
 
-  private decode(bytes: Uint8Array, hasMore: boolean): string {
-    const isStart = !this.hasStarted;
-    if (isStart) this.start(bytes);
-    const whole = hasMore && !this.wide ? lengthOfWholeCharacters(bytes) : bytes.length;
-    this.held = bytes.subarray(whole);
-    if (this.wide) {
-      try {
-        return this.wide.decode(bytes, { stream: hasMore });
-      } catch {
-        throw invalidEncoding('starts as UTF-16 but is cut or damaged');
+  decode(chunk: Uint8Array, hasMore: boolean): string {
+    let bytes = chunk;
+    if (!this.decoder && !this.given) {
+      if (this.held.length > 0) bytes = Buffer.concat([this.held, chunk]);
+      const first = bytes.findIndex((byte, at) => byte > 0x7f || (byte === 0 && this.passed + at < UTF16_START));
+      if (first < 0) {
+        this.passed += bytes.length;
+        return new TextDecoder().decode(bytes);
       }
+      this.held = bytes;
+      const isShort = bytes.length <= first + SAMPLE.after;
+      // The line is of no use before it ends, and the rest of it helps chardet.
+      if (hasMore && isShort && !bytes.includes(0x0a, first)) return '';
+      const sample = bytes.subarray(Math.max(0, first - SAMPLE.before), first + SAMPLE.after);
+      // A chunk or the sample may end inside a character, which chardet would count against UTF-8.
+      const end =
+        (hasMore || !isShort) && Number(sample.at(-1)) > 0x7f
+          ? sample.findLastIndex((byte) => byte >= 0xc0)
+          : undefined;
+      this.decoder = decoderOf(encodingOf(sample.subarray(0, end)));
     }
-    const text = this.decodeNarrow(bytes.subarray(0, whole));
-    if (!isStart || !text.startsWith('\ufeff')) return text;
-    this.isMarkedOrLegacy = true;
-    return text.slice(1);
-  }
-
-  private start(bytes: Uint8Array): void {
-    this.hasStarted = true;
-    const binary = NOT_TEXT.find(([signature]) => signature.every((byte, index) => bytes[index] === byte));
-    if (binary) throw new KevError('invalid_encoding', `the file is ${binary[1]}`);
-    const encoding = wideEncodingOf(bytes);
-    if (encoding === 'utf-32') throw invalidEncoding('is UTF-32');
-    if (encoding) this.wide = new TextDecoder(encoding, { fatal: true });
-    this.isMarkedOrLegacy = encoding !== undefined;
-  }
-
-  private decodeNarrow(bytes: Uint8Array): string {
-    const lossy = new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
-    const isLegacy = lossy.includes('\ufffd') && !isUtf8(bytes);
-    this.hasUtf8 ||= UTF8_SEQUENCE.test(lossy) || (!isLegacy && lossy.includes('\ufffd'));
-    if (isLegacy) this.firstLegacyLine ??= this.line + lineBreaksIn(lossy.slice(0, lossy.indexOf('\ufffd')));
-    this.line += lineBreaksIn(lossy);
-    if (this.hasUtf8 && this.firstLegacyLine !== undefined) {
-      throw invalidEncoding(`mixes UTF-8 with another encoding, first on line ${this.firstLegacyLine}`);
+    this.decoder ??= decoderOf(this.given as string);
+    try {
+      // Without `stream`, some Node versions decode Windows-1252 as Latin-1, and lose curly quotes and the euro sign.
+      return this.decoder.decode(bytes, { stream: true }) + (hasMore ? '' : this.decoder.decode());
+    } catch {
+      throw new KevError('invalid_encoding', `the text is not valid ${this.encoding} throughout; save it as UTF-8`);
     }
-    if (!isLegacy) return lossy;
-    this.assumed = 'Windows-1252';
-    this.isMarkedOrLegacy = true;
-    // Without `stream`, some Node versions decode this as Latin-1 and lose curly quotes and the euro sign.
-    return new TextDecoder('windows-1252').decode(bytes, { stream: true });
   }
 }
 
-function joined(first: Uint8Array, second: Uint8Array): Uint8Array {
-  const bytes = new Uint8Array(first.length + second.length);
-  bytes.set(first);
-  bytes.set(second, first.length);
-  return bytes;
+export function encodingOf(sample: Uint8Array): string {
+  return String(detect(Buffer.concat(Array(COPIES).fill(sample)))).toLowerCase();
 }
 
-/** Leaves out a UTF-8 sequence that the next chunk may finish. */
-function lengthOfWholeCharacters(bytes: Uint8Array): number {
-  for (let back = 1; back <= 3; back++) {
-    const byte = bytes.at(-back) ?? 0;
-    if (byte < 0x80) break;
-    const sequenceLength = Math.clz32(~(byte << 24));
-    if (sequenceLength > 1) return sequenceLength > back ? bytes.length - back : bytes.length;
-  }
-  return bytes.length;
-}
-
-function isUtf8(bytes: Uint8Array): boolean {
+function decoderOf(encoding: string): InstanceType<typeof TextDecoder> {
   try {
-    new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-    return true;
+    return new TextDecoder(encoding, { fatal: true });
   } catch {
-    return false;
+    throw new KevError('invalid_encoding', `the text seems to be ${encoding}; save it as UTF-8`);
   }
-}
-
-function lineBreaksIn(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
-}
-
-function wideEncodingOf([first, second, third, fourth]: Uint8Array): 'utf-16le' | 'utf-16be' | 'utf-32' | undefined {
-  if ((first === 0 && second === 0) || (third === 0 && fourth === 0)) return 'utf-32';
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return undefined;
-}
-
-function invalidEncoding(problem: string): KevError {
-  return new KevError('invalid_encoding', `the text ${problem}; save it as UTF-8`);
 }

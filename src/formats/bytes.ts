@@ -17,14 +17,15 @@ export interface Bytes {
   close(): void;
 }
 
-/** A file's path, `-` for standard input, or a file that is held in memory. */
-export type Origin = string | { readonly name: string; readonly bytes: Uint8Array };
+/** A file's path, `-` for standard input, a file that is held in memory, or one that is open. */
+export type Origin =
+  string | ({ readonly name: string } & ({ readonly bytes: Uint8Array } | { readonly stream: Readable }));
 
 /** `hash` gets the bytes as they are stored. */
 export async function openBytes(origin: Origin, hash?: Hash): Promise<Bytes> {
   const [name, stream] = streamOf(origin);
   const stored = new Replay(chunksOf(stream, name, hash));
-  const isPacked = (await headOf(stored, (head) => head.length >= 2)).startsWith('\x1f\x8b');
+  const isPacked = (await headOf(stored, (head) => head.length >= 2 || head === '\n')).startsWith('\x1f\x8b');
   const chunks = isPacked ? new Replay(gunzipped(stored, name)) : stored;
   return { name, chunks, close: () => stream.destroy() };
 }
@@ -32,7 +33,7 @@ export async function openBytes(origin: Origin, hash?: Hash): Promise<Bytes> {
 function streamOf(origin: Origin): [name: string, stream: Readable] {
   if (origin === '-') return ['standard input', process.stdin];
   if (typeof origin === 'string') return [origin, createReadStream(origin)];
-  return [origin.name, Readable.from(piecesOf(origin.bytes))];
+  return [origin.name, 'stream' in origin ? origin.stream : Readable.from(piecesOf(origin.bytes))];
 }
 
 function* piecesOf(bytes: Uint8Array): Generator<Buffer> {

@@ -1,50 +1,36 @@
-export type Scan = 'closed' | 'open' | 'broken';
-
-/** MySQL's escapes, which PostgreSQL's text format shares. */
-const ESCAPES: Readonly<Record<string, string>> = { 0: '\0', b: '\b', n: '\n', r: '\r', t: '\t', Z: '\x1a' };
-const NULL = '\\N';
+/** `escaped`: a backslash stands before a quote inside a quoted cell, where CSV doubles the quote. */
+export type Scan = 'closed' | 'open' | 'broken' | 'escaped';
 
 /** Splits the lines of one record into cells. */
 export class CellScanner {
   readonly cells: string[] = [];
-  /** Something in it suggests that it was written with escapes if it is read without, or the reverse. */
-  isDoubtful = false;
-  /** The start of a cell that goes on in the next line. */
-  private open: { readonly text: string; readonly isQuoted: boolean } | undefined;
+  /** The start of a quoted cell that goes on in the next line. */
+  private open: string | undefined;
 
-  constructor(
-    private readonly delimiter: string,
-    readonly hasEscapes: boolean,
-  ) {}
+  constructor(private readonly delimiter: string) {}
 
   scan(text: string): Scan {
     for (let start = 0; start <= text.length; ) {
       const carried = this.open;
       this.open = undefined;
       const opening = afterSpaces(text, start);
-      if (carried ? carried.isQuoted : text[opening] === '"') {
-        const from = carried ? 0 : opening + 1;
-        const closing = this.closingQuote(text, from);
-        const cell = (carried?.text ?? '') + this.unescaped(text.slice(from, closing), true);
-        if (closing === text.length) return this.carry(cell, true);
+      if (carried !== undefined || text[opening] === '"') {
+        const from = carried === undefined ? opening + 1 : 0;
+        const closing = closingQuote(text, from);
+        const cell = (carried ?? '') + text.slice(from, closing).replaceAll('""', '"');
+        if (closing === text.length) return this.carry(cell);
         const after = afterSpaces(text, closing + 1);
         if (after === text.length || text[after] === this.delimiter) {
           this.cells.push(cell);
           start = after + 1;
           continue;
         }
-        if (carried) return 'broken';
+        if (text[closing - 1] === '\\') return 'escaped';
+        if (carried !== undefined) return 'broken';
         // Otherwise the quotes are part of the text, as in: "Free" shipping cost me $9
-        this.isDoubtful = true;
       }
-      const end = this.next(this.delimiter, text, start);
-      const written = text.slice(start, end);
-      const cell = (carried?.text ?? '') + (this.hasEscapes && written === NULL ? '' : this.unescaped(written, false));
-      const goesOn = end === text.length && endsInEscape(written);
-      if (goesOn && this.hasEscapes) return this.carry(cell, false);
-      // In a single column, any two lines would make a sound record.
-      this.isDoubtful ||= !this.hasEscapes && (written === NULL || (goesOn && this.cells.length > 0));
-      this.cells.push(cell);
+      const end = next(this.delimiter, text, start);
+      this.cells.push(text.slice(start, end));
       start = end + 1;
     }
     return 'closed';
@@ -52,56 +38,35 @@ export class CellScanner {
 
   /** For a line that was too long to keep. */
   skip(quotes: number): Scan {
-    return (quotes % 2 === 1) === !!this.open?.isQuoted ? 'closed' : this.carry('', true);
+    return (quotes % 2 === 1) === (this.open !== undefined) ? 'closed' : this.carry('');
   }
 
   /** Drops the text of a record that is over the limit, whose end is all that is still sought. */
   forget(): void {
     this.cells.length = 0;
-    this.open &&= { ...this.open, text: '' };
+    this.open &&= '';
   }
 
-  private carry(text: string, isQuoted: boolean): Scan {
-    this.open = { text: `${text}\n`, isQuoted };
+  private carry(text: string): Scan {
+    this.open = `${text}\n`;
     return 'open';
   }
+}
 
-  /** The text's length if there is none. */
-  private closingQuote(text: string, from: number): number {
-    let at = this.next('"', text, from);
-    while (text[at + 1] === '"') at = this.next('"', text, at + 2);
-    return at;
-  }
+/** The text's length if there is none. */
+function closingQuote(text: string, from: number): number {
+  let at = next('"', text, from);
+  while (text[at + 1] === '"') at = next('"', text, at + 2);
+  return at;
+}
 
-  /** The first that is not escaped, or the text's length. */
-  private next(character: string, text: string, from: number): number {
-    let at = text.indexOf(character, from);
-    while (this.hasEscapes && at >= 0 && endsInEscape(text, at)) at = text.indexOf(character, at + 1);
-    return at < 0 ? text.length : at;
-  }
-
-  private unescaped(text: string, isQuoted: boolean): string {
-    if (!this.hasEscapes) return isQuoted ? text.replaceAll('""', '"') : text;
-    const hasEscapedQuote = text.includes('\\"');
-    return text.replace(/\\(.?)|""/gs, (written, sign: string | undefined) => {
-      if (sign === undefined) return isQuoted ? '"' : written;
-      if (sign === '' || sign === this.delimiter || `\\"'`.includes(sign)) return sign;
-      // A bare backslash, as in C:\data, is left only by writers that escape quotes alone.
-      this.isDoubtful ||= ESCAPES[sign] === undefined && !hasEscapedQuote;
-      return ESCAPES[sign] ?? written;
-    });
-  }
+function next(character: string, text: string, from: number): number {
+  const at = text.indexOf(character, from);
+  return at < 0 ? text.length : at;
 }
 
 function afterSpaces(text: string, from: number): number {
   let at = from;
   while (text[at] === ' ') at++;
   return at;
-}
-
-/** Whether an odd number of backslashes comes just before `end`. */
-function endsInEscape(text: string, end = text.length): boolean {
-  let at = end;
-  while (text[at - 1] === '\\') at--;
-  return (end - at) % 2 === 1;
 }

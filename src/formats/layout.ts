@@ -21,8 +21,6 @@ export interface LayoutHints {
 
 export interface Layout {
   readonly delimiter: string;
-  /** Its special characters are escaped with backslashes, as MySQL writes them. */
-  readonly hasEscapes: boolean;
   readonly records: readonly TableRecord[];
   /** Absent when the table seems to start with data. */
   readonly header: TableRecord | undefined;
@@ -44,7 +42,7 @@ export function findLayout(sample: Sample, hints: LayoutHints): Layout {
 
 /** For a workbook, whose cells come split. */
 export function gridLayout(records: readonly TableRecord[], hints: LayoutHints): Layout {
-  return withOneHeader({ delimiter: NO_DELIMITER, hasEscapes: false, ...headerAmong(records, hints) }, hints);
+  return withOneHeader({ delimiter: NO_DELIMITER, ...headerAmong(records, hints) }, hints);
 }
 
 function withOneHeader(best: Layout, hints: LayoutHints): Layout {
@@ -76,7 +74,7 @@ export function looksLikeTable(sample: Sample): boolean {
 /** Whether this line alone could be a header, so that it is worth waiting for more. */
 export function couldBeHeader(line: Line): boolean {
   return DELIMITERS.some((delimiter) =>
-    recordsOf({ lines: [line], isWhole: true }, delimiter).records.some(
+    recordsOf({ lines: [line], isWhole: true }, delimiter).some(
       (record) => usedWidth(record) > 1 && isNameLike(record) && !isProse(record),
     ),
   );
@@ -124,8 +122,7 @@ function isRegular({ records, regularity }: Layout, header: TableRecord): boolea
 }
 
 function layoutWith(delimiter: string, sample: Sample, hints: LayoutHints): Layout {
-  const { records, hasEscapes } = recordsOf(sample, delimiter);
-  return { delimiter, hasEscapes, ...headerAmong(records, hints) };
+  return { delimiter, ...headerAmong(recordsOf(sample, delimiter), hints) };
 }
 
 function headerAmong(records: readonly TableRecord[], { headerLine, names }: LayoutHints) {
@@ -158,14 +155,11 @@ function guessHeader(top: readonly TableRecord[], usualWidth: number): TableReco
   return top.slice(0, top.indexOf(wide)).findLast((record) => !isCaption(record) && isNameLike(record));
 }
 
-function recordsOf({ lines, isWhole }: Sample, delimiter: string): Pick<Layout, 'records' | 'hasEscapes'> {
+function recordsOf({ lines, isWhole }: Sample, delimiter: string): TableRecord[] {
   const splitter = new RecordSplitter(delimiter);
   const records = lines.flatMap((line) => splitter.push(line));
   // A cell that is open at the end of a sample may close later, and its lines are no rows to judge by.
-  return {
-    records: isWhole || records.length === 0 ? records.concat(splitter.end()) : records,
-    hasEscapes: splitter.hasEscapes,
-  };
+  return isWhole || records.length === 0 ? records.concat(splitter.end()) : records;
 }
 
 function isNameLike({ cells, error }: TableRecord): boolean {

@@ -1,6 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { compile } from 'html-to-text';
 import PostalMime, { decodeWords, type Email } from 'postal-mime';
+import { decodeText } from '../core/decode-text.js';
 import { KevError, messageOf } from '../core/errors.js';
 import { LIMITS, limitExceeded } from '../core/limits.js';
 import { folded } from '../core/names.js';
@@ -13,7 +13,6 @@ import { Replay } from './replay.js';
 import type { InputOptions, Notify, Rows } from './row.js';
 import type { Source } from './source.js';
 import { rowsUnder } from './table-rows.js';
-import { TextReader } from './text.js';
 
 const COLUMNS = ['subject', 'from', 'date', 'body'];
 /** With its attachments. Mail services stop at about half of this. */
@@ -38,8 +37,17 @@ interface RawMessage {
 /** A row for each message. Any other header that the options name, as a column or for labels, is a column too. */
 export async function mailboxRows(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
   const sought = [...new Set(namesSought(options).map(folded))].filter((name) => !COLUMNS.includes(name));
+  const assumed = new Set<string | undefined>([undefined]);
+  /** Old mail does not say which code page it is in, and is then read as a text file is. */
+  function decode(bytes: Buffer): string {
+    const decoded = decodeText(bytes, options.encoding);
+    if (!assumed.has(decoded.assumed))
+      notify(`messages that name no charset were read as ${decoded.assumed}; --encoding names another`);
+    assumed.add(decoded.assumed);
+    return decoded.text;
+  }
   async function* read(): AsyncGenerator<TableRecord> {
-    for await (const message of splitMessages(source)) yield await recordOf(message, sought, options.encoding);
+    for await (const message of splitMessages(source)) yield await recordOf(message, sought, decode);
   }
   const all = new Replay(read());
   const count = sought.length > 0 ? SAMPLE_LINES : 1;
@@ -91,11 +99,13 @@ async function* splitMessages({ name, chunks }: Source): AsyncGenerator<RawMessa
 async function recordOf(
   { line, text }: RawMessage,
   headers: readonly string[],
-  encoding?: string,
+  decode: (bytes: Buffer) => string,
 ): Promise<TableRecord> {
   try {
     if (text === undefined) throw messageTooLarge();
-    const mail = await PostalMime.parse(withKnownEncoding(text, encoding));
+    const bytes = Buffer.from(text, 'latin1');
+    const namesCharset = /\bcharset\s*=|^Content-Transfer-Encoding: *binary/im.test(text);
+    const mail = await PostalMime.parse(namesCharset ? bytes : decode(bytes));
     const header = (name: string): string =>
       mail.headers.flatMap(({ key, value }) => (folded(key) === name ? decodeWords(value) : [])).join(', ');
     const cells = [mail.subject ?? '', senderOf(mail), mail.date ?? '', bodyOf(mail), ...headers.map(header)];
@@ -107,16 +117,6 @@ async function recordOf(
     const isLimit = error instanceof KevError && error.code === 'limit_exceeded';
     return { line, cells: [], error: isLimit ? error : new KevError('invalid_table', message) };
   }
-}
-
-/** Old mail does not say which code page it is in, and is then read as a text file is. */
-function withKnownEncoding(text: string, encoding: string | undefined): Buffer | string {
-  const bytes = Buffer.from(text, 'latin1');
-  if (isUtf8(bytes) || /\bcharset\s*=|^Content-Transfer-Encoding: *binary/im.test(text)) return bytes;
-  const reader = new TextReader('the message', '', encoding);
-  const decoded = reader.read(bytes) + reader.read();
-  reader.checkGuess();
-  return decoded;
 }
 
 function senderOf({ from }: Email): string {

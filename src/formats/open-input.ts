@@ -68,6 +68,9 @@ async function rowsOf(source: Source, options: InputOptions, notify: Notify): Pr
     notify(`${name} is empty`);
     return plainRows(readLines(text));
   }
+  if (!options.format && /^\s*<(\?xml |!doctype html|html[\s>])/i.test(first.tooLong?.start ?? first.text)) {
+    throw new KevError('invalid_encoding', `${name} is XML or a web page; export its rows as CSV or .xlsx`);
+  }
   const named = options.format ?? EXTENSIONS[source.extension];
   const format = named ?? (await guessFormat(source, first, options, notify));
   if (format === 'jsonl') return jsonRows(text, options, notify);

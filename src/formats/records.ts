@@ -17,6 +17,12 @@ export interface TableRecord {
 /** The delimiter of a table with one column. No line holds it. */
 export const NO_DELIMITER = '\n';
 
+/** Where such a cell ends cannot be told, so nothing after it can be trusted. */
+export const BACKSLASHES = new KevError(
+  'invalid_table',
+  `backslashes escape its special characters, as MySQL writes them; export it with doubled quotes instead, as by FIELDS ENCLOSED BY '"' ESCAPED BY '"'`,
+);
+
 const MOST_LINES_A_ROW = 20_000;
 /** Until a quote closes, nobody knows whether it holds a huge cell or other rows. This much is kept for the latter. */
 const HELD = { lines: 1_000_000, characters: 64 * 2 ** 20 };
@@ -24,26 +30,17 @@ const HELD = { lines: 1_000_000, characters: 64 * 2 ** 20 };
 /**
  * Splits lines into records by RFC 4180, and drops blank ones. csv-parse either stops at a quote that is never closed
  * or silently joins the rows after it. Here that costs one row, and the lines after it are read again.
- *
- * A record that only makes sense with backslash escapes turns them on, and one that only does without turns them off.
  */
 export class RecordSplitter {
   /** The record's lines so far. Past `HELD`, only the first. */
   private lines: Line[] = [];
   private size = { lines: 0, characters: 0, lastLine: 0 };
   private scanner: CellScanner;
-  /** Set while a record is read in the other way, and then while it is read in the first way for good. */
-  private second: 'trial' | 'retreat' | undefined;
-  /** The width of the last record, and of the last two that agreed: a ragged row is no measure for the next. */
-  private readonly widths: { last?: number; usual?: number } = {};
-  /** With escapes and without: a quote that is open before this line is known not to close. */
-  private readonly brokenUntil = new Map<boolean, number>();
+  /** A quote that is open before this line is known not to close. */
+  private brokenUntil = 0;
 
-  constructor(
-    private readonly delimiter: string,
-    public hasEscapes = false,
-  ) {
-    this.scanner = new CellScanner(delimiter, hasEscapes);
+  constructor(private readonly delimiter: string) {
+    this.scanner = new CellScanner(delimiter);
   }
 
   push(line: Line): TableRecord[] {
@@ -62,16 +59,14 @@ export class RecordSplitter {
       if (line && this.lines.length === 0 && !isFilled(line)) continue;
       const scan = line ? this.take(line) : 'broken';
       if (scan === 'open') continue;
-      const { lastLine } = this.size;
-      if (scan === 'broken' && lastLine > this.knownBreak()) this.brokenUntil.set(this.scanner.hasEscapes, lastLine);
-      const isReadAgain = this.changesWay(scan);
-      const record = isReadAgain ? undefined : this.recordOf(scan);
+      if (scan === 'broken') this.brokenUntil = Math.max(this.brokenUntil, this.size.lastLine);
+      const record = this.recordOf(scan);
       if (record) records.push(record);
-      const used = isReadAgain ? 0 : scan === 'broken' ? 1 : this.lines.length;
+      const used = scan === 'broken' ? 1 : this.lines.length;
       for (let at = this.lines.length - 1; at >= used; at--) stack.push(this.lines[at] as Line);
       this.lines = [];
       this.size = { lines: 0, characters: 0, lastLine: 0 };
-      this.scanner = new CellScanner(this.delimiter, this.hasEscapes !== (this.second === 'trial'));
+      this.scanner = new CellScanner(this.delimiter);
     }
     return records;
   }
@@ -85,35 +80,16 @@ export class RecordSplitter {
     else this.lines.length = 1;
     if (this.isOver()) scanner.forget();
     const scan = line.tooLong ? scanner.skip(line.tooLong.quotes) : scanner.scan(line.text);
-    return scan === 'open' && line.number < this.knownBreak() ? 'broken' : scan;
-  }
-
-  private knownBreak(): number {
-    return this.brokenUntil.get(this.scanner.hasEscapes) ?? 0;
-  }
-
-  /** Whether the record is to be read again, with escapes the other way round. */
-  private changesWay(scan: Scan): boolean {
-    const { second, scanner, lines } = this;
-    const { last = scanner.cells.length, usual = last } = this.widths;
-    const hasWidth = this.isOver() || scanner.cells.length === usual;
-    const isSound = scan === 'closed' && !scanner.isDoubtful && hasWidth;
-    const isHeld = lines.length === this.size.lines;
-    if (second === 'trial' && isSound) this.hasEscapes = !this.hasEscapes;
-    if (isSound || !isHeld || second === 'retreat') this.second = undefined;
-    else if (second === 'trial') this.second = 'retreat';
-    else if (lines.some(({ text }) => text.includes('\\'))) this.second = 'trial';
-    return this.second !== undefined;
+    return scan === 'open' && line.number < this.brokenUntil ? 'broken' : scan;
   }
 
   private recordOf(scan: Scan): TableRecord | undefined {
     const first = this.lines[0] as Line;
     const { cells } = this.scanner;
+    if (scan === 'escaped') return { line: first.number, cells, error: BACKSLASHES };
     const error = scan === 'closed' ? this.excess() : first.tooLong ? rowTooLarge() : this.unclosedQuote();
     if (error) return { line: first.number, cells: first.text.split(this.delimiter), error };
     if (cells.every((cell) => cell.trim() === '')) return undefined;
-    if (this.widths.last === cells.length) this.widths.usual = cells.length;
-    this.widths.last = cells.length;
     return { line: first.number, cells };
   }
 
@@ -137,20 +113,15 @@ export class RecordSplitter {
   }
 }
 
-export async function* readRecords(
-  lines: AsyncIterable<Line>,
-  delimiter: string,
-  { hasEscapes = false, onEscapes }: { hasEscapes?: boolean; onEscapes?(): void } = {},
-): AsyncGenerator<TableRecord> {
-  const splitter = new RecordSplitter(delimiter, hasEscapes);
-  let isTold = false;
-  for await (const line of lines) {
-    const records = splitter.push(line);
-    if (splitter.hasEscapes && !isTold) onEscapes?.();
-    isTold ||= splitter.hasEscapes;
-    yield* records;
-  }
-  yield* splitter.end();
+export async function* readRecords(lines: AsyncIterable<Line>, delimiter: string): AsyncGenerator<TableRecord> {
+  const splitter = new RecordSplitter(delimiter);
+  for await (const line of lines) yield* splitter.push(line).map(refusingEscapes);
+  yield* splitter.end().map(refusingEscapes);
+}
+
+function refusingEscapes(record: TableRecord): TableRecord {
+  if (record.error !== BACKSLASHES) return record;
+  throw new KevError('invalid_table', `the table cannot be read from line ${record.line}: ${BACKSLASHES.message}`);
 }
 
 export function charactersIn(records: readonly Pick<TableRecord, 'cells'>[]): number {

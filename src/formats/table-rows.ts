@@ -7,7 +7,7 @@ import { dataColumns, sayChosen, textColumns, withLabelColumn } from './choose-c
 import { type ColumnPlan, contentOf, labelledIds, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
 import { readLines, SAMPLE_LINES, sampleLines, tidied } from './lines.js';
-import { readRecords, type TableRecord } from './records.js';
+import { BACKSLASHES, readRecords, type TableRecord } from './records.js';
 import type { InputOptions, InputRow, Notify, Rows } from './row.js';
 import type { Source } from './source.js';
 import { surveyHeaders, surveyNames } from './survey-headers.js';
@@ -34,11 +34,10 @@ export interface Table {
 }
 
 /** A table of delimited text. */
-export async function tableRows({ name, text }: Source, options: InputOptions, notify: Notify): Promise<Rows> {
+export async function tableRows({ text }: Source, options: InputOptions, notify: Notify): Promise<Rows> {
   const sample = await sampleLines(text, SAMPLE_LINES + (options.headerLine ?? 0));
   const layout = findLayout(sample, { ...options, names: namesSought(options) });
-  const onEscapes = (): void => notify(`${name} has backslash escapes, and was read as MySQL writes them`);
-  const records = readRecords(readLines(text), layout.delimiter, { hasEscapes: layout.hasEscapes, onEscapes });
+  const records = readRecords(readLines(text), layout.delimiter);
   return rowsUnder(tableOf(layout, records, options, notify), options, notify);
 }
 
@@ -190,6 +189,7 @@ function isTotal([first = '', ...others]: readonly string[]): boolean {
 }
 
 function ragged({ cells }: TableRecord, width: number): KevError {
+  if (cells.some((cell) => cell.endsWith('\\'))) return BACKSLASHES;
   const remedy = cells.length > width ? 'put quotes around text that holds the delimiter' : 'add the missing cells';
   return new KevError('invalid_table', `the header has ${width} cells and this row has ${cells.length}; ${remedy}`);
 }

@@ -1,8 +1,9 @@
 // What ask and grep do with flags, files and a server's replies. ask.slow.test.ts runs them on models.
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { rawLines } from '../../dist/cli/commands/ask/raw-lines.js';
 import { listedOptions } from '../../dist/cli/option-list.js';
+import { rawLines } from '../../dist/formats/raw-lines.js';
+import { Replay } from '../../dist/formats/replay.js';
 import { expectFailure } from '../support/cli.js';
 import { until } from '../support/http.js';
 import { shellWith } from '../support/shell.js';
@@ -50,10 +51,11 @@ test.each([
   ['ask disk? --server "$UNSET" a.txt', 'invalid_option', /must be a URL/],
   ['grep disk? < .', 'file_unreadable', /folder/],
   ['grep disk? log >> log', 'file_unreadable', /also the output/],
-  ['grep disk? log.gz', 'invalid_encoding', /gunzip/],
+  ['grep disk? wide', 'invalid_encoding', /--encoding utf-16le/],
+  ['ask disk? wide', 'invalid_encoding', /--encoding utf-16le/],
   ['grep -i disk? log', 'invalid_option', /unknown option/],
 ])('%s is trouble', async (command, code, words) => {
-  const outcome = await (await served({ 'log.gz': gzipSync(FILES.log) })).run(`kev-serve ${command}`);
+  const outcome = await (await served({ wide: Buffer.from('Посылка', 'utf16le') })).run(`kev-serve ${command}`);
   expectFailure(outcome, code, words);
   expect(outcome.status).toBe(2);
 });
@@ -96,16 +98,14 @@ test('grep gives the bytes that it was given, and the model their text', async (
     '\xef\xbb\xbfdisk 1\r\n',
     'disk caf\xe9\n',
     '\0\0disk\0 3\n',
-    '\x1b[31mdisk\x1b[0m \xc3\xa9\xff\n',
+    '\x1b[31mdisk\x1b[0m \xc3\xa9\n',
     'disk',
   ];
   const wide = Buffer.from('\ufeffnet\r\ndisk \u0a0a\u0100\r\n', 'utf16le');
   const { run, seen } = await served({ odd: Buffer.from(lines.join(''), 'latin1'), wide });
   const { bytes, stderr } = await run('kev-serve grep disk? odd');
   expect(bytes.toString('latin1')).toBe(`${lines.join('')}\n`);
-  expect(seen.map(({ state }) => state).sort()).toEqual(
-    ['disk 1', 'disk café', 'disk  3', 'disk é\ufffd', 'disk'].sort(),
-  );
+  expect(seen.map(({ state }) => state).sort()).toEqual(['disk 1', 'disk café', 'disk  3', 'disk é', 'disk'].sort());
   expect(stderr).toMatch(/^[^\n]+not UTF-8[^\n]+odd:2\)\n$/);
   expect((await run('kev-serve grep -n disk? wide')).bytes.toString('utf16le')).toBe('\ufeff2:disk \u0a0a\u0100\r\n');
 });
@@ -119,7 +119,7 @@ test.each(['utf8', 'utf16le', 'utf16be'])('lines of %s are the same wherever the
       all.subarray(n * size, (n + 1) * size),
     );
     const read = [];
-    for await (const { bytes } of rawLines(chunks)) read.push(bytes);
+    for await (const { bytes } of rawLines({ chunks: new Replay(chunks.values()) })) read.push(bytes);
     expect(read).toEqual(lines);
   }
 });
@@ -203,4 +203,23 @@ test("a server's cut is refused unless it was asked for, and its warnings come o
   expect(seen.at(-1).url).toBe('/v1/systemone?overflow=truncate');
   expect(status).toBe(1);
   expect(stderr).toMatch(/^.*beware\n.*log:1 was truncated.*\n.*3 were truncated in all\n$/);
+});
+
+test('ask and grep read gzip, code pages and saved messages as batch does', async () => {
+  const russian = 'Здравствуйте. Посылка не пришла, прошу вернуть деньги за заказ.';
+  const files = {
+    'a.gz': gzipSync('disk 1\n'),
+    // Windows-1251 holds the Russian letters in Unicode's order, from 0xC0.
+    legacy: Buffer.from(
+      [...russian].map((letter) => (letter > 'z' ? letter.charCodeAt(0) - 0x350 : letter.charCodeAt(0))),
+    ),
+    mail: `From: a@x.test\nSubject: Hi\nContent-Transfer-Encoding: base64\n\n${btoa('disk 2')}\n`,
+  };
+  const { run, seen } = await served(files);
+  const statesOf = async (command) => {
+    await run(`kev-serve ${command} disk? a.gz legacy mail`);
+    return seen.splice(0).map(({ state }) => state);
+  };
+  expect(new Set(await statesOf('ask'))).toEqual(new Set(['disk 1', russian, { subject: 'Hi', body: 'disk 2' }]));
+  expect(await statesOf('grep')).toEqual(expect.arrayContaining(['disk 1', russian, 'Hi', 'disk 2']));
 });

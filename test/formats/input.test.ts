@@ -43,7 +43,7 @@ test.each([
 
 test('what was assumed or skipped is said', async () => {
   const { notices } = await read('t.csv', Buffer.from('Caf\xe9 report\n,text,b\n0,x,y\n', 'latin1'));
-  expect(notices).toMatch(/Windows-1252.*\n.*header is on line 2.*"Café report"\ncolumn 1 has no name/);
+  expect(notices).toMatch(/windows-1252.*\n.*header is on line 2.*"Café report"\ncolumn 1 has no name/);
 });
 
 test('TRUE is a boolean in a row, and a row of totals is pointed out', async () => {

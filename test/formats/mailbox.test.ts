@@ -47,9 +47,9 @@ test.each(['t.eml', 'piped'])('one message, named %s, is one row', async (name) 
   expect(await statesOf(name, `${HEADERS}Two\nlines\n`, BODY)).toEqual(['Two\nlines']);
 });
 
-test('a message that names no code page needs --encoding, and costs no other', async () => {
+test('a message that names no code page gets a notice, and --encoding settles it', async () => {
   const content = Buffer.from(`${ENVELOPE}${HEADERS}\xcf\xf0\xe8\xe2\xe5\xf2\n\n${ENVELOPE}${HEADERS}Hi`, 'latin1');
-  expect(await statesOf('t.mbox', content, BODY)).toEqual([expect.stringMatching(/^1: .*--encoding/), 'Hi']);
+  expect((await read('t.mbox', content, BODY)).notices).toMatch(/name no charset were read as .*--encoding/);
   expect(await statesOf('t.mbox', content, { ...BODY, encoding: 'windows-1251' })).toEqual(['Привет', 'Hi']);
 });
 

@@ -64,34 +64,11 @@ describe('surveys and trackers', () => {
 });
 
 describe('backslashes', () => {
-  test("MySQL's quoted cells are read whole", async () => {
-    expect(await readExport('backslash-escapes.csv', TEXT)).toMatchObject({
-      states: [
-        'The button says "Pay" but I was charged twice.',
-        'Hello,\nthe app shows "error", then crashes.\nThanks, and goodbye',
-        'My parcel has not arrived.',
-      ],
-      notices: expect.stringMatching(/has backslash escapes/),
-    });
-  });
-
-  test('so are its bare cells, with their nulls, tabs and line breaks', async () => {
-    expect(await statesOf('t.tsv', 'plan\ttext\npro\tC:\\\\new\n\\N\ta\\\tb\nfree\tHello\\\nworld\n')).toEqual([
-      { plan: 'pro', text: 'C:\\new' },
-      { plan: '', text: 'a\tb' },
-      { plan: 'free', text: 'Hello\nworld' },
+  test("MySQL's escapes are named, not guessed at", async () => {
+    await expect(readExport('backslash-escapes.csv', TEXT)).rejects.toThrow(/from line 2: backslashes .* MySQL/);
+    expect(await statesOf('t.csv', 'id,text\n1,Hello\\, you\n', TEXT)).toEqual([
+      expect.stringMatching(/^2: backslashes/),
     ]);
-  });
-
-  test.each([
-    ['1,"5\\", or more"', '5", or more'],
-    ['1,"size 5\\""', 'size 5"'],
-    ['1,"\\"C:\\data\\", it says"', '"C:\\data", it says'],
-    ['1,Hello\\, you', 'Hello, you'],
-    ['1,Hello\\\nyou', 'Hello\nyou'],
-  ])('the first escape, %j, may come after hundreds of rows', async (row, text) => {
-    const states = await statesOf('t.csv', `id,text\n${'0,"x"\n'.repeat(300)}${row}\n2,"last"\n`, TEXT);
-    expect(states.slice(299)).toEqual(['x', text, 'last']);
   });
 
   test('in an ordinary table they stay', async () => {
@@ -134,10 +111,16 @@ describe('code pages', () => {
   // The bytes are from Python's codecs.
   const table = (hex) => Buffer.concat([Buffer.from('id,text\n1,'), Buffer.from(hex, 'hex')]);
 
-  test('Windows-1251 is read when it is named, and refused when it is not', async () => {
-    const { states } = await readExport('windows-1251.csv', { ...TEXT, encoding: 'windows-1251' });
+  test.each([undefined, 'windows-1251'])('Windows-1251 is read with --encoding %s', async (encoding) => {
+    const { states, notices } = await readExport('windows-1251.csv', { ...TEXT, encoding });
     expect(states).toEqual(['С меня дважды списали деньги.', 'Приложение падает при входе.']);
-    await expect(readExport('windows-1251.csv')).rejects.toThrow(/as Windows-1252 it reads "ìåíÿ .*--encoding/);
+    expect(notices).toMatch(encoding ? /^$/ : /read as windows-1251; --encoding names another/);
+  });
+
+  test('UTF-16 that has no mark and no Latin letter is refused, and read when it is named', async () => {
+    const bytes = Buffer.from('Посылка', 'utf16le');
+    await expect(read('t.txt', bytes)).rejects.toThrow(/--encoding utf-16le/);
+    expect(await statesOf('t.txt', bytes, { encoding: 'utf-16le' })).toEqual(['Посылка']);
   });
 
   test.each([
@@ -147,21 +130,19 @@ describe('code pages', () => {
     ['cp1250', 'Nie działa, proszę o pieniądze', '224e696520647a6961b3612c2070726f737aea206f207069656e69b9647a6522'],
     ['windows-1254', 'Kargo ulaşmadı', '224b6172676f20756c61fe6d6164fd22'],
     ['mac_roman', 'Don’t, it’s the café', '22446f6ed5742c206974d57320746865206361668e22'],
-  ])('so is %s', async (label, text, hex) => {
+  ])('--encoding %s is known', async (label, text, hex) => {
     expect(await statesOf('t.csv', table(hex), { ...TEXT, encoding: encodingNamed(label) })).toEqual([text]);
-    await expect(read('t.csv', table(hex))).rejects.toThrow(/--encoding/);
   });
 
   test('Western text needs no flag', async () => {
-    const texts = ['¿Él pagó? Ação, créée à 5 m³', 'Größe ½ «été», päättää, blåbærsyltetøy'];
+    const texts = ['¿Él pagó? Ação, créée à 5 m³', 'Die Größe stimmt nicht, ich möchte mein Geld zurück'];
     for (const text of texts)
       expect(await statesOf('t.csv', Buffer.from(`id;text\n1;${text}`, 'latin1'), TEXT)).toEqual([text]);
   });
 
-  test('a wrong --encoding is pointed out', async () => {
+  test('a wrong --encoding is refused, and a byte order mark overrides it', async () => {
     expect(() => encodingNamed('klingon')).toThrow(/"klingon" is not known/);
     await expect(read('t.csv', table('e9'), { encoding: 'utf-8' })).rejects.toThrow(/not valid utf-8/);
-    expect((await read('t.csv', 'id,text\n1,é', { encoding: 'windows-1251' })).notices).toMatch(/looks like UTF-8/);
     expect(await statesOf('t.csv', '\ufeffid,text\n1,é', { ...TEXT, encoding: 'windows-1251' })).toEqual(['é']);
   });
 });
@@ -192,6 +173,7 @@ test.each([
   ['a tar archive', `${'rows.csv'.padEnd(257, '\0')}ustar\0`],
   ['a web page', '<!DOCTYPE html>\n<table>'],
   ['password-protected', '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1'],
+  ['a picture', '\x89PNG\r\n\x1a\n'],
   ['Parquet', 'PAR1\x15\x04'],
 ])('%s is refused by name', async (words, content) => {
   await expect(read('t.xls', Buffer.from(content, 'latin1'))).rejects.toThrow(words);

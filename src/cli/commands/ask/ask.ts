@@ -1,17 +1,16 @@
-import { decodeText } from '../../../core/decode-text.js';
 import { KevError, unreadable } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
 import { JsonNumber, type JsonObject } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../../../core/limits.js';
 import { printable } from '../../../core/wording.js';
-import { readAtMost } from '../../../files/user-files.js';
+import type { Source } from '../../../formats/source.js';
 import { inOrder } from '../../../runtime/in-order.js';
 import type { AskFlags } from './flags.js';
 import { Inquiry, noticeOnce } from './inquiry.js';
 import { type Asked, isYesOrNo, readOperands } from './questions.js';
 import { type Answer, DEFAULT_THRESHOLD, type Notify, type Result } from './result.js';
-import { nameOf, openInput, stateOf } from './states.js';
+import { messagesIn, nameOf, openInput, sourceOf, stateOf } from './states.js';
 
 /** An answer in a word, with that word's probability. */
 interface Verdict extends Pick<Answer, 'review' | 'evidence'> {
@@ -64,14 +63,27 @@ export async function ask(operands: string[], flags: AskFlags): Promise<number> 
 }
 
 async function readState(path: string, asked: Asked, flags: AskFlags, notify: Notify): Promise<string> {
-  // The limit is in UTF-8 bytes, and UTF-16 can take twice as many.
-  const bytes = await readAtMost(await openInput(path), 2 * LIMITS.requestBytes + 2);
-  if (!bytes) throw requestTooLarge();
-  const { text, assumed } = decodeText(bytes);
+  const source = await sourceOf(path, await openInput(path), flags, notify);
+  return stateIn(source, asked, flags, notify).finally(source.close);
+}
+
+async function stateIn(source: Source, asked: Asked, flags: AskFlags, notify: Notify): Promise<string> {
+  let text = '';
+  if (source.kind === 'mailbox') {
+    for await (const message of messagesIn(source, asked, flags, notify)) {
+      if (text)
+        throw new KevError('invalid_request', 'it holds several messages; use batch to answer each, or add --text');
+      text = writeJson(message);
+    }
+    if (text) return text;
+  }
+  for await (const piece of source.text) {
+    text += piece;
+    if (text.length > LIMITS.requestBytes) throw requestTooLarge();
+  }
   if (text.includes('\0')) throw new KevError('invalid_encoding', 'it holds NUL bytes, so it is no text; give a text');
   if (text.trim() === '') throw new KevError('invalid_request', 'it is empty; give a text to ask about');
-  if (assumed) notify(`text that is not UTF-8 was read as ${assumed}`, nameOf(path));
-  return stateOf(text.replace(/\r\n?/g, '\n').trimEnd(), asked, flags, /\.json$/i.test(path));
+  return stateOf(text.replace(/\r\n?/g, '\n').trimEnd(), asked, flags, source.extension === '.json');
 }
 
 /** Of tags, only those that apply, the likeliest first. */

@@ -75,7 +75,8 @@ function addShared<Flags extends SharedFlags>(command: Command, importRun: () =>
     .option('--threshold <p>', 'the least probability that counts as yes (default: 0.5)', numberFlag(SHARE))
     .option('-q, --quiet', 'print nothing, and stop at the first yes')
     .option('--column <name>', 'read only this field of a JSON object; repeatable', repeatable)
-    .addOption(new Option('--text', 'read JSON as plain text').conflicts('column'))
+    .addOption(new Option('--text', 'read JSON or a saved message as plain text').conflicts('column'))
+    .option('--encoding <name>', 'such as windows-1251 or shift_jis (default: detected)')
     .option('--server <url>', 'ask a running server, and load no model (env: KEV_SERVER, KEV_API_KEY)', serverFlag)
     .option('--timeout <seconds>', 'how long that server may be silent', numberFlag(SECONDS), 60);
   withModelFlags(command).action(async () => {

@@ -8,6 +8,7 @@ export interface SharedFlags {
   readonly threshold?: number;
   readonly column?: string[];
   readonly text?: boolean;
+  readonly encoding?: string;
   readonly quiet?: boolean;
   readonly server?: string;
   readonly timeout: number;

@@ -1,15 +1,20 @@
 import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
-import { attempt, KevError, unreadable } from '../../../core/errors.js';
+import { decodeText } from '../../../core/decode-text.js';
+import { asKevError, KevError, unreadable } from '../../../core/errors.js';
+import { render } from '../../../core/render.js';
 import { listed } from '../../../core/wording.js';
 import { rowTooLarge, tidied } from '../../../formats/lines.js';
+import { encode, type RawLine, rawLines } from '../../../formats/raw-lines.js';
+import { Replay } from '../../../formats/replay.js';
 import { inOrder } from '../../../runtime/in-order.js';
 import type { GrepFlags } from './flags.js';
 import { Inquiry, noticeOnce } from './inquiry.js';
 import { type Asked, isYesOrNo, readOperands } from './questions.js';
-import { encode, type RawLine, rawLines, textOf } from './raw-lines.js';
 import { DEFAULT_THRESHOLD, type Notify, type Result } from './result.js';
-import { nameOf, openInput, stateOf } from './states.js';
+import { messagesIn, nameOf, openInput, sourceOf, stateOf } from './states.js';
+
+const SPACE = 0x20;
 
 /** With no `line`, it is the file's end, and `state` is any fault that ended it. A blank line has no state. */
 interface Item {
@@ -48,7 +53,7 @@ export async function grep(operands: string[], flags: GrepFlags): Promise<number
       // A pipe may be silent for hours, and a bad model or server must not wait for it.
       checking ??= inquiry.check();
       await checking;
-      yield* itemsOf(name, opened, asked, flags, notify);
+      yield* itemsOf(path, opened, asked, flags, notify);
     }
   }
   const outcomes = inOrder(items(), async ({ name, line, state }, signal) => ({
@@ -91,16 +96,32 @@ function withLoneYesOrNo(asked: Asked): Asked {
   throw new KevError('invalid_option', `grep asks one yes/no question, and the set has ${found}; ${remedy}`);
 }
 
-async function* itemsOf(name: string, input: Readable, asked: Asked, flags: GrepFlags, notify: Notify) {
-  function stateIn({ bytes, encoding, number }: RawLine): string | undefined {
-    if (!bytes) throw rowTooLarge();
-    const { text, isGuess } = textOf(bytes, encoding);
-    if (isGuess) notify('some lines are not UTF-8, so their accents may be misread', `${name}:${number}`);
-    const read = tidied(stripVTControlCharacters(text).replace(/\0+/g, ' '));
-    return read === '' ? undefined : stateOf(read, asked, flags);
+async function* itemsOf(path: string, input: Readable, asked: Asked, flags: GrepFlags, notify: Notify) {
+  const name = nameOf(path);
+  function stateIn({ bytes, encoding, number }: RawLine, isMail: boolean): string | KevError | undefined {
+    if (!bytes) return rowTooLarge();
+    try {
+      const { text, assumed } = decodeText(encoding ? bytes : bytes.map((byte) => byte || SPACE), encoding);
+      if (assumed)
+        notify(`lines that are not UTF-8 were read as ${assumed}; --encoding names another`, `${name}:${number}`);
+      const read = tidied(stripVTControlCharacters(text));
+      if (read === '') return undefined;
+      return isMail ? JSON.stringify(read) : stateOf(read, asked, flags);
+    } catch (error) {
+      return asKevError(error);
+    }
   }
   try {
-    for await (const line of rawLines(input)) yield { name, line, state: attempt(() => stateIn(line)) };
+    const source = await sourceOf(path, input, flags, notify);
+    async function* decodedMail(): AsyncGenerator<Buffer> {
+      for await (const message of messagesIn(source, asked, flags, notify)) {
+        for (const field of message instanceof Map ? message.values() : [message])
+          yield Buffer.from(`${render(field)}\n`);
+      }
+    }
+    const isMail = source.kind === 'mailbox';
+    const lines = rawLines(isMail ? { name, chunks: new Replay(decodedMail()), encoding: 'utf-8' } : source);
+    for await (const line of lines) yield { name, line, state: stateIn(line, isMail) };
     yield { name };
   } catch (error) {
     yield { name, state: unreadable(name, error) };
@@ -148,7 +169,7 @@ class Printer {
     const { lineNumber, probability: showsProbability } = this.flags;
     const fields = [this.showsNames && name, lineNumber && number, showsProbability && probability.toFixed(4)];
     const prefix = fields.map((field) => (field ? `${field}:` : '')).join('');
-    const mark = encode(encoding === 'utf-8' ? '' : '\ufeff', encoding);
+    const mark = encode(encoding?.startsWith('utf-16') ? '\ufeff' : '', encoding);
     const whole = bytes as Buffer;
     const rest = number === 1 && whole.indexOf(mark) === 0 ? whole.subarray(mark.length) : whole;
     const parts = [...(this.hasStarted ? [] : [mark]), encode(prefix, encoding), rest];

@@ -4,11 +4,16 @@ import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { attempt, KevError, systemCodeOf, unreadable } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json/parse.js';
+import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { printable } from '../../../core/wording.js';
+import { isSameFile } from '../../../files/outputs.js';
 import { pickFields } from '../../../formats/json-content.js';
+import { openSource, type Source } from '../../../formats/source.js';
+import { encodingNamed } from '../../../formats/text.js';
 import type { SharedFlags } from './flags.js';
 import type { Asked } from './questions.js';
+import type { Notify } from './result.js';
 
 const [STDIN, STDOUT] = [0, 1];
 
@@ -17,14 +22,38 @@ export function nameOf(path: string): string {
   return path === '-' ? '(standard input)' : printable(path);
 }
 
+/** Unpacked and decoded as batch would. With --text, a saved message is left as it is. */
+export function sourceOf(path: string, stream: Readable, flags: SharedFlags, notify: Notify): Promise<Source> {
+  const encoding = flags.encoding === undefined ? undefined : encodingNamed(flags.encoding);
+  return openSource({ name: nameOf(path), stream }, { encoding }, notify).then((source) => {
+    if (source.kind !== 'workbook') return flags.text ? { ...source, kind: 'text' } : source;
+    source.close();
+    throw new KevError('invalid_encoding', 'it is a workbook or a zip archive; use batch for its rows');
+  });
+}
+
+/** Each message of a mailbox, or a saved message alone. */
+export async function* messagesIn(
+  source: Source,
+  asked: Asked,
+  flags: SharedFlags,
+  notify: Notify,
+): AsyncGenerator<JsonValue> {
+  const { mailboxRows } = await import('../../../formats/mailbox.js');
+  const columns = flags.column ?? asked.columns ?? ['subject', 'body'];
+  for await (const { content } of (await mailboxRows(source, { columns, encoding: source.encoding }, notify)).rows) {
+    if (content instanceof KevError) throw content;
+    yield content.state;
+  }
+}
+
 /** A file, or standard input for `-`. */
 export async function openInput(path: string): Promise<Readable> {
   try {
     const isStdin = path === '-' || path === '/dev/stdin';
     const fd = isStdin ? STDIN : await promisify(open)(path, 'r');
-    const stats = fstatSync(fd);
-    const output = fstatSync(STDOUT);
-    if (stats.isFile() && stats.ino === output.ino && stats.dev === output.dev) {
+    const stats = fstatSync(fd, { bigint: true });
+    if (isSameFile(stats, fstatSync(STDOUT, { bigint: true }))) {
       throw new KevError('file_unreadable', `cannot read ${nameOf(path)}: it is also the output; write elsewhere`);
     }
     // Node would make an empty stream of a folder on standard input.
