@@ -24,8 +24,18 @@ export interface Column {
   readonly values: readonly JsonValue[];
 }
 
+/** With the columns that need no look at their texts: the preferred ones, and that of the labels. */
+export function withKnownColumns(all: readonly Column[], given: InputOptions, notify: Notify): InputOptions {
+  const options = withLabelColumn(all, given, notify);
+  const { columns, allColumns, set, preferredColumns } = options;
+  const names = all.map(({ name }) => name);
+  const prefers =
+    !columns && !allColumns && !set?.columns && preferredColumns?.every((name) => placesOf(name, names).length > 0);
+  return prefers ? { ...options, columns: preferredColumns } : options;
+}
+
 /** With the label column of a lone choice, if none has a usual name and just one holds its options. */
-export function withLabelColumn(all: readonly Column[], options: InputOptions, notify: Notify): InputOptions {
+function withLabelColumn(all: readonly Column[], options: InputOptions, notify: Notify): InputOptions {
   const [question, another] = options.set?.rendered ?? [];
   if (options.labels?.size !== 0 || question?.type !== 'choice' || another) return options;
   const names = all.map(({ name }) => name);

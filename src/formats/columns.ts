@@ -27,7 +27,7 @@ const REFUSALS: ReadonlyMap<string, RegExp> = new Map([
 /** Every name that the options could ask a header for. */
 export function namesSought(options: InputOptions): string[] {
   const labels = options.labels ? labelNamesOf(options) : [];
-  return [...(options.columns ?? options.set?.columns ?? []), ...labels];
+  return [...(options.columns ?? options.set?.columns ?? options.preferredColumns ?? []), ...labels];
 }
 
 /** Every name that a label column could have. */

@@ -2,7 +2,7 @@ import { KevError } from '../core/errors.js';
 import { fieldAt, stepsOf, valuesAlong } from '../core/field-path.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
 import { placesOf } from '../core/names.js';
-import { sayChosen, textColumns, withLabelColumn } from './choose-columns.js';
+import { sayChosen, textColumns, withKnownColumns } from './choose-columns.js';
 import { contentOf, isRefusal, labelNamesOf, namesSought, planColumns } from './columns.js';
 import type { InputOptions, Notify, RowContent, Rows } from './row.js';
 
@@ -36,7 +36,7 @@ export function jsonReader(sample: readonly JsonValue[], given: InputOptions, no
   );
   const fields = [...new Set(rows.flatMap((row) => [...row.keys()]))].slice(0, MOST_FIELDS);
   const all = fields.map((name) => ({ name, values: rows.map((row) => row.get(name) ?? null) }));
-  const options = withLabelColumn(all, given, notify);
+  const options = withKnownColumns(all, given, notify);
   const chooses = options.set && !options.columns && !options.set.columns && !options.allColumns;
   const chosen = chooses ? textColumns(all, options) : undefined;
   if (chosen) sayChosen(chosen, fields, notify);

@@ -10,6 +10,8 @@ export interface InputOptions {
   readonly set?: QuestionSet | undefined;
   /** One names the text. Several make an object. By default they are the set's, or else those that hold text. */
   readonly columns?: readonly string[] | undefined;
+  /** Those that a taught file learned from. They act as `columns` where none are named, if the input has them all. */
+  readonly preferredColumns?: readonly string[] | undefined;
   /** Where no columns are named, the state is the whole row. */
   readonly allColumns?: boolean | undefined;
   /** For eval: label columns are kept out of the state. Its entries, question to column, override the usual names. */

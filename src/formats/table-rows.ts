@@ -3,7 +3,7 @@ import { PICKED_COLUMN } from '../core/labelling.js';
 import { folded, placesOf } from '../core/names.js';
 import { unguarded } from '../core/spreadsheet.js';
 import { listed, quote } from '../core/wording.js';
-import { dataColumns, sayChosen, textColumns, withLabelColumn } from './choose-columns.js';
+import { dataColumns, sayChosen, textColumns, withKnownColumns } from './choose-columns.js';
 import { type ColumnPlan, contentOf, labelledIds, namesSought, planColumns } from './columns.js';
 import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
 import { readLines, SAMPLE_LINES, sampleLines, tidied } from './lines.js';
@@ -110,7 +110,7 @@ export function rowsUnder(table: Table, given: InputOptions, notify: Notify): Ro
 function withColumns({ names, sample, textNames }: Table, given: InputOptions, notify: Notify): InputOptions {
   const rows = sample.filter(({ error }) => !error);
   const all = names.map((name, place) => ({ name, values: rows.map(({ cells }) => tidied(cells[place] ?? '')) }));
-  const options = withLabelColumn(all, given, notify);
+  const options = withKnownColumns(all, given, notify);
   if (options.columns || options.set?.columns || options.allColumns) return options;
   const chosen = textNames ?? textColumns(all, options) ?? dataColumns(all, options);
   if (chosen.length === 0) throw onlyLabels();

@@ -59,6 +59,13 @@ describe('without --column', () => {
     }
   });
 
+  test("a taught file's columns come first, where the input has them", async () => {
+    const preferredColumns = ['Plan'];
+    expect((await chosen('t.csv', 'plan,text\npro,Hi\n', { preferredColumns })).states).toEqual(['pro']);
+    expect((await chosen('t.jsonl', '{"plan":"pro","text":"Hi"}', { preferredColumns })).states).toEqual(['pro']);
+    expect((await chosen('t.csv', 'id,text\n1,Hi\n', { preferredColumns })).states).toEqual(['Hi']);
+  });
+
   test('a message is its subject and body', async () => {
     const { states } = await chosen('a.eml', 'From: a@x.test\nSubject: Late\n\nWhere is it?\n');
     expect(states).toEqual([{ subject: 'Late', body: 'Where is it?' }]);
