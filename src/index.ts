@@ -10,18 +10,22 @@ export type {
   DecisionResult,
   Example,
   GeneratedAnswer,
+  Labelling,
   NoulAnswer,
   NoulQuestion,
   Question,
   Questions,
+  RowResult,
   ScoreAnswer,
   ScoreQuestion,
   Taught,
 } from './api/types.js';
 export { type ErrorCode, KevError } from './core/errors.js';
+export type { Standing } from './core/labelling.js';
 export type {
   DecideOptions,
   Evidence,
+  LabelOptions,
   LoadOptions,
   LoadProgress,
   ModelInfo,

@@ -2,12 +2,12 @@ import { answerJson } from '../core/answers.js';
 import { asKevError, KevError } from '../core/errors.js';
 import { stringifyParts, stringifyRequest } from '../core/json/stringify.js';
 import { toPlain } from '../core/json/value.js';
-import type { DecideOptions, LoadOptions, ModelInfo, TeachOptions, TokenCount } from '../core/options.js';
+import type { DecideOptions, LabelOptions, LoadOptions, ModelInfo, TeachOptions, TokenCount } from '../core/options.js';
 import type { RequestJson } from '../core/request.js';
 import { resultJson } from '../core/response.js';
 import { Decider } from '../runtime/decider.js';
 import { IN_FLIGHT, inOrder } from '../runtime/in-order.js';
-import { checkDecideOptions, checkTeachOptions } from '../runtime/options.js';
+import { checkDecideOptions, checkLabelOptions, checkTeachOptions } from '../runtime/options.js';
 import { readyAnswers } from '../runtime/ready-answers.js';
 import type {
   Content,
@@ -16,6 +16,7 @@ import type {
   DecisionResult,
   Example,
   GeneratedAnswer,
+  Labelling,
   Questions,
   Taught,
 } from './types.js';
@@ -108,6 +109,19 @@ export class Kev implements AsyncDisposable {
         options,
       );
     return this.#decider.admit(work, options.signal);
+  }
+
+  /** Starts the labelling loop on these rows. It returns at once, and reads rows only as they are needed. */
+  async label<const Asked extends Questions = Questions>(
+    questions: Asked,
+    rows: readonly Content[],
+    options: LabelOptions & { readonly labelled?: readonly Example<NoInfer<Asked>>[] | undefined } = {},
+  ): Promise<Labelling<Asked>> {
+    checkLabelOptions(options);
+    if (!Array.isArray(rows)) throw new KevError('invalid_request', 'the rows are no array; give an array of states');
+    await this.countTokens({ state: '', questions });
+    const { startLabelling } = await import('./labelling.js');
+    return startLabelling(this.#decider, this.#warn, questions, rows, options as LabelOptions) as Labelling<Asked>;
   }
 
   /** Measures a request against the model's window without running the model. */

@@ -1,4 +1,5 @@
-import type { KevError } from '../core/errors.js';
+import type { ErrorCode, KevError } from '../core/errors.js';
+import type { NONE_OF_THESE, Picked, Standing } from '../core/labelling.js';
 import type { Evidence, ServedBy, TaughtQuestion } from '../core/options.js';
 // The public types of requests and results. docs/library.md is their manual.
 
@@ -121,13 +122,15 @@ export type GeneratedAnswer<Asked extends Questions = Questions> = {
 export type Label<Asked extends Question = Question> = Asked extends { type: 'noul' }
   ? boolean
   : Asked extends { type: 'choice'; criteria: infer Criteria }
-    ? KeyOf<Criteria>
+    ? KeyOf<Criteria> | typeof NONE_OF_THESE
     : number | string;
 
 export interface Example<Asked extends Questions = Questions> {
   readonly state: Content;
   /** It need not have one for every question. */
   readonly labels: { readonly [Id in keyof Asked]?: Label<Asked[Id]> | null | undefined };
+  /** How the row came to be labelled. Only a random sample is evidence for an error bound. The default is `unknown`. */
+  readonly picked?: Picked | undefined;
 }
 
 /** What `teach` learned. Give it to `Kev.load` as `taught`, or save it. */
@@ -137,4 +140,57 @@ export interface Taught<Asked extends Questions = Questions> {
   readonly json: string;
   /** An earlier file there stays whole until the new one is complete. */
   save(path: string): Promise<void>;
+}
+
+export interface RowAnswer<Asked extends Question = Question> {
+  /** The person's label, or else the likeliest option. */
+  readonly answer: Label<Asked>;
+  readonly probability: number;
+  readonly labelled: boolean;
+  /** It is not safe to automate. */
+  readonly review: boolean;
+  readonly warning?: string;
+}
+
+/** A row's answers, or why it has none. `review` says that it needs a person. */
+export type RowResult<Asked extends Questions = Questions> = { readonly row: number; readonly review: boolean } & (
+  | { readonly answers: { readonly [Id in keyof Asked]: RowAnswer<Asked[Id]> }; readonly error?: undefined }
+  | { readonly error: { readonly code: ErrorCode; readonly message: string }; readonly answers?: undefined }
+);
+
+/** Testing `question` narrows the labels to that question's type. */
+export type DoubtfulLabel<Asked extends Questions = Questions> = {
+  [Id in keyof Asked & string]: {
+    readonly question: Id;
+    /** Undefined for a text that is not among the rows. */
+    readonly row: number | undefined;
+    readonly state: Content;
+    readonly label: Label<Asked[Id]>;
+    readonly suggestion: RowAnswer<Asked[Id]>;
+  };
+}[keyof Asked & string];
+
+/** The loop of `kev-serve label`. Rows are known by their index. Every call takes and gives plain data. */
+export interface Labelling<Asked extends Questions = Questions> extends AsyncDisposable {
+  /** The next row to label, with suggested answers. Undefined when none is left. */
+  next(): Promise<RowResult<Asked> | undefined>;
+  /** Null takes a label away. Learning follows in the background. */
+  label(row: number, labels: Example<Asked>['labels']): Promise<void>;
+  /** The same for any text, such as one whose answer a user has put right. */
+  correct(state: Content, labels: Example<Asked>['labels']): Promise<void>;
+  /** Passes over the row that `next` gave. */
+  skip(row: number): Promise<void>;
+  /** Takes back the last label or skip, and gives its row. */
+  undo(): Promise<number | undefined>;
+  /** Store these, and give them back as `labelled` to carry on. */
+  labelled(): Promise<Example<Asked>[]>;
+  /** How much can be automated. This and the calls below wait for the newest labels to be learned. */
+  standing(): Promise<Standing<keyof Asked & string>>;
+  /** Every row's final answer. */
+  answers(): Promise<RowResult<Asked>[]>;
+  /** The labels most likely to be wrong, by default 20. */
+  doubtful(count?: number): Promise<DoubtfulLabel<Asked>[]>;
+  /** Give it to `Kev.load` as `taught`, or save its `json`. Undefined while there are too few labels. */
+  taught(): Promise<{ readonly json: string } | undefined>;
+  close(): Promise<void>;
 }

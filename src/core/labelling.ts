@@ -25,6 +25,8 @@ export interface Suggestion {
   readonly probabilities: readonly number[];
   /** It is not safe to automate. */
   readonly review: boolean;
+  /** Why not to trust it, such as a text that was cut. */
+  readonly warning?: string;
 }
 
 export interface CurvePoint {

@@ -89,10 +89,17 @@ export interface LoadProgress {
 /** A taught file's path, or its text. With the text, `path` only names it in messages. */
 export type TaughtSource = string | { readonly json: string; readonly path?: string };
 
-export interface TeachOptions {
+export interface LabelOptions {
+  /** How often the answers that need no review may be wrong. The default is 0.1. */
+  readonly maxError?: number | undefined;
+  /** The sentence encoder to learn on: a name from the catalogue, or a Hub id. The default suits the model. */
+  readonly embedder?: string | undefined;
+}
+
+export interface TeachOptions extends Pick<LabelOptions, 'embedder'> {
   /** Saves a threshold for each question, such that answers without `review` are wrong at most this often. */
   readonly maxError?: number | undefined;
-  /** Hears how far each question's learning is, from 0 to 1. It begins after the model has read the examples. */
+  /** Hears how far each question's learning is, from 0 to 1. It begins after the examples are embedded. */
   readonly onLearning?: ((question: string, share: number) => void) | undefined;
   readonly signal?: AbortSignal | undefined;
 }
@@ -104,8 +111,9 @@ export interface TaughtQuestion {
   readonly reason?: string;
   /** Those with a label for it. */
   readonly rows: number;
-  /** Those of which the model read only the start. */
+  /** Those that were read only in part. */
   readonly truncated: number;
+  /** The model's alone, from a sample of the rows unless it is used. */
   readonly before?: number;
   readonly after?: number;
   /** False if the model adds nothing, and is not run for this question. */
@@ -115,6 +123,8 @@ export interface TaughtQuestion {
     readonly threshold: number | null;
     readonly share: number;
     readonly error_bound: number | null;
+    /** Those figures in words, and what more labels should bring. */
+    readonly sentence: string;
   };
 }
 

@@ -8,6 +8,7 @@ export interface StateText {
   readonly text: string;
   /** The names of an object's fields. Undefined for a string, and empty for other JSON. */
   readonly fields: readonly string[] | undefined;
+  readonly dateFacts: boolean;
 }
 
 /** What the model made of a state, for one taught question. */
@@ -16,11 +17,12 @@ export interface ModelOutput {
   readonly logits?: readonly number[] | undefined;
   /** Only with `usesMinilm`. */
   readonly embedding?: Float32Array | undefined;
+  /** The model does not know the state's language. */
+  readonly isUnreadable: boolean;
 }
 
 export interface TaughtAnswer {
   readonly logits: readonly number[];
-  readonly probabilities: readonly number[];
   readonly needsReview: boolean;
   readonly warning?: string | undefined;
 }
@@ -34,9 +36,10 @@ export interface TaughtMatch {
   readonly usesModel: boolean;
   /** It needs all-MiniLM-L6-v2's embedding of the state's start, which the starter computes anyway. */
   readonly usesMinilm: boolean;
-  /** It reads a state of any length itself. The model then reads only as much as fits, and that is not a cut. */
+  /** It reads a state of any length itself. If it uses the model, that reads only the start, which is a cut. */
   readonly readsWholeText: boolean;
-  answer(state: StateText & ModelOutput, signal?: AbortSignal): TaughtAnswer | Promise<TaughtAnswer>;
+  /** A request's questions are given the same `state` object, so that it is read once. */
+  answer(state: StateText, output: ModelOutput, signal?: AbortSignal): Promise<TaughtAnswer>;
 }
 
 /** The taught files that a model was loaded with. */

@@ -1,44 +1,56 @@
 import { KevError } from '../core/errors.js';
+import { NONE_OF_THESE, PICKED, PICKED_COLUMN } from '../core/labelling.js';
+import { folded } from '../core/names.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
-import { grouped, percent } from '../core/wording.js';
-import type { InputRow } from '../formats/row.js';
+import { counted, grouped, listed, percent, quote } from '../core/wording.js';
+import type { Input } from '../formats/open-input.js';
 import { type LabelReading, readLabels, ScaleCheck } from '../formats/row-labels.js';
+import { type TeachingResult, type TeachingRow, teach } from '../labelling/teach.js';
 import type { Decider } from '../runtime/decider.js';
-import { type LabelledState, type TeachingResult, teach } from '../teaching/teacher.js';
 import type { Table } from './eval/report-tables.js';
 
 interface TeachRowsOptions extends LabelReading, TeachOptions {
-  onRow(line: number): void;
-  /** A row or a label that is left out. */
-  onProblem(line: number, error: KevError): void;
+  onRow(): void;
+  /** A row or a label that is left out. `place` is its line, and its file if there are several. */
+  onProblem(place: string, error: KevError): void;
 }
 
+/** Where a text has two labels, the later one counts. */
 export function teachRows(
   decider: Decider,
-  rows: AsyncIterable<InputRow>,
+  inputs: readonly Input[],
   options: TeachRowsOptions,
 ): Promise<TeachingResult> {
-  const { onRow, onProblem } = options;
-  async function* examples(): AsyncGenerator<LabelledState> {
-    const scales = new ScaleCheck();
-    for await (const row of rows) {
-      const onRead = (error: KevError | undefined): void => {
-        if (error) onProblem(row.line, error);
-        onRow(row.line);
-      };
-      const read = readLabels(row, options);
-      if (read instanceof KevError) {
-        onRead(read);
-        continue;
-      }
-      for (const finding of [...read.labelled, ...read.unusable]) scales.add(row.line, finding);
-      for (const finding of read.unusable) if (finding.kind === 'badLabel') onProblem(row.line, finding.error);
-      if (read.labelled.length > 0) yield { ...read, labels: read.labelled, onRead };
-      else onRead(undefined);
-    }
-    scales.finish();
+  async function* rows(): AsyncGenerator<TeachingRow> {
+    for (const input of inputs) yield* rowsOf(input, inputs.length > 1 ? ` of ${input.name}` : '', options);
   }
-  return teach(decider, options.set, examples(), options);
+  return teach(decider, options.set, rows(), { ...options, columns: inputs[0]?.columns });
+}
+
+async function* rowsOf(input: Input, ofFile: string, options: TeachRowsOptions): AsyncGenerator<TeachingRow> {
+  const scales = new ScaleCheck();
+  for await (const row of input.rows) {
+    const place = `line ${row.line}${ofFile}`;
+    const onRead = (error: KevError | undefined): void => {
+      if (error) options.onProblem(place, error);
+      options.onRow();
+    };
+    const read = readLabels(row, options);
+    const picked = PICKED.find((each) => each === (folded(row.picked ?? '') || 'unknown'));
+    if (read instanceof KevError || !picked) {
+      const problem = `${PICKED_COLUMN} is ${quote(row.picked ?? '')}; use ${listed(PICKED)}`;
+      onRead(read instanceof KevError ? read : new KevError('invalid_label', problem));
+      continue;
+    }
+    const labels: TeachingRow['labels'][number][] = [...read.labelled];
+    for (const finding of [...read.labelled, ...read.unusable]) scales.add(row.line, finding);
+    for (const finding of read.unusable) {
+      if (finding.kind === 'badLabel') options.onProblem(place, finding.error);
+      if (finding.kind === 'noneOfThese') labels.push({ question: finding.question, label: NONE_OF_THESE });
+    }
+    yield { state: read.state, questions: read.questions, labels, picked, onRead };
+  }
+  scales.finish();
 }
 
 export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>>): Table {
@@ -50,16 +62,11 @@ export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>
       ? [automation?.threshold?.toFixed(4) ?? 'none', percent(automation?.share), percent(automation?.error_bound)]
       : []),
   ]);
-  const notes = entries.flatMap(([id, { reason, truncated, uses_model, automation }]) => [
-    ...(truncated > 0
-      ? [`For ${id}, the model read only the start of ${grouped(truncated)} rows. Teaching read all their words.`]
-      : []),
+  const notes = entries.flatMap(([id, { reason, truncated, automation }]) => [
+    ...(automation ? [`${id}: ${automation.sentence}`] : []),
     ...(reason ? [`${id} stays untaught: ${reason}.`] : []),
-    ...(uses_model === false ? [`${id} does as well without the model, which is not run for it.`] : []),
-    ...(automation?.threshold === null
-      ? [
-          `${id} has no safe threshold yet, so all its answers are marked for review; label more rows, or allow more errors.`,
-        ]
+    ...(truncated > 0
+      ? [`For ${id}, ${counted(truncated, 'row')} could be read only in part. Such rows always need review.`]
       : []),
   ]);
   const head = [

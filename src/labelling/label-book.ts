@@ -12,12 +12,25 @@ export interface LabelledText {
 /** Undefined takes a question's label away. */
 export type LabelChanges = Readonly<Record<string, OptionLabel | undefined>>;
 
+/** One entry for each different text, by its key. A later label replaces an earlier one. */
+export function merged(labelled: readonly LabelledText[]): Map<string, LabelledText> {
+  const texts = new Map<string, LabelledText>();
+  for (const { state, labels, picked } of labelled) {
+    const key = keyOf(state);
+    const earlier = texts.get(key) ?? { state, labels, picked };
+    // A row that was drawn at random stays evidence when its label is corrected.
+    const origin = picked === 'chosen' || picked === 'unknown' ? earlier.picked : picked;
+    texts.set(key, { state: earlier.state, labels: { ...earlier.labels, ...labels }, picked: origin });
+  }
+  return texts;
+}
+
 /** The labels of one inbox, and the random order in which its rows are offered. Copies of a text share their labels. */
 export class LabelBook {
   private readonly keys: readonly string[];
   /** The first row of each different text, in the order of offering. */
   private readonly order: ReadonlyMap<string, number>;
-  private readonly texts = new Map<string, LabelledText>();
+  private readonly texts: Map<string, LabelledText>;
   private readonly history: { key: string; before: LabelledText | undefined }[] = [];
 
   constructor(
@@ -28,10 +41,7 @@ export class LabelBook {
     this.keys = states.map(keyOf);
     const firstRows = new Map(this.keys.map((key, row) => [key, row] as const).reverse());
     this.order = new Map([...firstRows].sort(([a], [b]) => (a < b ? -1 : 1)));
-    for (const text of labelled) {
-      const key = keyOf(text.state);
-      this.texts.set(key, { ...text, labels: { ...this.texts.get(key)?.labels, ...text.labels } });
-    }
+    this.texts = merged(labelled);
     this.markReached();
   }
 

@@ -29,7 +29,11 @@ export interface LoadedModel {
 
 /** Users' taught files, which choose the model where the options do not, and must fit the one that is loaded. */
 export interface MadeOnModel {
-  readonly files: readonly { readonly path: string; readonly model: ModelIdentity; readonly temperature: number }[];
+  readonly files: readonly {
+    readonly path: string;
+    readonly model: ModelIdentity | undefined;
+    readonly temperature: number;
+  }[];
   /** Throws if they were made on another. */
   checkModel(model: ModelIdentity): void;
 }
@@ -47,8 +51,8 @@ export async function loadModel(
     onProgress?.({ phase: 'downloading', bytes, totalBytes });
   const calibration = options.calibration === undefined ? undefined : await readCalibration(options.calibration);
   const choice = { ...options, onDownload, notify };
-  const made = calibration ?? taught?.files[0];
-  const model = made ? modelThatMade(made.path, made.model.fingerprint, choice) : options.model;
+  const made = calibration ?? taught?.files.find(({ model }) => model);
+  const model = made ? modelThatMade(made.path, made.model?.fingerprint, choice) : options.model;
   const folder = await locateModel({ ...choice, model, forGraph: graphAskedFor(options) });
   const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);

@@ -82,7 +82,7 @@ export class Answerer {
 
     const answerNext = (logits?: Logits): void => {
       const [question, match] = [request.questions[started] as EncodedQuestion, matches[started++]];
-      const isCut = !!logits && (plan.stateTokensRead[read++] as number) < state.tokens && !match?.readsWholeText;
+      const isCut = !!logits && (plan.stateTokensRead[read++] as number) < state.tokens;
       const output = { logits, embedding: embedding(), isCut };
       answering = answering.then(async () => {
         const answer = await this.answerOne(request, question, match, output, options);
@@ -119,7 +119,11 @@ export class Answerer {
     { temperature, signal }: RunOptions,
   ): Promise<AnsweredQuestion> {
     const { id, type, keys, options, prompt } = question;
-    const taught = await match?.answer({ ...(state.whole as StateText), ...output }, signal);
+    const taught = await match?.answer(
+      state.whole as StateText,
+      { ...output, isUnreadable: !!state.isUnreadable },
+      signal,
+    );
     // A taught answer learned from texts like this one, whatever the model makes of them.
     const isTaught = match?.isTaught ?? false;
     const isUnreadable = !isTaught && !!(state.isUnreadable || prompt.isUnreadable);

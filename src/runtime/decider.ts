@@ -5,7 +5,6 @@ import { LIMITS } from '../core/limits.js';
 import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import type { RequestJson } from '../core/request.js';
 import { type Decision, namesWith } from '../core/response.js';
-import type { StateText } from '../core/taught.js';
 import { warningsOf } from '../core/warnings.js';
 import { Embedders, MINILM } from '../embedders/index.js';
 import type { Logits, Step } from '../families/family.js';
@@ -13,8 +12,8 @@ import { type LoadedModel, loadModel } from '../loading/load-model.js';
 import { notice } from '../loading/notice.js';
 import { planScan } from '../scan/scanner.js';
 import type { ModelIdentity } from '../store/calibration.js';
-import type { Lessons } from '../teaching/lessons.js';
-import { Answerer, type OnAnswer, type Planned, type RunOptions } from './answerer.js';
+import type { TaughtFiles } from '../teaching/taught-answers.js';
+import { Answerer, type Answers, type OnAnswer, type Planned, type RunOptions } from './answerer.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
 import { checkSize, type Request, RequestEncoder } from './request-encoder.js';
 import { Scheduler } from './scheduler.js';
@@ -29,15 +28,6 @@ interface EncodeOptions extends DecideOptions {
 
 /** Answers a request that has been found to fit. Call it once, and only inside `admit` or `withEncoded`. */
 export type Run = (onAnswer?: OnAnswer) => Promise<Decision>;
-
-/** What the model alone makes of a request. */
-export interface RawLogits extends StateText {
-  /** For each question, at temperature 1. */
-  readonly logits: readonly Logits[];
-  readonly isCut: boolean;
-  /** all-MiniLM-L6-v2's, if it was asked for. */
-  readonly embedding: Float32Array | undefined;
-}
 
 /** A loaded model with its tokenizer and queue. The library, the commands and the server are thin layers over it. */
 export class Decider {
@@ -56,21 +46,19 @@ export class Decider {
       onlyRequest === undefined ? undefined : { json: onlyRequest, dateFacts: options.dateFacts ?? false };
     const sources = [options.taught ?? []].flat();
     const taught =
-      sources.length > 0 ? await (await import('../teaching/lessons.js')).Lessons.read(sources) : undefined;
+      sources.length > 0 ? await (await import('../teaching/taught-answers.js')).TaughtFiles.read(sources) : undefined;
     const decider = new Decider(await loadModel(options, request, taught), { ...options }, taught);
-    if (taught && !decider.embedsStates) {
-      await decider.embedders.get({ id: MINILM }, options.signal).catch(async (error) => {
-        await decider.close();
-        throw error;
-      });
-    }
+    await taught?.loadEmbedders(decider.embedders, decider.embedsStates, options.signal).catch(async (error) => {
+      await decider.close();
+      throw error;
+    });
     return decider;
   }
 
   private constructor(
     private readonly model: LoadedModel,
     private readonly defaults: LoadOptions,
-    readonly taught: Lessons | undefined,
+    readonly taught: TaughtFiles | undefined,
   ) {
     const { runner, files } = model;
     this.scheduler = new Scheduler(
@@ -107,7 +95,7 @@ export class Decider {
 
   /** For calls that do not say. */
   get dateFacts(): boolean {
-    return this.defaults.dateFacts ?? false;
+    return this.defaults.dateFacts ?? this.taught?.dateFacts ?? false;
   }
 
   /** What users' files know the model by. */
@@ -220,21 +208,14 @@ export class Decider {
   }
 
   /**
-   * What teaching learns from. It ignores taught files, and cuts a state that does not fit unless told to refuse it.
-   * The caller keeps the decider open until it ends.
+   * The model's own answers at temperature 1, which teaching learns from. It ignores taught files, and cuts a state that
+   * does not fit. The caller keeps the decider open until it ends.
    */
-  async rawLogits(
-    json: RequestJson,
-    signal?: AbortSignal,
-    { embeds = false, overflow = 'truncate' }: { embeds?: boolean; overflow?: 'truncate' | 'refuse' } = {},
-  ): Promise<RawLogits> {
+  async rawLogits(json: RequestJson, signal?: AbortSignal, { embeds = false } = {}): Promise<Answers> {
     checkSize(json);
-    const request = await this.encode(json, { signal, overflow }, true);
-    const fit = { maxTokens: this.maxTokens({}), overflow };
-    const planned = this.answerer.plan(request, fit, { embeds, isUntaught: true });
-    const { questions, embedding } = await this.runAlone(planned, { temperature: 1, signal });
-    const [logits, isCut] = [questions.map((each) => each.logits), questions.some((each) => each.isCut)];
-    return { ...(request.state.whole as StateText), logits, isCut, embedding };
+    const fit = { maxTokens: this.maxTokens({}), overflow: 'truncate' } as const;
+    const request = await this.encode(json, { signal, overflow: fit.overflow }, embeds);
+    return this.runAlone(this.answerer.plan(request, fit, { embeds, isUntaught: true }), { temperature: 1, signal });
   }
 
   /** The first pass is the slow one. It takes the whole window, as the user's cap on tokens might leave it no room. */

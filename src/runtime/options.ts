@@ -1,5 +1,11 @@
 import { KevError } from '../core/errors.js';
-import { COMPUTE_UNITS, type DecideOptions, type LoadOptions, type TeachOptions } from '../core/options.js';
+import {
+  COMPUTE_UNITS,
+  type DecideOptions,
+  type LabelOptions,
+  type LoadOptions,
+  type TeachOptions,
+} from '../core/options.js';
 import { quote } from '../core/wording.js';
 import { STARTER } from '../store/catalogue.js';
 import { MOST_THREADS } from '../threads/cores.js';
@@ -31,6 +37,7 @@ export const POSITIVE: Rule = ['a number above 0', (value) => Number.isFinite(va
 
 export const SHARE: Rule = ['a number from 0 to 1', (value) => (value as number) >= 0 && (value as number) <= 1];
 const RATE: Rule = ['from 0 to below 1', (value) => typeof value === 'number' && value >= 0 && value < 1];
+const EMBEDDER: Rule = ["an embedder's name", PATH[1]];
 const isTaughtSource = (value: unknown): boolean =>
   PATH[1](value) || typeof (value as { json?: unknown })?.json === 'string';
 
@@ -66,7 +73,11 @@ export function checkDecideOptions(options: DecideOptions): void {
 }
 
 export function checkTeachOptions(options: TeachOptions): void {
-  check(options, { maxError: RATE, onLearning: FUNCTION, signal: DECIDE_RULES.signal });
+  check(options, { maxError: RATE, embedder: EMBEDDER, onLearning: FUNCTION, signal: DECIDE_RULES.signal });
+}
+
+export function checkLabelOptions(options: LabelOptions): void {
+  check(options, { maxError: RATE, embedder: EMBEDDER, labelled: ['a list of examples', Array.isArray] });
 }
 
 export function checkLoadOptions(options: LoadOptions): void {

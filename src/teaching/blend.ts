@@ -1,73 +1,73 @@
+import type { OptionLabel } from '../core/labelling.js';
 import { softmax, sum } from '../core/probabilities.js';
-import type { HeldOut } from './cross-validation.js';
 
-/**
- * From the model alone to the labels alone. The handicap is added to a setting's loss, so that a few rows cannot talk a
- * lesson out of trusting the model. Losses here are log losses, summed over texts.
- */
-export const SETTINGS = [
-  { modelFactor: 1, variance: 0, handicap: 0 },
-  { modelFactor: 1, variance: 1, handicap: 0 },
-  { modelFactor: 1, variance: 8, handicap: 0 },
-  { modelFactor: 0.4, variance: 3, handicap: 0.5 },
-  { modelFactor: 0.15, variance: 15, handicap: 1 },
-  { modelFactor: 0, variance: 2, handicap: 2 },
-  { modelFactor: 0, variance: 15, handicap: 2 },
-] as const;
+/** One source's logits for each text. */
+export type LogitRows = readonly (readonly number[])[];
 
-/** What each setting's logits are multiplied by, before they are added up. */
-export type Blend = readonly number[];
+export interface Blend {
+  /** What each source's logits are multiplied by, before they are added up. */
+  readonly factors: readonly number[];
+  /** The log loss, summed over the texts. */
+  readonly loss: number;
+}
 
-export const MODEL_ALONE: Blend = SETTINGS.map((_, at) => Number(at === 0));
-
-/** How much less loss than the model's own shows that teaching helps, and that it could do without the model. */
-const LEAST_GAIN = 1.5;
-const CLEAR_GAIN = 5;
-/** Each setting in a blend costs one more fit. */
+/** More add nothing to the estimate of a few factors. The texts are in random order, so the first are a sample. */
+const MOST_ROWS = 2000;
+const MOST_STEPS = 30;
+/** With few rows the least loss is mostly luck, so a source that is this much worse still gets a third of the weight. */
+const LOSS_SCALE = 3;
+/** Each source in an average costs one more fit. */
 const LEAST_SHARE = 0.05;
-const WIDEST_LOG_SCALE = 4;
-const HALVINGS = 10;
 
 /**
- * Weighs the settings by their likelihood: with few rows the least loss is mostly luck, and an average is steadier.
- * Undefined when none does better than the model alone.
+ * The factors with the least loss, by Newton's method on one at a time. The logarithm of each has a standard normal
+ * prior around its `expected` value, or a few rows that are all right would make every answer certain.
  */
-export function blendOf(texts: readonly HeldOut[], wouldDropModel: boolean): Blend | undefined {
-  const trials = SETTINGS.map((setting, at) => ({ ...setting, ...calibrated(texts, at) }));
-  const leastLoss = (some: typeof trials): number => Math.min(...some.map(({ loss }) => loss));
-  const [alone, best] = [leastLoss(trials.slice(0, 1)), leastLoss(trials)];
-  if (best > alone - LEAST_GAIN) return undefined;
-  const without = leastLoss(trials.filter(({ modelFactor }) => modelFactor === 0));
-  const noise = Math.max(2, 0.01 * texts.length);
-  const dropsModel = wouldDropModel && without < best + noise && without < alone - CLEAR_GAIN;
-  const shares = softmax(
-    trials.map(({ modelFactor, loss, handicap }) => (dropsModel && modelFactor > 0 ? -Infinity : -loss - handicap)),
-  ).map((share) => (share < LEAST_SHARE ? 0 : share));
-  return trials.map(({ scale }, at) => (scale * (shares[at] as number)) / sum(shares));
-}
-
-export function blendedLogits(blend: Blend, { logits, tried }: HeldOut): number[] {
-  if (blend === MODEL_ALONE) return [...logits];
-  return logits.map((_, option) => sum(blend.map((times, at) => times * (tried[at]?.[option] as number))));
-}
-
-/**
- * The multiple of a setting's logits that has the least loss, found by bisection. Its logarithm has a standard normal
- * prior, or a few rows that are all right would make every answer certain.
- */
-function calibrated(texts: readonly HeldOut[], setting: number): { scale: number; loss: number } {
-  const gaps = texts.map(({ tried, label }) => {
-    const logits = tried[setting] as Float32Array;
-    return Array.from(logits, (logit) => logit - (logits[label] as number));
-  });
-  let logScale = 0;
-  for (let halving = 1; halving <= HALVINGS; halving++) {
-    const scale = Math.exp(logScale);
-    const slopes = gaps.map((row) => sum(softmax(row, 1 / scale).map((share, at) => share * (row[at] as number))));
-    logScale -= (WIDEST_LOG_SCALE / 2 ** halving) * Math.sign(scale * sum(slopes) + logScale);
+export function fitFactors(
+  sources: readonly LogitRows[],
+  labels: readonly OptionLabel[],
+  expected: readonly number[],
+): Blend {
+  const rows = labels
+    .slice(0, MOST_ROWS)
+    .flatMap((label, row) => (typeof label === 'number' ? { label, each: sources.map((all) => all[row] ?? []) } : []));
+  const factors = [...expected];
+  const offsetOf = (source: number): number => Math.log((factors[source] as number) / (expected[source] as number));
+  for (let step = 0, change = 1; step < MOST_STEPS && change > 0.02; step++) {
+    change = 0;
+    for (const [source, factor] of factors.entries()) {
+      let [slope, curvature] = [offsetOf(source), 1];
+      for (const { label, each } of rows) {
+        const [logits, shares] = [each[source] as number[], softmax(weightedSum(each, factors))];
+        const mean = sum(shares.map((share, at) => share * (logits[at] as number)));
+        slope += factor * (mean - (logits[label] as number));
+        curvature += factor ** 2 * sum(shares.map((share, at) => share * ((logits[at] as number) - mean) ** 2));
+      }
+      // Shorter steps as it goes on, so that it cannot swing between two values.
+      const move = Math.sign(slope) * Math.min(0.9 ** step, Math.abs(slope / curvature));
+      factors[source] = factor * Math.exp(-move);
+      change = Math.max(change, Math.abs(move));
+    }
   }
-  const scale = Math.exp(logScale);
   // The cap keeps one absurd logit from deciding everything.
-  const losses = gaps.map((row) => Math.min(36, Math.log(sum(row.map((gap) => Math.exp(scale * gap))))));
-  return { scale, loss: sum(losses) + logScale ** 2 / 2 };
+  const losses = rows.map(({ label, each }) =>
+    Math.min(36, -Math.log(softmax(weightedSum(each, factors))[label] as number)),
+  );
+  return { factors, loss: sum(losses) + sum(factors.map((_, source) => offsetOf(source) ** 2 / 2)) };
+}
+
+/** The factors of an average of calibrated sources, each weighed by how well it predicts the labels. */
+export function averageOf(sources: readonly LogitRows[], labels: readonly OptionLabel[]): number[] {
+  const alone = sources.map((source) => fitFactors([source], labels, [1]));
+  const shares = softmax(
+    alone.map(({ loss }) => -loss),
+    LOSS_SCALE,
+  ).map((share) => (share < LEAST_SHARE ? 0 : share));
+  return alone.map(({ factors }, at) => ((factors[0] as number) * (shares[at] as number)) / sum(shares));
+}
+
+export function weightedSum(each: LogitRows, factors: readonly number[]): number[] {
+  return (each[0] ?? []).map((_, option) =>
+    each.reduce((total, logits, source) => total + (factors[source] as number) * (logits[option] as number), 0),
+  );
 }

@@ -107,7 +107,11 @@ function methodsWith(loadEncoding: LoadEncoding) {
       await nextTurn(signal);
       const encoded = await encoding.encodeState({ text, value }, { allowance, mayCut: call.mayCut }, signal);
       const fields = typeof given === 'string' ? undefined : given instanceof Map ? [...given.keys()] : [];
-      return { ...encoded, characters: text.length, whole: call.withText ? { text, fields } : undefined };
+      return {
+        ...encoded,
+        characters: text.length,
+        whole: call.withText ? { text, fields, dateFacts: call.dateFacts } : undefined,
+      };
     }
 
     async function encodeQuestions({ questions, warnings }: CheckedQuestions): Promise<EncodedQuestion[]> {

@@ -79,7 +79,8 @@ test('words are read beyond the window, in a language without spaces', async () 
       { state: `请查看第号${code}订单`, questions: { desk: DESK } },
       { overflow: 'truncate', maxTokens: 14 },
     );
-    expect(result).toMatchObject({ answers: { desk: { choice: desk, taught: true } }, truncated: true });
+    expect(result).toMatchObject({ answers: { desk: { choice: desk, taught: true } } });
+    expect(result).not.toHaveProperty('truncated');
     expect(result).not.toHaveProperty('warnings');
   }
 });
@@ -123,8 +124,12 @@ describe('on another model', () => {
     ]);
   });
 
-  test('its file is refused by the starter', async () => {
-    await expect(Kev.load({ ...STARTER, taught: onTwin })).rejects.toMatchObject(
+  test('a file is tied to its model only if it uses that model', async () => {
+    await using own = await Kev.load({ ...STARTER, taught: onTwin });
+    expect(await rightAnswers(own)).toBe(24);
+    await using twin = await Kev.load({ modelDir, engine: 'portable' });
+    const fromFew = await twin.teach(QUESTIONS, examples(24));
+    await expect(Kev.load({ ...STARTER, taught: fromFew })).rejects.toMatchObject(
       failure('invalid_taught_file', /taught on "qwen2.*not on "starter"/),
     );
   });
@@ -161,7 +166,7 @@ test('an abort stops the learning', async () => {
 });
 
 test.each([
-  ['newer', (file) => Object.assign(file.taught, { version: 2 }), /version 2.*upgrade/],
+  ['newer', (file) => Object.assign(file.taught, { version: 3 }), /version 3.*upgrade/],
   ['altered', (file) => Object.assign(file.taught.lessons[0].lesson, { threshold: 0 }), /damaged/],
   ['reworded', (file) => Object.assign(file.questions.desk, { instructions: 'Where?' }), /no longer asks "desk"/],
   ['never taught', (file) => delete file.taught, /never taught/],
@@ -209,7 +214,7 @@ test('a full disk leaves the earlier file whole, and nothing beside it', async (
   expect(readFileSync(path, 'utf8')).toBe(taught.json);
 });
 
-test('two questions with the same words are refused, since they would share one lesson', async () => {
+test('two questions with the same words are refused, since they would share one classifier', async () => {
   await expect(plain.teach({ desk: DESK, again: DESK }, [])).rejects.toMatchObject(
     failure('invalid_question_set', /"desk" and "again" ask the same/),
   );

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, expect, test } from 'vitest';
@@ -48,10 +48,7 @@ test('batch takes the file as its questions, marks rows for review, and lists th
   expect(answers.slice(0, 24).map((row) => row['desk.answer'])).toEqual(FRESH.map(({ labels }) => labels.desk));
   expect(answers.at(-1)['desk.review']).toBe('true');
   expect(answers.filter((row) => row['desk.review'] === '').length).toBeGreaterThan(16);
-  expect(table(next)).toEqual([
-    { text: STRANGER.state, desk: '', flagged: '' },
-    ...Array(2).fill(expect.objectContaining({ text: expect.stringContaining('marked') })),
-  ]);
+  expect(table(next)).toEqual(Array(3).fill({ text: expect.any(String), desk: '', flagged: '' }));
 
   // The untaught set asks the same questions, and must not finish a taught run.
   expectFailure(await run('batch', ...args.with(2, SET), '--resume'), 'resume_mismatch', /--taught/);
@@ -175,4 +172,81 @@ test('a misspelt label map, and a table under another name, are refused', async 
     /"ture", which no question has/,
   );
   expectFailure(await run('eval', rows, '--questions', SET, '--mistakes', output('m.xlsx')), 'invalid_option', /\.csv/);
+});
+
+test('--to-label offers no row that was taught, keeps what a person wrote, and teach takes both sheets', async () => {
+  const next = output('next.csv');
+  const all = examples(70);
+  const inbox = scratchFile('in.csv', `text\n${all.map(({ state }) => `"${state}"\n`).join('')}`);
+  const offer = () => run('batch', inbox, '--questions', TAUGHT, '--to-label', next, '--to-label-rows', '6');
+  await offer();
+  const first = table(next).map(({ text }) => all.find(({ state }) => state === text));
+  // As a spreadsheet saves it, with a note, and one row left for later.
+  const lines = first.map(
+    ({ state, labels }, at) => `${state};${at < 5 ? `${labels.desk};${labels.flagged}` : ';'};n${at}`,
+  );
+  writeFileSync(next, `text;desk;flagged;note\r\n${lines.join('\r\n')}\r\n`);
+  await offer();
+  const sheet = table(next);
+  expect(sheet.map(({ text }) => text).sort()).toEqual(
+    all
+      .slice(60)
+      .map(({ state }) => state)
+      .sort(),
+  );
+  expect(sheet.slice(0, 6).map(({ desk, note }) => [desk, note])).toEqual(
+    first.map(({ labels }, at) => [at < 5 ? labels.desk : '', `n${at}`]),
+  );
+
+  const { stdout } = await teach(examplesCsv(examples(60)), output('t.json'), next, '--max-error', '10%', '--json');
+  expect(JSON.parse(stdout).questions.desk).toMatchObject({
+    rows: 65,
+    automation: {
+      sentence: expect.stringMatching(/^\d+% of rows like these can be automated with at most 10% errors/),
+    },
+  });
+});
+
+test('--to-label refuses, before any work, a file that it could not keep', async () => {
+  const next = scratchFile('next.csv', 'name,amount\nAda,3\n');
+  const outcome = await run('batch', examplesCsv(FRESH), '--questions', TAUGHT, '--to-label', next);
+  expectFailure(outcome, 'invalid_option', /adds rows to .*no column "text"/);
+  expect(readFileSync(next, 'utf8')).toBe('name,amount\nAda,3\n');
+});
+
+test('a taught file reads the columns that it was taught on, and warns of others', async () => {
+  const lines = FRESH.map(({ state, labels }, at) => `"${FRESH.at(at - 1).state}","${state}",${labels.desk}\n`);
+  const rows = scratchFile('in.csv', `earlier,text,desk\n${lines.join('')}`);
+  const plain = await run('eval', rows, '--questions', TAUGHT, '--json');
+  expect(JSON.parse(plain.stdout).questions.desk.accuracy).toBe(1);
+  expect(plain.stderr).not.toContain('taught on');
+  const other = await run('batch', rows, '--questions', SET, '--taught', TAUGHT, '--column', 'earlier');
+  expect(other.stderr).toMatch(/warning: .*was taught on "text", and these rows are read from "earlier"/);
+});
+
+test('tags are taught from one cell, and rows that were sought out prove nothing', async () => {
+  const sheet = (picked) => {
+    const tagsOf = ({ desk, flagged }) => [desk === 'north' && 'cold', flagged && 'urgent'].filter(Boolean).join(', ');
+    const lines = examples(60).map(({ state, labels }) => `"${state}","${tagsOf(labels) || '(none)'}",${picked}\n`);
+    return scratchFile('tags.csv', `text,tags,kev.picked\n${lines.join('')}`);
+  };
+  const out = output('t.json');
+  const flags = ['--tags', 'cold,urgent', '--max-error', '10%', '--out', out];
+  expect((await run('teach', sheet('chosen'), ...flags)).stdout).toMatch(
+    /cold: Nothing can be automated.*random order/,
+  );
+  expect((await run('teach', sheet('random'), ...flags)).stdout).toMatch(
+    /cold: \d+% of rows.*\n.*urgent: \d+% of rows/,
+  );
+  const { stdout } = await run('batch', examplesCsv(examples(3, 102)), '--questions', out, '--format', 'csv');
+  expect(parse(stdout, { columns: true }).map((row) => row['tags.answer'])).toEqual([
+    'cold, urgent',
+    '(none)',
+    'urgent',
+  ]);
+});
+
+test('too many rows are refused before any is embedded', async () => {
+  const rows = examplesCsv(Array.from({ length: 50_001 }, (_, at) => ({ ...FRESH[at % 24], state: `note ${at}` })));
+  expectFailure(await teach(rows, output('t.json')), 'limit_exceeded', /over 50,000 labelled rows/);
 });

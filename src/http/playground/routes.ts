@@ -1,4 +1,3 @@
-import type { TeachingLine } from '../../core/playground.js';
 import type { Exchange } from '../exchange.js';
 import { JSON_TYPE, type Reply, type Route, type WholeReply } from '../protocol.js';
 import { Jobs, readApart } from './jobs.js';
@@ -10,7 +9,6 @@ export function playgroundRoutes(rootReply?: WholeReply): Route[] {
   return [
     ...pageRoutes(rootReply),
     { method: 'POST', path: '/playground/rows', handle: (exchange) => rowsReply(jobs, exchange) },
-    { method: 'POST', path: '/playground/teach', handle: (exchange) => teachingReply(jobs, exchange) },
   ];
 }
 
@@ -23,19 +21,4 @@ function rowsReply(jobs: Jobs, exchange: Exchange): Promise<Reply> {
     exchange.share.hold(table.length);
     return { type: JSON_TYPE, body: Buffer.from(table.buffer, table.byteOffset, table.length) };
   });
-}
-
-function teachingReply(jobs: Jobs, exchange: Exchange): Reply {
-  return {
-    type: 'application/x-ndjson',
-    stream: (send) =>
-      jobs.run(exchange, 'teachMs', async (bytes, signal) => {
-        const sendLine = (line: TeachingLine): Promise<void> => send(`${JSON.stringify(line)}\n`);
-        const [examples, { teachExamples }] = await Promise.all([
-          readApart('readExamples', bytes, signal),
-          import('./teach.js'),
-        ]);
-        await sendLine(await teachExamples(exchange.model.decider, examples, signal, (line) => void sendLine(line)));
-      }),
-  };
 }

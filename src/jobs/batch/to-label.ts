@@ -1,46 +1,94 @@
-import type { AnsweredQuestion } from '../../core/answers.js';
-import { attempt } from '../../core/errors.js';
+import { attempt, KevError } from '../../core/errors.js';
 import { parseJson } from '../../core/json/parse.js';
-import { writeJson } from '../../core/json/write.js';
 import { placesOf } from '../../core/names.js';
 import type { QuestionSet } from '../../core/question-set.js';
 import { render } from '../../core/render.js';
-import type { Decision } from '../../core/response.js';
+import { labelledIds, labelNamesOf } from '../../formats/columns.js';
+import { openInput } from '../../formats/open-input.js';
 import type { InputRow, RowContent, Rows } from '../../formats/row.js';
+import { readLabels } from '../../formats/row-labels.js';
+import { keyOf, Sample, shortKey } from '../../labelling/picker.js';
+import { fileSize } from '../../store/disk-usage.js';
 
-/** Keeps the rows most worth labelling: those whose two likeliest options are closest, for any question. */
-export class RowsToLabel {
-  /** By state, so that copies of a text are listed once. */
-  private kept = new Map<string, { row: InputRow; margin: number }>();
+/** The sheet that an earlier run wrote. A person may have worked on it, so all of it is kept. */
+export interface EarlierSheet {
+  readonly header: readonly string[];
+  readonly rows: readonly (readonly string[])[];
+  readonly keys: readonly number[];
+  /** How many of its rows still wait for a label. */
+  readonly waiting: number;
+}
 
-  constructor(private readonly count: number) {}
-
-  add(row: InputRow, { questions }: Decision): void {
-    const state = writeJson((row.content as RowContent).state);
-    if (!this.kept.has(state)) this.kept.set(state, { row, margin: Math.min(...questions.map(marginOf)) });
-    if (this.kept.size >= 2 * this.count) this.kept = new Map(this.best());
-  }
-
-  /** A table, the most useful row first, that `teach` reads with the same flags once its labels are filled in. */
-  sheet({ isTable, header }: Rows, { rendered }: QuestionSet): string[][] {
-    const records = this.best().map(([, { row }]) => (isTable ? row.cells : fieldsOf(row)));
-    const fields = records.flatMap((record) => (record instanceof Map ? [...record.keys()] : []));
-    const head = isTable ? header : [...new Set(fields)];
-    const added = rendered.map(({ id }) => id).filter((id) => placesOf(id, head).length === 0);
-    const cellsOf = (record: (typeof records)[number]) =>
-      record instanceof Map ? head.map((name) => record.get(name) ?? '') : record;
-    return [[...head, ...added], ...records.map((record) => [...cellsOf(record), ...added.map(() => '')])];
-  }
-
-  private best() {
-    return [...this.kept].sort(([, a], [, b]) => a.margin - b.margin).slice(0, this.count);
+/** Throws, before any work is done, if the file could not be written again without loss. */
+export async function readEarlierSheet(path: string, { columns }: Rows, set: QuestionSet): Promise<EarlierSheet> {
+  const sheet = {
+    header: [] as readonly string[],
+    rows: [] as (readonly string[])[],
+    keys: [] as number[],
+    waiting: 0,
+  };
+  if (!(await fileSize(path))) return sheet;
+  const refuse = (problem: string): never => {
+    const message = `--to-label adds rows to ${path}, but ${problem}; mend it, or write to another file`;
+    throw new KevError('invalid_option', message);
+  };
+  const options = { set, columns, labels: new Map(), headerLine: 1 };
+  const input = await openInput(path, options, () => undefined).catch((error: KevError) => refuse(error.message));
+  try {
+    if (!input.isTable) refuse('it is no table');
+    for await (const row of input.rows) {
+      const read = readLabels(row, { set });
+      if (read instanceof KevError) return refuse(`on its line ${row.line}, ${read.message}`);
+      sheet.rows.push(row.cells);
+      sheet.keys.push(shortKey(keyOf(read.state)));
+      if (read.labelled.length === 0 && read.unusable.every(({ kind }) => kind === 'unlabelled')) sheet.waiting++;
+    }
+    return { ...sheet, header: input.header };
+  } finally {
+    input.close();
   }
 }
 
-/** An answer that is marked for review comes before any that is not, however sure it sounds. */
-function marginOf({ probabilities, needsReview }: AnsweredQuestion): number {
-  const [first = 1, second = 0] = probabilities.toSorted((a, b) => b - a);
-  return first - second - (needsReview ? 1 : 0);
+/** Draws rows at random, as `label` does, so that their labels are evidence for an error bound in any sheet. */
+export class RowsToLabel {
+  private readonly sample: Sample<InputRow>;
+
+  /** `seen` has the short keys of the texts that were taught from. */
+  constructor(
+    count: number,
+    private readonly earlier: EarlierSheet,
+    seen: Iterable<number>,
+  ) {
+    this.sample = new Sample(Math.max(0, count - earlier.waiting), new Set([...seen, ...earlier.keys]));
+  }
+
+  add(row: InputRow): void {
+    this.sample.add((row.content as RowContent).state, row);
+  }
+
+  /** A table that `teach` reads once its labels are filled in. The new rows come after the earlier ones. */
+  sheet({ isTable, header }: Rows, set: QuestionSet): string[][] {
+    const { earlier } = this;
+    const records = this.sample.items().map((row) => (isTable ? row.cells : fieldsOf(row)));
+    const names = isTable
+      ? header
+      : [...new Set(records.flatMap((record) => [...(record as Map<string, string>).keys()]))];
+    const head = [...earlier.header];
+    // A name may be repeated, so each column takes the first place that is still free.
+    const places: number[] = [];
+    for (const name of names) {
+      const place = head.findIndex((each, at) => each === name && !places.includes(at));
+      places.push(place < 0 ? head.push(name) - 1 : place);
+    }
+    const hasLabelColumn = (id: string): boolean =>
+      labelNamesOf({ set }).some((name) => name.includes(id) && placesOf(name, head).length > 0);
+    head.push(...labelledIds({ set }).filter((id) => !hasLabelColumn(id)));
+    const added = records.map((record) => {
+      const cells = record instanceof Map ? names.map((name) => record.get(name)) : record;
+      return head.map((_, place) => cells[places.indexOf(place)] ?? '');
+    });
+    return [head, ...earlier.rows.map((cells) => head.map((_, place) => cells[place] ?? '')), ...added];
+  }
 }
 
 /** A JSON line's own fields. Any other line is one text. */

@@ -3,17 +3,15 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Lessons } from '../../../dist/teaching/lessons.js';
-import { wordsOf } from '../../teaching/words-of.mjs';
+import { softmax } from '../../../dist/core/probabilities.js';
+import { TaughtFiles } from '../../../dist/teaching/taught-answers.js';
 import { mutateBytes, mutateValue } from '../mutate.mjs';
 
 export const REFUSALS = ['invalid_taught_file', 'invalid_question_set', 'invalid_encoding'];
 
 const ORIGINAL = JSON.parse(readFileSync(new URL('../../fixtures/formats/v1/taught.json', import.meta.url), 'utf8'));
-const TEXT = {
-  words: wordsOf('I was charged twice for my order, and the app shows an error.'),
-  embedding: new Float32Array(384).fill(384 ** -0.5),
-};
+const STATE = { text: 'I was charged twice for my order, and the app shows an error.' };
+const EMBEDDING = new Float32Array(384).fill(384 ** -0.5);
 /** Half-precision zero, the least and greatest values, infinity and NaN. */
 const HALVES = [0, 0x0001, 0x7bff, 0xfbff, 0x7c00, 0x7e00];
 
@@ -50,19 +48,20 @@ export function generate(random) {
 export async function check({ bytes }, folder) {
   const path = join(folder, 'taught.json');
   writeFileSync(path, bytes);
-  const lessons = await Lessons.read([path]);
-  const [file] = lessons.files;
+  const taught = await TaughtFiles.read([path]);
+  const [file] = taught.files;
   assert.ok(['text', 'fields', 'both'].includes(file.states));
   assert.equal(typeof file.temperature, 'number');
-  for (const { question } of file.lessons) {
+  for (const { question } of file.questions) {
     const logits = question.keys.map((_, index) => 20 * index - 10);
-    const match = lessons.match(question);
-    const { probabilities } = match.answer(TEXT, match.usesModel ? logits : undefined);
+    const match = taught.match(question);
+    const output = { logits: match.usesModel ? logits : undefined, embedding: EMBEDDING };
+    const probabilities = softmax((await match.answer(STATE, output)).logits);
     assert.equal(probabilities.length, logits.length);
     assert.ok(Math.abs(probabilities.reduce((total, share) => total + share) - 1) < 1e-9, `gave ${probabilities}`);
   }
-  lessons.checkModel(ORIGINAL.taught.model);
-  assert.throws(() => lessons.checkModel({ name: 'other', fingerprint: 'of another' }), {
+  taught.checkModel(ORIGINAL.taught.model);
+  assert.throws(() => taught.checkModel({ name: 'other', fingerprint: 'of another' }), {
     code: 'invalid_taught_file',
   });
 }

@@ -9,7 +9,7 @@ import { type Checkpoint, type RunIdentity, readCheckpoint } from '../../../jobs
 import { jsonLinesFormat, type OutputFormat, type RowStatus, tableFormat } from '../../../jobs/batch/formats.js';
 import { headerLineOf, openOutputFile, type Sink } from '../../../jobs/batch/output-file.js';
 import { batchRecords } from '../../../jobs/batch/run.js';
-import { RowsToLabel } from '../../../jobs/batch/to-label.js';
+import { RowsToLabel, readEarlierSheet } from '../../../jobs/batch/to-label.js';
 import { modelThatMade } from '../../../loading/locate-model.js';
 import { notice } from '../../../loading/notice.js';
 import { tokenizerFiles } from '../../../loading/tokenizer-files.js';
@@ -60,11 +60,13 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
     }
     // A table that cannot be written is refused before the model loads.
     outputFormat(formatName, job, flags, false);
+    const earlier = set && toLabel !== undefined ? await readEarlierSheet(toLabel, input, set) : undefined;
     const { decider, write, model } = await (resume && out !== undefined
       ? loadToResume(job, out, saved, flags)
       : job.load());
     const format = outputFormat(formatName, job, flags, out !== undefined, version1Header);
-    const worthLabelling = toLabel === undefined ? undefined : new RowsToLabel(toLabelRows);
+    const seen = decider.taught?.files.flatMap(({ inputs }) => [...(inputs?.seen ?? [])]) ?? [];
+    const sample = earlier && new RowsToLabel(toLabelRows, earlier, seen);
     const rows = input.rows[Symbol.asyncIterator]();
     const counts: Counts = { answered: 0, truncated: 0, failed: 0 };
     const kept = { line: 0, rows: 0 };
@@ -89,7 +91,7 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
         if (!(await sink.write(record.text))) return;
         counts[record.status]++;
         const { row, result } = record;
-        if (!(result instanceof KevError)) worthLabelling?.add(row, result);
+        if (!(result instanceof KevError)) sample?.add(row);
         else if (counts.failed <= ERRORS_SHOWN) progress.notice(`line ${row.line}: ${result.message}`);
         progress.advance(row.line, result instanceof KevError ? [] : result.warnings);
       }
@@ -97,12 +99,10 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
       await sink.close();
     }
     progress.stop();
-    if (toLabel !== undefined && worthLabelling)
+    if (toLabel !== undefined && sample)
       await job.outputs
         .get('--to-label')
-        ?.save(
-          tableFile(toLabel, worthLabelling.sheet(input, set as QuestionSet), input.survey?.isMarkedOrLegacy === true),
-        );
+        ?.save(tableFile(toLabel, sample.sheet(input, set as QuestionSet), input.survey?.isMarkedOrLegacy === true));
     summarize(counts, decider.info.max_tokens, out);
   });
 }

@@ -10,13 +10,14 @@ export function defineFileCommands(program: Command): void {
     .option('--out <file>', 'write here instead of standard output; .csv and .tsv choose the format')
     .addOption(new Option('--format <format>', 'of the results (default: jsonl)').choices(['jsonl', 'csv', 'tsv']))
     .option('--resume', 'continue the run that was writing --out')
-    .option('--to-label <file>', 'also write the rows most worth labelling next, as a table')
+    .option('--to-label <file>', 'also write a random sample of rows to label, or add to that table')
     .option('--to-label-rows <n>', 'how many of them', numberFlag(COUNT), 50);
   addTaughtFlag(addSharedFlags(batch)).action(async (operands, flags) =>
     (await import('./batch.js')).batch(...withOneFile(operands, flags)),
   );
 
   const evaluate = labelCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
+    .option('--json', 'print the report as JSON')
     .option('--max-error <rate>', 'the error rate allowed among automated rows, as 0.05 or 5%', rateFlag, 0.05)
     .option('--threshold <p>', 'report what this threshold gives, for questions with no saved one', numberFlag(SHARE))
     .option('--report <file>', 'also write the report as an HTML page with plots')
@@ -29,6 +30,9 @@ export function defineFileCommands(program: Command): void {
   );
 
   const teach = labelCommand(program, 'teach', 'learn the questions from labelled rows, and write a taught file')
+    .usage('[options] [files...] [question]')
+    .option('--json', 'print the report as JSON')
+    .option('--embedder <name>', 'the sentence encoder to learn on, such as multilingual or a Hub id')
     .requiredOption('--out <file>', 'the taught file to write, such as triage.taught.json')
     .option(
       '--max-error <rate>',
@@ -57,11 +61,10 @@ export function withOneFile<Flags>(
   throw new KevError('invalid_option', message);
 }
 
-function labelCommand(program: Command, name: string, description: string): Command {
+export function labelCommand(program: Command, name: string, description: string): Command {
   return fileCommand(program, name, description)
     .option('--label <[question=]column>', "a question's label column, if not named after it (repeatable)", labelFlag)
-    .option('--label-map <list>', "the file's labels and what they mean, as spam=true,ham=false", labelMapFlag)
-    .option('--json', 'print the report as JSON');
+    .option('--label-map <list>', "the file's labels and what they mean, as spam=true,ham=false", labelMapFlag);
 }
 
 function fileCommand(program: Command, name: string, description: string): Command {
@@ -79,16 +82,19 @@ function fileCommand(program: Command, name: string, description: string): Comma
     .addOption(new Option('--all-columns', 'read every column but the labels').conflicts('column'));
 }
 
-function addSharedFlags(command: Command): Command {
+export function addReadingFlags(command: Command): Command {
   const formats = ['json', 'jsonl', 'csv', 'tsv', 'lines', 'mbox'];
-  command
+  return command
     .addOption(new Option('--input-format <format>', 'default: by extension, then by content').choices(formats))
     .option('--delimiter <character>', "a table's delimiter, or tab (default: detected)", delimiterFlag)
     .option('--header-line <n>', "the line of a table's header (default: detected)", numberFlag(COUNT))
     .option('--sheet <name>', "a workbook's sheet, by name or number")
     .option('--encoding <name>', 'of a file that is not Unicode, such as windows-1251 or shift_jis');
+}
+
+function addSharedFlags(command: Command): Command {
   // As in --request-json. Batch and eval count the rows that were cut, so eval measures what batch would do.
-  return addAnswerFlags(addModelFlags(command), 'truncate');
+  return addAnswerFlags(addModelFlags(addReadingFlags(command)), 'truncate');
 }
 
 function delimiterFlag(text: string): string {
@@ -112,7 +118,7 @@ function labelMapFlag(text: string, earlier: ReadonlyMap<string, string> = new M
   throw new InvalidArgumentError('It must be LABEL=OPTION, or several with commas between.');
 }
 
-function rateFlag(text: string): number {
+export function rateFlag(text: string): number {
   const rate = Number(text.replace(/\s*%$/, 'e-2'));
   if (text.trim() !== '' && rate >= 0 && rate < 1) return rate;
   throw new InvalidArgumentError('It must be from 0 to below 1, such as 0.05, or a percentage such as 5%.');

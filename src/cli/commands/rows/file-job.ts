@@ -15,6 +15,7 @@ import { loadOptionsOf, type ModelFlags } from '../../model-flags.js';
 import { openStdout, type Write } from '../../output.js';
 import { type QuestionFlags, readQuestions } from '../../questions.js';
 import { RowProgress } from './row-progress.js';
+import { columnsWarning, taughtColumns } from './taught-columns.js';
 
 // What batch, eval and teach all do before their first row, cheapest checks first.
 
@@ -62,8 +63,8 @@ export interface FileJobPlan {
   readonly continued?: string | undefined;
   readonly labels?: ReadonlyMap<string, string>;
   readonly labelMap?: ReadonlyMap<string, string> | undefined;
-  /** Takes only the questions of a taught file. */
-  readonly ignoresLessons?: boolean;
+  /** Takes only the questions and columns of a taught file. */
+  readonly teaches?: boolean;
 }
 
 export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Promise<void>): Promise<void> {
@@ -81,13 +82,16 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   const labels = plan.labels && labelColumns(plan.labels, set);
   if (set) checkLabelMap(plan.labelMap, set);
   // Teaching again may replace the taught file that gave the questions.
-  const setPath = plan.ignoresLessons && set?.taughtSource ? undefined : questions;
+  const setPath = plan.teaches && set?.taughtSource ? undefined : questions;
   const read = [file, ...moreFiles, setPath, modelFlags.calibration, ...(modelFlags.taught ?? [])];
+  const sources = [...(modelFlags.taught ?? []), ...(set?.taughtSource ? [set.taughtSource] : [])];
+  const taught = await taughtColumns(sources, set);
   const claim = await claimOutputs(plan.outputs, read, onNotice, plan.continued);
   const options = {
     set,
     columns: column,
-    allColumns,
+    preferredColumns: taught?.columns,
+    allColumns: allColumns ?? taught?.isWholeRow,
     labels,
     format: inputFormat,
     delimiter,
@@ -103,16 +107,12 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     write ??= await openStdout(modelFlags);
     await decider?.close();
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
-    const taught = [
-      ...(modelFlags.taught ?? []),
-      ...(set?.taughtSource && !plan.ignoresLessons ? [set.taughtSource] : []),
-    ];
     decider = await Decider.load({
       overflow: 'truncate',
       temperature,
       ...loadOptionsOf(modelFlags),
       ...choice,
-      taught,
+      taught: plan.teaches ? [] : sources,
       onNotice,
     });
     if (set) await decider.checkQuestions(writeJson(set.questions));
@@ -122,6 +122,8 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     for (const path of [file, ...moreFiles]) {
       inputs.push(await openInput(path, { ...options, columns: column ?? inputs[0]?.columns }, onNotice));
     }
+    const warning = taught && columnsWarning(taught, inputs[0] as Input);
+    if (warning && !plan.teaches) onNotice(`warning: ${warning}`);
     await run({ input: inputs[0] as Input, inputs, set, progress, outputs: claim.files, load });
   } finally {
     progress.stop();
@@ -132,7 +134,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
 }
 
 /** `--label COLUMN` comes with an empty question, and stands for the only one. */
-function labelColumns(labels: ReadonlyMap<string, string>, set: QuestionSet | undefined): Map<string, string> {
+export function labelColumns(labels: ReadonlyMap<string, string>, set: QuestionSet | undefined): Map<string, string> {
   const ids = labelledIds({ set });
   return new Map(
     Array.from(labels, ([given, column]) => {
@@ -147,7 +149,7 @@ function labelColumns(labels: ReadonlyMap<string, string>, set: QuestionSet | un
   );
 }
 
-function checkLabelMap(labelMap: FileJobPlan['labelMap'], { rendered, tags, questions }: QuestionSet): void {
+export function checkLabelMap(labelMap: FileJobPlan['labelMap'], { rendered, tags, questions }: QuestionSet): void {
   for (const [name, option] of labelMap ?? []) {
     if (tags && questions.has(option)) continue;
     if (rendered.some((question) => typeof attempt(() => readLabel(option, question)) === 'number')) continue;

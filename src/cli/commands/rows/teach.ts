@@ -8,23 +8,25 @@ import { EXIT_BAD_ROWS, type LabelFlags, PROBLEMS_SHOWN, withFileJob } from './f
 interface TeachFlags extends LabelFlags {
   readonly out: string;
   readonly maxError?: number;
+  readonly embedder?: string;
   readonly json?: true;
 }
 
 export function teachFile(file: string, all: TeachFlags): Promise<void> {
-  const { label: labels = new Map(), labelMap, maxError, json, out, ...flags } = all;
+  const { label: labels = new Map(), labelMap, maxError, embedder, json, out, ...flags } = all;
   if (!/\.json$/i.test(out)) throw new KevError('invalid_option', `--out would write to ${out}; give it a .json file`);
   return withFileJob(
-    { file, flags, labels, labelMap, outputs: [{ flag: '--out', path: out, kind: 'taught' }], ignoresLessons: true },
-    async ({ input, set, progress, outputs, load }) => {
+    { file, flags, labels, labelMap, outputs: [{ flag: '--out', path: out, kind: 'taught' }], teaches: true },
+    async ({ inputs, set, progress, outputs, load }) => {
       const { decider, write } = await load();
       let problems = 0;
-      progress.start(input.lastLine);
-      const taught = await teachRows(decider, input.rows, {
-        ...{ set, labelMap, maxError },
-        onRow: (line) => progress.advance(line),
-        onProblem: (line, error) =>
-          void (++problems <= PROBLEMS_SHOWN && progress.notice(`line ${line}: ${error.message}`)),
+      let rows = 0;
+      progress.start(undefined);
+      const taught = await teachRows(decider, inputs, {
+        ...{ set, labelMap, maxError, embedder },
+        onRow: () => progress.advance(++rows),
+        onProblem: (place, error) =>
+          void (++problems <= PROBLEMS_SHOWN && progress.notice(`${place}: ${error.message}`)),
         onLearning: (question, share) => progress.learning(question, share),
       });
       progress.stop();
