@@ -27,7 +27,7 @@ export interface TranslateOptions {
 /** The faithful translation: the package's program, operation by operation, as ONNX. */
 export function translate(source: MlPackage, { freeLength, int8Path }: TranslateOptions = {}): OnnxModel {
   refuseUnknownOperations(source);
-  const translation = new Translation(source, int8Path);
+  const translation = new Translation(source, int8Path, freeLength ? source.main.inputs[0] : undefined);
   for (const input of source.main.inputs) {
     translation.addInput(input, freeLength ? [...input.shape.slice(0, -1), 'length'] : input.shape);
   }
@@ -58,6 +58,8 @@ class Translation implements Scope {
   constructor(
     private readonly source: MlPackage,
     int8Path: string | undefined,
+    /** An input whose last axis is free, if any is. */
+    private readonly free: NamedType | undefined,
   ) {
     this.constants = new Constants(source);
     this.weights = new WeightWriter(this.graph, int8Layout(this.constants, int8Path));
@@ -93,6 +95,12 @@ class Translation implements Scope {
 
   typeOf(binding: Binding): TensorType {
     return typeof binding === 'string' ? this.defined(this.types, binding) : binding;
+  }
+
+  sizeOf(size: number): string {
+    const { graph, free } = this;
+    if (!free || size !== free.shape.at(-1)) return graph.integers([size]);
+    return graph.node('Shape', [this.valueOf(free.name)], { start: free.shape.length - 1 });
   }
 
   private defined<Value>(known: ReadonlyMap<string, Value>, binding: Binding): Value {

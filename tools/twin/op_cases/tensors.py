@@ -88,6 +88,7 @@ def _slice(name: str, expected: Any, **arguments: Any) -> Case:
 
 def _slices() -> Iterator[Case]:
     first, last, every = [True, False, False], [False, False, True], [True, True, True]
+    yield Case("slice_by_size", Op("slice_by_size", x=CUBE, begin=[0, 1, 1], size=[-1, -1, 2]), CUBE[:, 1:, 1:3])
     yield _slice("plain", CUBE[0:1, 1:3, 1:4], begin=[0, 1, 1], end=[1, 3, 4])
     yield _slice("negative", CUBE[-1:2, 0:-1, -3:-1], begin=[-1, 0, -3], end=[2, -1, -1])
     yield _slice("past_the_end", CUBE[:, 1:, 2:], begin=[0, 1, 2], end=[2, 9, 100])

@@ -11,6 +11,8 @@ export interface Scope {
   readonly constants: Constants;
   valueOf(binding: Binding): string;
   typeOf(binding: Binding): TensorType;
+  /** A size as a value of one element. With a free length, the declared length stands for the row's own. */
+  sizeOf(size: number): string;
 }
 
 /** One operation, as its emitter sees it. Emitters use ranks and weights' shapes only, so lengths can stay free. */
@@ -37,6 +39,10 @@ export class OpContext extends Arguments {
 
   type(name: string): TensorType {
     return this.scope.typeOf(this.binding(name));
+  }
+
+  size(size: number): string {
+    return this.scope.sizeOf(size);
   }
 
   rank(name: string): number {

@@ -81,6 +81,18 @@ function sliceByIndex(op: OpContext): string {
   return squeezed.length > 0 ? graph.node('Squeeze', [sliced, graph.integers(squeezed)]) : sliced;
 }
 
+/** A size of -1 takes the rest of its axis. */
+function sliceBySize(op: OpContext): string {
+  const { graph } = op;
+  const sizes = op.numbers('size').map((size) => op.size(size < 0 ? PAST_THE_END : size));
+  const begin = graph.integers(op.numbers('begin'));
+  return graph.node('Slice', [
+    op.value('x'),
+    begin,
+    graph.node('Add', [begin, graph.node('Concat', sizes, { axis: 0 })]),
+  ]);
+}
+
 function split(op: OpContext): string[] {
   const count = op.operation.outputs.length;
   const axis = op.number('axis');
@@ -112,6 +124,7 @@ export const LAYOUT: Record<string, Emitter> = {
   pad,
   reshape,
   slice_by_index: sliceByIndex,
+  slice_by_size: sliceBySize,
   split,
   squeeze,
   stack: (op) => stackAt(op, op.number('axis')),
