@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -142,6 +143,17 @@ describe('the process', () => {
     const { status, stdout } = await runCli(['mcp'], { input: `${INITIALIZE}\n${PING}` });
     const replies = stdout.trimEnd().split('\n');
     expect([status, replies.map((line) => JSON.parse(line).id)]).toEqual([0, [0, 'ping']]);
+  });
+
+  it("starts from its printed settings in another folder, without the shell's variables", async () => {
+    const cwd = setsFolder({ inbox: { questions } });
+    const { stdout } = await runCli(['mcp', '--print-config', '--sets', '.', '--date-facts', '--threads', '1'], {
+      cwd,
+    });
+    const { command, args, env } = JSON.parse(stdout).mcpServers.kev;
+    expect(args.slice(-3)).toEqual(['--threads', '1', '--date-facts']);
+    const input = `${INITIALIZE}\n{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n`;
+    expect(String(spawnSync(command, args, { cwd: scratchDir(), env, input }).stdout)).toContain('"name":"inbox"');
   });
 
   it('does not start with a set that it cannot serve', async () => {

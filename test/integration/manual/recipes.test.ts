@@ -59,11 +59,11 @@ const RECIPES = {
     expect(await submit(bug)).toMatchObject({ status: 0, stdout: '', stderr: expect.stringMatching(/server_failed/) });
   },
 
-  async 'MCP set-up'({ code }) {
+  async 'MCP set-up'(block) {
     const client = new Client({ name: 'test', version: '1' });
     onTestFinished(() => client.close());
-    const { env } = shellWith();
-    await client.connect(new StdioClientTransport({ ...JSON.parse(code).mcpServers.kev, env, stderr: 'ignore' }));
+    const { kev } = JSON.parse((await runBlock(block)).stdout).mcpServers;
+    await client.connect(new StdioClientTransport({ ...kev, stderr: 'ignore' }));
     const questions = { team: { type: 'choice', criteria: { technical: null, billing: null } } };
     const result = await client.callTool({ name: 'decide', arguments: { state: 'I was charged twice.', questions } });
     expect(result.structuredContent.answers.team.choice).toBe('billing');

@@ -9,8 +9,9 @@ export function defineMcp(program: Command): void {
       'Speaks the Model Context Protocol on standard input and output, for an agent host that starts it. ' +
         'The tools are decide, decide_many, and one for each set in --sets.',
     )
-    .option('--sets <dir>', 'a folder of question sets or taught files; each is a tool, named after its file');
+    .option('--sets <dir>', 'a folder of question sets or taught files; each is a tool, named after its file')
+    .option('--print-config', "print a host's settings for this command, with absolute paths, and exit");
   addTaughtFlag(addAnswerFlags(addModelFlags(mcp), 'refuse')).action(async (flags) =>
-    (await import('./run.js')).mcp(flags),
+    flags.printConfig ? (await import('./config.js')).printConfig(mcp) : (await import('./run.js')).mcp(flags),
   );
 }
