@@ -33,7 +33,8 @@ export type Host = typeof methods;
 
 const answer = answerWith(methods);
 
-port.on('message', async ({ data }: { data: Call }) => {
+port.on('message', async ({ data }: { data: Call | 'exit' }) => {
+  if (data === 'exit') process.exit(0);
   const reply = await answer(data);
   if (reply) port.postMessage(reply);
 });

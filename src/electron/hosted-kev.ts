@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import type { DecisionRequest, DecisionResult, Questions } from '../api/types.js';
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
+import { KevError } from '../core/errors.js';
 import type { DecideOptions, LoadOptions, ModelInfo, TokenCount } from '../core/options.js';
 import { notice } from '../loading/notice.js';
 import { checkDecideOptions, checkLoadOptions } from '../runtime/options.js';
 import { SupervisedWorker } from '../threads/supervised.js';
 import type { Host, HostEvent, HostOptions } from './host.js';
-import { electronFork, inUtilityProcess } from './utility-process.js';
+import { inUtilityProcess, type MainProcess, mainProcess } from './utility-process.js';
 import { toWire } from './wire.js';
 
 /**
@@ -17,6 +18,7 @@ import { toWire } from './wire.js';
 export class HostedKev implements AsyncDisposable {
   readonly info: ModelInfo;
   readonly #host: SupervisedWorker<Host>;
+  readonly #main: MainProcess;
 
   /** Call it once the app is ready. `onProgress` also hears the load that follows a crash. */
   static async load(options: LoadOptions = {}): Promise<HostedKev> {
@@ -24,18 +26,20 @@ export class HostedKev implements AsyncDisposable {
     const { signal, onProgress, onNotice = notice, ...hostOptions } = options;
     const onEvent = (event: HostEvent): void =>
       'progress' in event ? onProgress?.(event.progress) : onNotice(event.notice);
-    const start = inUtilityProcess(await electronFork(), onEvent);
+    const main = await mainProcess(options.download);
+    const start = inUtilityProcess(main, onEvent);
     throwIfAborted(signal);
     const script = new URL('./host.js', import.meta.url);
     const starting = SupervisedWorker.start<Host>(
       { script, name: 'kev-serve', deathCode: 'host_crashed', options: withRealPaths(hostOptions), start },
       signal,
     );
-    return new HostedKev(await abortable(starting, signal, (host) => host.close()));
+    return new HostedKev(await unlessQuitting(main, () => abortable(starting, signal, (host) => host.close())), main);
   }
 
-  private constructor(host: SupervisedWorker<Host>) {
+  private constructor(host: SupervisedWorker<Host>, main: MainProcess) {
     this.#host = host;
+    this.#main = main;
     this.info = Object.freeze({ ...host.loaded, served_by: Object.freeze(host.loaded.served_by) });
   }
 
@@ -63,8 +67,18 @@ export class HostedKev implements AsyncDisposable {
     checkDecideOptions(given);
     const { signal, ...options } = given;
     throwIfAborted(signal);
-    return abortable(this.#host.call(method, toWire(request, options), signal), signal);
+    const wire = toWire(request, options);
+    return unlessQuitting(this.#main, () => abortable(this.#host.call(method, wire, signal), signal));
   }
+}
+
+async function unlessQuitting<Result>(main: MainProcess, call: () => Promise<Result>): Promise<Result> {
+  try {
+    if (!main.isQuitting()) return await call();
+  } catch (error) {
+    if (!main.isQuitting()) throw error;
+  }
+  throw new KevError('closed', 'the app is quitting, so the model is closed');
 }
 
 function withRealPaths(options: HostOptions): HostOptions {

@@ -3,7 +3,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { HostedKev, KevError } from '../../dist/electron/index.js';
 import { Kev } from '../../dist/index.js';
 import { twinModelDir } from '../support/fixtures.js';
-import { app, children } from './double/index.mjs';
+import { listen, REPO, startHub } from '../support/mock-hub.js';
+import { app, children, session } from './double/index.mjs';
 import { beMainProcess, crashHost, ended, REQUEST } from './support.js';
 
 beMainProcess();
@@ -103,6 +104,8 @@ describe('a hosted model', () => {
     expect(await codeOf(hosted.decide(REQUEST))).toBe('closed');
     await Promise.all([closing, hosted.close(), ended(children.at(-1))]);
     expect(await admitted).toEqual(await local.decide(REQUEST));
+    // Electron would report any other end as a crash.
+    expect(children.at(-1)).toMatchObject({ exitCode: 0, killed: false });
   });
 });
 
@@ -129,4 +132,26 @@ describe('a load that does not finish', () => {
     await expect(HostedKev.load(options)).rejects.toThrow(/only in Electron's main process/);
     expect(children).toHaveLength(before);
   });
+});
+
+test("a download follows the system's proxy", async () => {
+  const hub = await startHub({});
+  const asked = [];
+  const proxy = await listen((request, response) => asked.push(request.url) && response.writeHead(403).end());
+  for (const [name, value] of Object.entries(hub.env)) vi.stubEnv(name, value);
+  const resolveProxy = vi.spyOn(session.defaultSession, 'resolveProxy');
+  resolveProxy.mockResolvedValueOnce(`PROXY ${new URL(proxy.url).host};DIRECT`);
+  expect(await codeOf(HostedKev.load({ model: REPO, download: true }))).toBe('hub_unauthorized');
+  expect(resolveProxy.mock.calls).toEqual([[`${hub.url}/`]]);
+  expect([asked, hub.calls]).toEqual([[expect.stringContaining(`${hub.url}/api/models/${REPO}`)], []]);
+});
+
+// It comes last, as an app quits only once.
+test('when the app quits, calls are closed and not crashed, and no host starts again', async () => {
+  const hosted = await HostedKev.load(options);
+  const before = children.length;
+  const call = codeOf(hosted.decide(REQUEST));
+  app.emit('quit');
+  await crashHost();
+  expect([await call, await codeOf(hosted.decide(REQUEST)), children.length]).toEqual(['closed', 'closed', before]);
 });

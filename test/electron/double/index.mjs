@@ -8,13 +8,15 @@ import { MessageChannel } from 'node:worker_threads';
 
 export const app = Object.assign(new EventEmitter(), { isReady: () => true, whenReady: async () => undefined });
 
+export const session = { defaultSession: { resolveProxy: async (_url) => 'DIRECT' } };
+
 /** Every utility process so far, as a ChildProcess. */
 export const children = [];
 
 export const utilityProcess = {
-  fork(path, args, { cwd }) {
+  fork(path, args, { cwd, env }) {
     const execArgv = ['--import', new URL('./parent-port.mjs', import.meta.url).href];
-    const child = fork(path, args, { cwd, execArgv, serialization: 'advanced' });
+    const child = fork(path, args, { cwd, env, execArgv, serialization: 'advanced' });
     children.push(child);
     const handle = new EventEmitter();
     child.on('message', (message) => handle.emit('message', message));
