@@ -17,6 +17,12 @@ export class EnginePool {
     return engine;
   }
 
+  /** The first of these engines that would need no other to be unloaded, or else the first. */
+  choose(names: readonly string[]): string {
+    const isFull = this.loaded.size >= this.capacity;
+    return ((isFull && names.find((name) => this.loaded.has(name))) || names[0]) as string;
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.loaded.values()].map((engine) => engine.close()));
   }

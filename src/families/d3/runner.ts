@@ -29,10 +29,13 @@ interface Parts {
 
 interface Pass extends Step {
   readonly row: Row;
-  readonly bucket: Bucket;
+  /** Those that hold the row, the smallest first. */
+  readonly buckets: readonly Bucket[];
+  /** Hears which of them ran. */
+  onRun(bucket: Bucket): void;
 }
 
-/** One pass a question, in the smallest bucket that holds its row. */
+/** One pass a question, in the smallest bucket that holds its row. A load takes seconds, so a larger one may stand in. */
 export function rowRunner(parts: Parts): Runner<ChatRequest, Pass> {
   const { settings, buckets, embeddings, readout, engines, backend } = parts;
   const window = { tokens: (buckets.at(-1) as Bucket).tokens, options: settings.codes.length };
@@ -42,7 +45,7 @@ export function rowRunner(parts: Parts): Runner<ChatRequest, Pass> {
     new Rope(settings),
   );
 
-  function tensorsOf({ row, bucket }: Pass): Tensors {
+  function tensorsOf(row: Row, bucket: Bucket): Tensors {
     const length = lengthOf(row);
     const ids = idsOf(row, bucket.tokens, settings.padId);
     const positions = ids.map((_, at) => Math.min(at, length - 1));
@@ -58,17 +61,26 @@ export function rowRunner(parts: Parts): Runner<ChatRequest, Pass> {
     batchTokens: 0,
     plan(request, fit) {
       const { rows, ...fitted } = fitRows(request, fit, window.options);
-      const steps = rows.map((row) => {
-        const bucket = buckets.find(({ tokens }) => tokens >= lengthOf(row)) as Bucket;
-        return { row, bucket, tokens: bucket.tokens };
+      const passes: string[] = [];
+      const steps = rows.map((row, at): Pass => {
+        const fitting = buckets.filter(({ tokens }) => tokens >= lengthOf(row));
+        const onRun = ({ name }: Bucket): void => {
+          passes[at] = name;
+        };
+        const smallest = fitting[0] as Bucket;
+        onRun(smallest);
+        return { row, buckets: fitting, tokens: smallest.tokens, onRun };
       });
-      return { ...fitted, steps, passes: steps.map(({ bucket }) => bucket.name) };
+      return { ...fitted, steps, passes };
     },
     async run(steps) {
       const results: Logits[][] = [];
-      for (const step of steps) {
-        const engine = await engines.get(step.bucket.name);
-        results.push([readout.logits(await engine.run(tensorsOf(step)), step.row.options, backend.hardware)]);
+      for (const { row, buckets, onRun } of steps) {
+        const chosen = engines.choose(buckets.map(({ name }) => name));
+        const bucket = buckets.find(({ name }) => name === chosen) as Bucket;
+        onRun(bucket);
+        const engine = await engines.get(chosen);
+        results.push([readout.logits(await engine.run(tensorsOf(row, bucket)), row.options, backend.hardware)]);
       }
       return results;
     },

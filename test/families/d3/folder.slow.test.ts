@@ -1,4 +1,4 @@
-// d3's layout, as a folder and on the Hub. No test here runs a pass but the first.
+// d3's layout, as a folder and on the Hub.
 import {
   appendFileSync,
   cpSync,
@@ -66,6 +66,24 @@ describe('a folder', () => {
     limitMemory(100_000);
     const refusal = failure('engine_unavailable', /d3-tiny needs about .* container is limited to 100 kB/);
     await expect(load({ modelDir: D3_DIR })).rejects.toMatchObject(refusal);
+  });
+
+  it('answers with a larger size that is loaded, where the memory holds only one', async () => {
+    const passesWith = async (bytes) => {
+      limitMemory(bytes);
+      await using kev = await load({ modelDir: D3_DIR });
+      const passes = [];
+      for (const name of ['row-256', 'row-257', 'row-256']) {
+        const result = await kev.decide(requestOf(name));
+        expectReference(result, name);
+        passes.push(...result.served_by.passes);
+      }
+      return passes;
+    };
+    const [small, large, again] = await passesWith(2 ** 33);
+    expect([small, again, large === small]).toEqual(['d3_E256', 'd3_E256', false]);
+    // Each size counts as about 8 MB, and they may fill a third of the memory.
+    expect(await passesWith(20e6)).toEqual([small, large, large]);
   });
 
   it('has a fingerprint of all that decides its answers, wherever it lies', async () => {
