@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { open, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { unwritable } from '../core/errors.js';
+import { rename } from './rename.js';
 
 /** Replaces a file all at once, so that a kill or a full disk leaves the earlier one whole. */
 export async function saveWhole(path: string, text: string): Promise<void> {

@@ -1,8 +1,9 @@
-import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { throwIfAborted } from '../core/abort.js';
 import { systemCodeOf } from '../core/errors.js';
 import { hasExited, newProcessTag, withLock } from '../files/lock.js';
+import { rename } from '../files/rename.js';
 import { intactSealId, seal } from './entry-seal.js';
 import { explainWriteError } from './store-errors.js';
 

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expectFailure, runCli } from '../support/cli.js';
+import { expectFailure, runCli, runNode } from '../support/cli.js';
 import { filesOf } from '../support/edit-package.js';
 import { KEV_PACKAGE_NAME, scratchDir, tinyModelDir, twinModelDir } from '../support/fixtures.js';
 import { largestDifference, TINY_CASES } from '../support/vectors.js';
@@ -130,3 +130,17 @@ test('a machine with no onnxruntime binary, as an Intel Mac is, still tokenizes,
   const result = await runCli(flags, { input: REQUEST, env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
   expectFailure(result, 'engine_unavailable', /onnxruntime-node does not load.*coreml engine/);
 });
+
+test.skipIf(process.platform === 'win32')(
+  'on Windows, an onnxruntime that does not load is put down to the Visual C++ runtime first',
+  async () => {
+    const script = `
+    const { Session } = await import('./dist/engine/onnx/session.js');
+    Object.defineProperties(process, { platform: { value: 'win32' }, arch: { value: 'x64' } });
+    await Session.create({}, {}).catch((error) => console.log(error.code, error.message));`;
+    const { stdout } = await runNode(['--input-type=module', '-e', script]);
+    expect(stdout).toMatch(
+      /^engine_unavailable .* install the newest Microsoft Visual C\+\+ Redistributable .*x64\.exe/,
+    );
+  },
+);

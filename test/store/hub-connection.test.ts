@@ -17,8 +17,8 @@ describe('refusals', () => {
     [404, {}, 'model_not_found', /acme\/tiny-kev@main \(404\)/, 1],
     [429, { 'retry-after': '120' }, 'hub_rate_limited', /try again in 120 s, or set HF_TOKEN/, 1],
     [429, { ratelimit: '"api";r=0;t=55' }, 'hub_rate_limited', /in 55 s/, 1],
-    [429, {}, 'hub_rate_limited', /try again later/, 4],
-    [503, {}, 'download_failed', /answered 503/, 4],
+    [429, {}, 'hub_rate_limited', /try again later/, 6],
+    [503, {}, 'download_failed', /answered 503/, 6],
     [200, {}, 'download_failed', /no list of the files.*sign-in page/, 1],
     [302, { location: '/again' }, 'download_failed', /more than 10 times/, 11],
     [302, {}, 'download_failed', /redirects to an address that is invalid/, 1],
@@ -36,6 +36,13 @@ describe('refusals', () => {
       isWeights(call) && statuses.length > 0 && response.writeHead(statuses.shift()).end();
     await pull();
     expect(hub.downloads('weight.bin')).toHaveLength(3);
+  });
+
+  it("are waited out for the 23 seconds of the Hub's own client", async () => {
+    const hub = await useHub();
+    hub.fault = (_, response) => hub.calls.length <= 5 && response.writeHead(503).end();
+    await pull();
+    expect(hub.waits).toEqual([1000, 2000, 4000, 8000, 8000]);
   });
 
   it('name a wrong revision', async () => {
@@ -163,7 +170,7 @@ describe('a proxy', () => {
     });
     setEnv({ HF_ENDPOINT: hub.url.replace('http', 'https'), https_proxy: proxy.url });
     await expect(pull()).rejects.toMatchObject(failure('download_failed', /through the proxy/));
-    expect(tries).toBe(4);
+    expect(tries).toBe(6);
   });
 
   // Only the choice is tested here; nothing is sent.

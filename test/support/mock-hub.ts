@@ -2,7 +2,9 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { syncBuiltinESMExports } from 'node:module';
 import { join, sep } from 'node:path';
+import timers from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { scratchDir } from './fixtures.js';
 
@@ -85,6 +87,7 @@ export async function startHub(files, { repo = REPO, commit = undefined } = {}) 
   const front = await listen((request, response) => answer('hub', request, response));
   const home = scratchDir();
   return Object.assign(hub, {
+    waits: skipLongWaits(),
     url: front.url,
     commit: hub.publish(files, 'main', commit),
     folder: join(home, 'hub', `models--${repo.replace('/', '--')}`),
@@ -113,3 +116,15 @@ export function sendContent({ path, bytes, headers }, response, upTo = undefined
 }
 
 export const isWeights = ({ step, path }) => step === 'content' && path.endsWith('weight.bin');
+
+/** Until the test ends, a download in this process tries again at once. It gives the milliseconds that were skipped. */
+function skipLongWaits() {
+  const [sleep, waits] = [timers.setTimeout, []];
+  const use = (given) => {
+    timers.setTimeout = given;
+    syncBuiltinESMExports();
+  };
+  use((ms, ...rest) => sleep(ms >= 1000 && waits.push(ms) ? 1 : ms, ...rest));
+  onTestFinished(() => use(sleep));
+  return waits;
+}

@@ -109,10 +109,14 @@ async function importRuntime(): Promise<Runtime> {
     return await import('onnxruntime-node');
   } catch (error) {
     const reason = oneLine(messageOf(error).split('\n')[0] ?? '');
+    const remedy =
+      process.platform === 'win32'
+        ? `install the newest Microsoft Visual C++ Redistributable (https://aka.ms/vs/17/release/vc_redist.${process.arch}.exe), or else reinstall kev-serve`
+        : 'reinstall kev-serve on this machine, or on an Intel Mac use the coreml engine';
     throw new KevError(
       'engine_unavailable',
-      `onnxruntime-node does not load on ${process.platform}-${process.arch} (${reason}); ` +
-        'reinstall kev-serve on this machine; on an Intel Mac use the coreml engine, and in an Electron app with an onnxruntime of its own use kev-serve/electron',
+      `onnxruntime-node does not load on ${process.platform}-${process.arch} (${reason}); ${remedy}; ` +
+        'in an Electron app with an onnxruntime of its own, use kev-serve/electron',
       { cause: error },
     );
   }

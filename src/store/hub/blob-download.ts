@@ -1,7 +1,8 @@
-import { constants, type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import { constants, type FileHandle, mkdir, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { KevError, systemCodeOf } from '../../core/errors.js';
 import { withLock } from '../../files/lock.js';
+import { rename } from '../../files/rename.js';
 import { fileSize } from '../disk-usage.js';
 import type { HubConnection } from './connection.js';
 import { hasDigests } from './digests.js';

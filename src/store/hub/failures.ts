@@ -5,7 +5,8 @@ import { oneLine } from '../../core/wording.js';
 
 // What goes wrong in a download, in users' words, and which of it is worth another try.
 
-const RETRY_WAITS_MS = [250, 500, 1000];
+/** As in huggingface_hub, the Hub's own client. */
+const RETRY_WAITS_MS = [1000, 2000, 4000, 8000, 8000];
 const LONGEST_RETRY_AFTER_SECONDS = 10;
 
 export type Headers = Readonly<Record<string, string | undefined>>;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { copyFile, link, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, link, mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import { rename } from '../../files/rename.js';
 import type { PinnedFile } from '../catalogue.js';
 import { fileSize } from '../disk-usage.js';
 import { hashFile } from '../fingerprint.js';
