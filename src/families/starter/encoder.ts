@@ -1,11 +1,11 @@
+import { FOREIGN_STATE, foreignQuestion } from '../../core/language.js';
 import type { RenderedQuestion } from '../../core/request.js';
-import { quote } from '../../core/wording.js';
 import type { Allowance, Count } from '../../tokenizer/allowance.js';
+import { isForeign } from '../../tokenizer/language.js';
 import { type StateLimits, serveEncoding } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { withoutSpecialTokens } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
-import { isForeign } from './language.js';
 import { MOST_OPTIONS_READ, type Sentence, type StarterPrompt, type StarterState, WINDOW } from './tokens.js';
 
 /** A claim keeps the end of a long instruction, where the question itself usually stands. */
@@ -16,7 +16,6 @@ const UNKNOWN = 3;
 const [MOST_CHARACTERS_A_TOKEN, MOST_READER_TOKENS_A_TOKEN] = [128, 4];
 /** A cut in a text changes the tokens of one word, which has at most 100. */
 const BEYOND_A_CUT = 256;
-const NOT_ENGLISH = 'is mostly not in English, which is all that the starter reads; use --model kev-0.8b';
 
 serveEncoding(
   async ({ modelDir, tokenizers }: { modelDir: string; tokenizers: Record<'topics' | 'reader', string> }) => {
@@ -58,8 +57,8 @@ serveEncoding(
         }
         start += tokens;
       }
-      const warning = (await isForeign(text, topics)) ? `the state ${NOT_ENGLISH}` : undefined;
-      return { ...count, ids: [open, ...ids.slice(0, WINDOW.tokens), close], sentences, warning };
+      const foreign = isForeign(text) && { warning: FOREIGN_STATE, isUnreadable: true };
+      return { ...count, ids: [open, ...ids.slice(0, WINDOW.tokens), close], sentences, ...foreign };
     }
 
     async function encodeQuestion(
@@ -83,9 +82,7 @@ serveEncoding(
         isOver,
         texts,
         claims: !isOver && rowTokens < WINDOW.tokens ? await claimsOf(question, signal) : [],
-        warning: (await isForeign(question.instructions, topics))
-          ? `question ${quote(question.id)} ${NOT_ENGLISH}`
-          : undefined,
+        ...(isForeign(question.instructions) && { warning: foreignQuestion(question.id), isUnreadable: true }),
       };
     }
 

@@ -88,9 +88,10 @@ describe('warnings', () => {
     'El paquete no ha llegado',
     'Zostałem obciążony dwukrotnie, proszę o zwrot',
   ])('name a model that can read %j', async (state) => {
-    expect((await decide(state, noul('Is this spam?'))).warnings).toEqual([
-      expect.stringMatching(/^the state .*English.*kev-0.8b/),
-    ]);
+    const { warnings, questions } = await decide(state, noul('Is this spam?'));
+    expect(warnings).toEqual([expect.stringMatching(/^the state .*English.*--model multilingual/)]);
+    expect(questions[0].needsReview).toBe(true);
+    expect(Math.max(...questions[0].probabilities)).toBeLessThan(0.61);
   });
 
   test.each([
