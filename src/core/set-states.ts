@@ -1,5 +1,6 @@
 // How a value that is sent to a question set becomes its state, in every protocol and in MCP.
 import { attempt, KevError } from './errors.js';
+import { fieldAt } from './field-path.js';
 import { parseJson } from './json/parse.js';
 import type { JsonObject, JsonValue } from './json/value.js';
 import type { ServedSet } from './named-sets.js';
@@ -34,8 +35,8 @@ export function cellsOf(names: readonly string[], values: readonly JsonValue[]):
 }
 
 function picked(cells: JsonObject, columns: readonly string[], { name }: ServedSet): JsonObject {
-  const missing = columns.find((column) => !cells.has(column));
-  if (missing === undefined) return new Map(columns.map((column) => [column, cells.get(column) ?? null]));
+  const missing = columns.find((column) => fieldAt(cells, column) === undefined);
+  if (missing === undefined) return new Map(columns.map((column) => [column, fieldAt(cells, column) ?? null]));
   const message = `a row has no column ${quote(missing)}; the model ${quote(name)} reads ${listed(columns)}, so send those`;
   throw new KevError('invalid_request', message);
 }

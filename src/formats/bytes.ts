@@ -14,6 +14,7 @@ export interface Bytes {
   readonly name: string;
   /** Unpacked, if they came as gzip. */
   readonly chunks: Replay<Buffer>;
+  readonly isPacked: boolean;
   close(): void;
 }
 
@@ -27,7 +28,7 @@ export async function openBytes(origin: Origin, hash?: Hash): Promise<Bytes> {
   const stored = new Replay(chunksOf(stream, name, hash));
   const isPacked = (await headOf(stored, (head) => head.length >= 2 || head === '\n')).startsWith('\x1f\x8b');
   const chunks = isPacked ? new Replay(gunzipped(stored, name)) : stored;
-  return { name, chunks, close: () => stream.destroy() };
+  return { name, chunks, isPacked, close: () => stream.destroy() };
 }
 
 function streamOf(origin: Origin): [name: string, stream: Readable] {

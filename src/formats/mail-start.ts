@@ -2,9 +2,12 @@
 
 export const HEADER_LINE = /^[!-9;-~]+:/;
 
-/** The line that opens a message of a mailbox: `From`, the sender, and a time as C writes it. */
+/** The line that opens a message of a mailbox: `From`, the sender, and a time with its year, as C writes it. */
 export function isEnvelope(text: string): boolean {
-  return /^From .{0,300}\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(\w{3} +\d\d?|\d\d? \w{3} \d{4}) \d\d?:\d\d/.test(text);
+  return (
+    /^From .{0,300}\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(\w{3} +\d\d?|\d\d? \w{3} \d{4}) \d\d?:\d\d/.test(text) &&
+    /\b(19|20)\d\d\b/.test(text)
+  );
 }
 
 /** Whether the text opens with a message's headers, under a `From` line or not. */

@@ -4,7 +4,7 @@ import { decodeText } from '../core/decode-text.js';
 import { KevError, messageOf } from '../core/errors.js';
 import { LIMITS, limitExceeded } from '../core/limits.js';
 import { folded } from '../core/names.js';
-import { oneLine } from '../core/wording.js';
+import { counted, oneLine } from '../core/wording.js';
 import { namesSought } from './columns.js';
 import { isBlank, type Line, readLines, rowTooLarge, SAMPLE_CHARACTERS, SAMPLE_LINES } from './lines.js';
 import { HEADER_LINE, isEnvelope } from './mail-start.js';
@@ -17,6 +17,13 @@ import { rowsUnder } from './table-rows.js';
 const COLUMNS = ['subject', 'from', 'date', 'body'];
 /** With its attachments. Mail services stop at about half of this. */
 const MESSAGE_BYTES = 128 * 2 ** 20;
+const LEAST_SHARED_WORDS = 0.75;
+/** Thunderbird's for local and IMAP folders, and Evolution's. */
+const DELETED_BITS = [
+  [/^X-Mozilla-Status: *(\w{4}) *$/im, 0x0008],
+  [/^X-Mozilla-Status2: *(\w{8}) *$/im, 0x0020_0000],
+  [/^X-Evolution: *\w{8}-(\w{4})/im, 0x0002],
+] as const;
 
 const textOfHtml = compile({
   wordwrap: false,
@@ -30,6 +37,8 @@ const textOfHtml = compile({
 
 interface RawMessage {
   readonly line: number;
+  /** Otherwise it is the whole file, whatever lines its body holds. */
+  readonly isInMailbox: boolean;
   /** A character for each byte. Undefined once it is over the limit. */
   text: string | undefined;
 }
@@ -47,7 +56,13 @@ export async function mailboxRows(source: Source, options: InputOptions, notify:
     return decoded.text;
   }
   async function* read(): AsyncGenerator<TableRecord> {
-    for await (const message of splitMessages(source)) yield await recordOf(message, sought, decode);
+    let deleted = 0;
+    for await (const message of splitMessages(source)) {
+      // A message that was saved alone is wanted, whatever became of it.
+      if (message.isInMailbox && isDeleted(message.text)) deleted++;
+      else yield await recordOf(message, sought, decode);
+    }
+    if (deleted > 0) notify(`left out ${counted(deleted, 'message')} that the mail program marked as deleted`);
   }
   const all = new Replay(read());
   const count = sought.length > 0 ? SAMPLE_LINES : 1;
@@ -62,7 +77,7 @@ export async function mailboxRows(source: Source, options: InputOptions, notify:
   return rowsUnder({ ...table, isGrid: true }, options, notify);
 }
 
-async function* splitMessages({ name, chunks }: Source): AsyncGenerator<RawMessage> {
+async function* splitMessages({ name, chunks, extension }: Source): AsyncGenerator<RawMessage> {
   async function* pieces(): AsyncGenerator<string> {
     for await (const chunk of chunks) yield chunk.toString('latin1');
   }
@@ -74,9 +89,10 @@ async function* splitMessages({ name, chunks }: Source): AsyncGenerator<RawMessa
         `line ${number} of ${name} opens no message; give --input-format if it is no mailbox`,
       );
     }
-    message ??= { line: number, text: '' };
+    message ??= { line: number, isInMailbox: extension === '.mbox', text: '' };
     const isOver = message.text === undefined || tooLong || message.text.length + text.length > MESSAGE_BYTES;
-    message.text = isOver ? undefined : `${message.text}${text.replace(/^>(>*From )/, '$1')}\n`;
+    const unescaped = message.isInMailbox ? text.replace(/^>(>*From )/, '$1') : text;
+    message.text = isOver ? undefined : `${message.text}${unescaped}\n`;
   };
   // Not every writer escapes a body's "From ", so the line after it has a say.
   let opening: Line | undefined;
@@ -85,10 +101,10 @@ async function* splitMessages({ name, chunks }: Source): AsyncGenerator<RawMessa
     const line = message ? found : { ...found, text: found.text.replace(/^\xef\xbb\xbf/, '') };
     if (opening && HEADER_LINE.test(line.text)) {
       if (message) yield message;
-      message = { line: opening.number, text: '' };
+      message = { line: opening.number, isInMailbox: extension !== '.eml', text: '' };
     } else if (opening) add(opening);
     const opens = isEnvelope(line.text) || (followsBlank && /^From (\S*@\S*|-|MAILER-DAEMON)?\s*$/.test(line.text));
-    opening = opens || (!message && line.text.startsWith('From ')) ? line : undefined;
+    opening = (message ? message.isInMailbox && opens : line.text.startsWith('From ')) ? line : undefined;
     followsBlank = isBlank(line);
     if (!opening && (message || !followsBlank)) add(line);
   }
@@ -123,10 +139,31 @@ function senderOf({ from }: Email): string {
   return from?.name && from.address ? `${from.name} <${from.address}>` : from?.address || from?.name || '';
 }
 
-function bodyOf({ text, html = '' }: Email): string {
-  if (text?.trim()) return text.trim();
-  if (html.length > LIMITS.requestBytes) throw rowTooLarge();
-  return textOfHtml(html).trim();
+/** The plain part, unless it lacks most of the HTML's words, as one that says "view this in a browser" does. */
+function bodyOf({ text = '', html = '' }: Email): string {
+  const plain = text.trim();
+  if (html.length > LIMITS.requestBytes) {
+    if (plain) return plain;
+    throw rowTooLarge();
+  }
+  const shown = textOfHtml(html).trim();
+  const [plainWords, shownWords] = [wordsOf(plain), [...wordsOf(shown)]];
+  const shared = shownWords.filter((word) => plainWords.has(word));
+  // Where the two differ, a plain part that is the longer, and points nowhere else, is no stand-in.
+  const mayStandIn = plain.length < shown.length || /html|browser|https?:/i.test(plain);
+  return !plain || (mayStandIn && shared.length < LEAST_SHARED_WORDS * shownWords.length) ? shown : plain;
+}
+
+function wordsOf(text: string): Set<string> {
+  return new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+}
+
+/** Mail programs flag a deleted message, and remove it only when the folder is compacted. */
+function isDeleted(message = ''): boolean {
+  const headers = message.slice(0, message.indexOf('\n\n'));
+  const hasBit = ([header, bit]: readonly [RegExp, number]): boolean =>
+    (Number.parseInt(header.exec(headers)?.[1] ?? '0', 16) & bit) !== 0;
+  return /^X-Status: *[A-Z]*D[A-Z]* *$/m.test(headers) || DELETED_BITS.some(hasBit);
 }
 
 function messageTooLarge(): KevError {

@@ -2,6 +2,7 @@ import { attempt, KevError } from '../core/errors.js';
 import { parseJson } from '../core/json/parse.js';
 import { counted } from '../core/wording.js';
 import type { Origin } from './bytes.js';
+import { fileIn } from './folder.js';
 import { itemRows } from './json-items.js';
 import { findJsonLayout } from './json-layout.js';
 import { couldBeHeader, looksLikeTable } from './layout.js';
@@ -29,7 +30,11 @@ const EXTENSIONS: Readonly<Record<string, InputFormat>> = {
 
 /** A fault of the whole file is thrown here. */
 export async function openInput(origin: Origin, options: InputOptions, notify: Notify): Promise<Input> {
-  const source = await openSource(origin, options, notify);
+  const source = await openSource(
+    typeof origin === 'string' && origin !== '-' ? await fileIn(origin) : origin,
+    options,
+    notify,
+  );
   const { name, survey, close } = source;
   try {
     const rows = await rowsOf(source, options, notify);

@@ -22,7 +22,7 @@ export interface InputOptions {
   readonly encoding?: string | undefined;
   /** A workbook's sheet, by name or by number from 1. */
   readonly sheet?: string | undefined;
-  /** False spares a file the first pass that gives its `Survey`. */
+  /** False spares a file the first pass that gives its `Survey`, unless it is gzip. */
   readonly surveys?: boolean;
 }
 

@@ -40,7 +40,7 @@ const NOT_TEXT: readonly (readonly [start: RegExp, problem: string])[] = [
   [/^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s, 'a picture; give a file of text'],
 ];
 
-/** With `options.surveys`, a file that is damaged or in a bad encoding is refused here, before any row is answered. */
+/** Where it is surveyed, a file that is damaged or in a bad encoding is refused here, before any row is answered. */
 export async function openSource(origin: Origin, options: InputOptions, notify: Notify): Promise<Source> {
   const bytes = await openBytes(origin);
   const { name, chunks } = bytes;
@@ -53,7 +53,9 @@ export async function openSource(origin: Origin, options: InputOptions, notify: 
     const kind = kindOf(name, head, extension, options);
     const hasMark = BYTE_ORDER_MARK.test(head);
     const encoding = hasMark ? undefined : options.encoding;
-    const surveys = options.surveys !== false && (await isFile(origin));
+    const surveys = (options.surveys !== false || bytes.isPacked) && (await isFile(origin));
+    // Alone, this pass finds a gzip bomb long before decoding would.
+    if (surveys && bytes.isPacked) for await (const _ of (await openBytes(origin)).chunks);
     const survey = surveys ? await surveyOf(origin, kind, encoding, hasMark) : undefined;
     const text = new Replay(decodeChunks(chunks, new ChunkDecoder(encoding), name, notify));
     return { ...bytes, kind, extension, text, encoding, survey };

@@ -1,16 +1,20 @@
 import { attempt, KevError } from '../core/errors.js';
 import { PICKED_COLUMN } from '../core/labelling.js';
-import { folded, placesOf } from '../core/names.js';
+import { placesOf } from '../core/names.js';
 import { unguarded } from '../core/spreadsheet.js';
 import { listed, quote } from '../core/wording.js';
 import { dataColumns, sayChosen, textColumns, withKnownColumns } from './choose-columns.js';
 import { type ColumnPlan, contentOf, labelledIds, namesSought, planColumns } from './columns.js';
+import { LaterHeaders } from './later-headers.js';
 import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
 import { readLines, SAMPLE_LINES, sampleLines, tidied } from './lines.js';
 import { BACKSLASHES, readRecords, type TableRecord } from './records.js';
 import type { InputOptions, InputRow, Notify, Rows } from './row.js';
 import type { Source } from './source.js';
 import { surveyHeaders, surveyNames } from './survey-headers.js';
+
+/** What a spreadsheet shows, and saves, where a formula failed. */
+const FORMULA_ERROR = /^#(N\/A|(REF|VALUE|DIV\/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)$/;
 
 /** Headers give the same state in any case. */
 const keyOf = (name: string): string | undefined => name.toLowerCase() || undefined;
@@ -44,10 +48,6 @@ export async function tableRows({ text }: Source, options: InputOptions, notify:
 /** Takes titles and headers out of a table's records. */
 export function tableOf(layout: Layout, all: AsyncIterable<TableRecord>, options: InputOptions, notify: Notify): Table {
   const { names, headers, firstLine } = headerOf(layout, options, notify);
-  const repeats = ({ cells }: TableRecord, header: readonly string[]): boolean =>
-    header.length > 1 &&
-    cells.length === header.length &&
-    header.every((name, place) => folded(name) === folded(cells[place] as string));
   const unnamedIn = ({ cells }: TableRecord): number => cells.findIndex((cell, place) => !names[place] && cell.trim());
   const unnamed = layout.records
     .filter(({ line, cells }) => line >= firstLine && cells.length <= names.length)
@@ -56,15 +56,19 @@ export function tableOf(layout: Layout, all: AsyncIterable<TableRecord>, options
   if (unnamed !== undefined && !options.columns && !options.set?.columns) {
     notify(`column ${unnamed + 1} has no name, so the model does not read it`);
   }
+  const below = new LaterHeaders(
+    names,
+    headers,
+    layout.records.filter(({ line }) => line >= firstLine),
+    notify,
+  );
   async function* records(): AsyncGenerator<TableRecord> {
     for await (const record of all) {
-      if (record.line < firstLine) continue;
-      const isHeader = headers.some((header) => repeats(record, header));
-      if (isHeader) notify(`line ${record.line} repeats the header, and was skipped`);
-      else yield record;
+      const row = record.line < firstLine ? undefined : below.rowOf(record);
+      if (row) yield row;
     }
   }
-  return { names, records: records(), sample: layout.records.filter(({ line }) => line >= firstLine) };
+  return { names, records: records(), sample: below.sample };
 }
 
 export function rowsUnder(table: Table, given: InputOptions, notify: Notify): Rows {
@@ -74,7 +78,8 @@ export function rowsUnder(table: Table, given: InputOptions, notify: Notify): Ro
   checkPlan(plan, names, options, notify);
   const [idPlace] = placesOf('id', names);
   const pickedPlace = names.indexOf(PICKED_COLUMN);
-  const lastNeeded = [...plan.state.values()].flat().reduce((a, b) => Math.max(a, b));
+  const needed = [...plan.state.values()].flat();
+  const lastNeeded = needed.reduce((a, b) => Math.max(a, b));
   let hasMargin = false;
 
   function rowOf(record: TableRecord): InputRow {
@@ -89,6 +94,15 @@ export function rowsUnder(table: Table, given: InputOptions, notify: Notify): Ro
       if (record.error) throw record.error;
       const isRagged = usedWidth(record) > names.length || record.cells.length <= lastNeeded;
       if (isRagged && !isGrid) throw ragged(record, names.length);
+      // Where all columns are read, one failed formula is no reason to lose the row.
+      const failed =
+        !options.columns && !options.set?.columns
+          ? undefined
+          : needed.find((place) => FORMULA_ERROR.test(values[place] as string));
+      if (failed !== undefined) {
+        const message = `${quote(names[failed] as string)} holds the spreadsheet's error ${values[failed]}; mend its formula`;
+        throw new KevError('invalid_table', message);
+      }
       return contentOf(plan.isText ? values : values.map(asField), plan, cells);
     });
     return {

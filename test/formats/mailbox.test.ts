@@ -1,5 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { exported, read, statesOf } from './support.js';
+import { openInput } from '../../dist/formats/open-input.js';
+import { scratchFile } from '../support/files.js';
+import { exported, read, setWith, statesOf } from './support.js';
 
 const BODY = { columns: ['body'] };
 const ENVELOPE = 'From a@example.test Sun Mar  1 10:00:00 2026\n';
@@ -55,4 +59,50 @@ test('a message that names no code page gets a notice, and --encoding settles it
 
 test('a file that is no mailbox is refused', async () => {
   await expect(read('t.mbox', 'hello there\n')).rejects.toThrow(/line 1 of .* opens no message/);
+});
+
+const TRAP = `From the depot, Mon Aug 31 16:20\nStatus: lost\n\n>From me\n\n${ENVELOPE}Subject: forwarded`;
+
+test.each(['t.eml', 'piped'])('a saved message, named %s, is never split', async (name) => {
+  expect(await statesOf(name, `${HEADERS}${TRAP}`, BODY)).toEqual([TRAP]);
+});
+
+test('nor is one in a mailbox, at a sentence that looks like an envelope', async () => {
+  const body = 'Hi.\n\nFrom the depot, Mon Aug 31 16:20\nStatus: lost';
+  expect(await statesOf('t.mbox', `${ENVELOPE}${HEADERS}${body}`, BODY)).toEqual([body]);
+});
+
+test.each([
+  ['Please view this message in HTML.', 'My parcel is lost.'],
+  ['Ihr Programm kann diese Nachricht nicht anzeigen. Öffnen Sie https://x.test/1 im Browser.', 'My parcel is lost.'],
+  ['My parcel is *lost*.', 'My parcel is *lost*.'],
+])('beside HTML, the plain part %j gives %j', async (plain, body) => {
+  const part = (type, text) => `--b\nContent-Type: text/${type}; charset=utf-8\n\n${text}\n`;
+  const content = `From: a@x.test\nContent-Type: multipart/alternative; boundary=b\n\n${part('plain', plain)}${part('html', '<p>My parcel is <b>lost</b>.</p>')}--b--\n`;
+  expect(await statesOf('t.eml', content, BODY)).toEqual([body]);
+});
+
+test('messages that are marked as deleted are left out, with a notice', async () => {
+  const marks = [
+    'X-Mozilla-Status: 0001',
+    'X-Mozilla-Status: 0009',
+    'X-Mozilla-Status2: 00200000',
+    'X-Status: AD',
+    'X-Status: Delivered',
+  ];
+  const content = marks.map((mark, at) => `${ENVELOPE}${mark}\n${HEADERS}${at}\nX-Status: D\n\n`).join('');
+  const { states, notices } = await read('t.mbox', content, BODY);
+  expect([states.map(([first]) => first), notices]).toEqual([
+    ['0', '4'],
+    expect.stringMatching(/left out 3 messages .* deleted/),
+  ]);
+});
+
+test('a folder around one file is that file, and any other is refused by what it holds', async () => {
+  const folder = dirname(scratchFile('mbox', `${ENVELOPE}${HEADERS}Hi`));
+  for (const name of ['table_of_contents', '.DS_Store']) writeFileSync(join(folder, name), 'x');
+  const open = () => openInput(folder, { set: setWith(), ...BODY }, () => {});
+  expect((await (await open()).rows.next()).value.content.state).toBe('Hi');
+  writeFileSync(join(folder, 'other'), 'x');
+  await expect(open()).rejects.toThrow(/a folder that holds "mbox", "other"; give one file/);
 });

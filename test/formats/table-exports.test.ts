@@ -63,6 +63,31 @@ describe('surveys and trackers', () => {
   });
 });
 
+describe('exports that were joined', () => {
+  const FIRST = 'id,text,team\n1,Late,delivery\n';
+
+  test('may order their columns otherwise, and keep their byte order marks', async () => {
+    const { rows } = await read('t.csv', `${FIRST}\ufeff"Text",team,id\nCharged,billing,2\n${FIRST}`, TEXT);
+    expect(rows.map(({ cells }) => cells.join())).toEqual(['1,Late,delivery', '2,Charged,billing', '1,Late,delivery']);
+  });
+
+  test.each(['id,body,team', 'id,plan,text,team', 'text,team', 'id,text'])(
+    'are refused at the header %s',
+    async (header) => {
+      await expect(read('t.csv', `${FIRST}${FIRST.slice(13).repeat(300)}${header}\n`, TEXT)).rejects.toThrow(
+        /line 303 is another header/,
+      );
+    },
+  );
+});
+
+test("a spreadsheet's error in the text is a bad row", async () => {
+  expect(await statesOf('t.csv', 'text,b\n#NAME?,1\n#1 fan,#REF!\n', TEXT)).toEqual([
+    expect.stringMatching(/^2: .*error #NAME\?/),
+    '#1 fan',
+  ]);
+});
+
 describe('backslashes', () => {
   test("MySQL's escapes are named, not guessed at", async () => {
     await expect(readExport('backslash-escapes.csv', TEXT)).rejects.toThrow(/from line 2: backslashes .* MySQL/);

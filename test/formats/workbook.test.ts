@@ -87,3 +87,11 @@ test.each([
 ])('a workbook that %s is refused', async (_, bytes, words) => {
   await expect(statesOf('t.xlsx', bytes)).rejects.toThrow(words);
 });
+
+test('a merged label holds for each of its rows, and a failed formula is no text', async () => {
+  const { rows } = await readBook('merged.xlsx', { columns: ['text'], labels: new Map() });
+  expect(rows.map(({ content }) => content.labels?.get('ok') ?? content.message)).toEqual([
+    ...['yes', 'yes', 'yes', '', 'no'],
+    expect.stringContaining('error #N/A'),
+  ]);
+});

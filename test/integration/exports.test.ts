@@ -84,7 +84,13 @@ test('a gzip bomb is refused before any row is answered', async () => {
   expectFailure(await runCli(['batch', scratchFile('t.gz', bomb), ...OK, ...MODEL]), 'limit_exceeded', /256 MiB/);
 });
 
-test("a pipe's guess at its code page is refused too", async () => {
-  const { status, stdout, stderr } = await runCli(['batch', ...OK, ...MODEL], { input: exported('windows-1251.csv') });
-  expect([status, stdout, stderr]).toEqual([2, '', expect.stringMatching(/invalid_encoding.*--encoding/)]);
+test("a pipe's code page is found too, and named", async () => {
+  const { status, stdout, stderr } = await runCli(['batch', ...OK, ...MODEL, '--format', 'csv'], {
+    input: exported('windows-1251.csv'),
+  });
+  expect([status, stdout, stderr]).toEqual([
+    0,
+    expect.stringContaining('С меня дважды'),
+    expect.stringMatching(/read as windows-1251/),
+  ]);
 });

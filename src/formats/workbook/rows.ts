@@ -11,13 +11,13 @@ import type { Source } from '../source.js';
 import { rowsUnder, tableOf } from '../table-rows.js';
 import { Archive } from './archive.js';
 import { type Book, readBook, type Sheet } from './book.js';
-import { sheetRecords } from './sheet.js';
+import { sheetRecords, withMergedCells } from './sheet.js';
 
 /** One sheet of an .xlsx workbook, read as a table is. */
 export async function workbookRows(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
   const book = await readBook(await Archive.open(source));
   const sheet = options.sheet === undefined ? await onlySheet(book) : sheetNamed(options.sheet, book);
-  const records = new Replay(sheetRecords(book, sheet, notify));
+  const records = new Replay(withMergedCells(sheetRecords(book, sheet, notify), book, sheet));
   const count = SAMPLE_LINES + (options.headerLine ?? 0);
   const sample = await records.start((first) => first.length >= count || charactersIn(first) > SAMPLE_CHARACTERS);
   if (sample.length === 0)

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../core/limits.js';
 import { rowTooLarge } from '../lines.js';
-import type { TableRecord } from '../records.js';
+import { charactersIn, type TableRecord } from '../records.js';
 import type { Notify } from '../row.js';
 import { type Book, CellText, type Sheet } from './book.js';
 import { plainNumber } from './numbers.js';
@@ -60,6 +60,39 @@ export async function* sheetRecords(book: Book, { path }: Sheet, notify?: Notify
     },
   });
   for await (const _ of pieces) yield* ready.splice(0);
+}
+
+/** A merged cell's value is stored only in its first row, and a spreadsheet shows it beside them all. */
+export async function* withMergedCells(
+  records: AsyncIterable<TableRecord>,
+  book: Book,
+  { path }: Sheet,
+): AsyncGenerator<TableRecord> {
+  // The merges are listed after the rows, so the sheet is read twice.
+  const byFirstRow = new Map<number, { place: number; lastRow: number }[]>();
+  const listing = book.archive.stream(path, {
+    open(tag, { ref = '' }) {
+      const [, first, last] = (tag === 'mergeCell' && /^[A-Z]+(\d+):[A-Z]+(\d+)$/.exec(ref)) || [];
+      if (first === last) return;
+      const merges = byFirstRow.get(Number(first)) ?? [];
+      byFirstRow.set(Number(first), merges);
+      merges.push({ place: placeOf(ref, 0), lastRow: Number(last) });
+    },
+  });
+  for await (const _ of listing);
+  const open = new Map<number, { text: string; lastRow: number }>();
+  for await (const record of records) {
+    const cells = [...record.cells];
+    for (const [place, { text, lastRow }] of open) {
+      if (lastRow < record.line) open.delete(place);
+      else cells[place] = text;
+    }
+    for (const { place, lastRow } of byFirstRow.get(record.line) ?? []) {
+      if (cells[place]) open.set(place, { text: cells[place], lastRow });
+    }
+    const filled = { ...record, cells: Array.from(cells, (text) => text ?? '') };
+    yield charactersIn([filled]) > LIMITS.requestBytes ? { ...record, error: rowTooLarge() } : filled;
+  }
 }
 
 /** From 0, for a reference such as AB12. A cell with none follows the one before. */
