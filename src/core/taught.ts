@@ -19,6 +19,8 @@ export interface ModelOutput {
   readonly embedding?: Float32Array | undefined;
   /** The model does not know the state's language. */
   readonly isUnreadable: boolean;
+  /** With `isOnFormerBuild`: these are not the logits that the former build would have given. */
+  readonly hasChanged: boolean;
 }
 
 export interface TaughtAnswer {
@@ -34,6 +36,8 @@ export interface TaughtMatch {
   /** It has a saved threshold, under which answers are marked for review. */
   readonly hasThreshold: boolean;
   readonly usesModel: boolean;
+  /** It was taught on the model's former build. */
+  readonly isOnFormerBuild: boolean;
   /** It needs all-MiniLM-L6-v2's embedding of the state's start, which the starter computes anyway. */
   readonly usesMinilm: boolean;
   /** It reads a state of any length itself. If it uses the model, that reads only the start, which is a cut. */

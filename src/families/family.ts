@@ -52,6 +52,10 @@ export interface FitOptions {
   readonly overflow: Exclude<Overflow, 'scan'>;
   /** Rough logits will do, if the model has a quicker way to them. */
   readonly skims?: boolean;
+  /** The plan's `embedding` is wanted. */
+  readonly embeds?: boolean;
+  /** The ids of questions that were taught on the model's former build, and should get its logits where they can. */
+  readonly formerBuild?: ReadonlySet<string>;
 }
 
 /** A piece of a request that runs without interruption. */
@@ -70,6 +74,8 @@ export interface Plan<Work extends Step = Step> {
   readonly passes?: readonly string[] | undefined;
   /** The state's unit sentence embedding: all-MiniLM-L6-v2's, which taught files depend on. It is there before any logits. */
   embedding?(): Float32Array | undefined;
+  /** Whether a question of `formerBuild` could not get that build's logits. It is known once its logits are. */
+  hasChanged?(questionId: string): boolean;
 }
 
 /** One value for each of a question's options. */

@@ -92,7 +92,7 @@ export async function loadModel(
     const runner = await abortable(openingRunner, signal);
     const name = folder.name ?? encoder.loaded.name ?? folder.plainName;
     const temperature = calibration
-      ? temperatureFor(calibration, { name, fingerprint: await fingerprint() })
+      ? temperatureFor(calibration, { name, fingerprint: await fingerprint() }, notify)
       : (options.temperature ?? encoder.loaded.temperature);
     taught?.checkModel({ name, fingerprint: await fingerprint() });
     if (taught?.files.some((file) => file.temperature !== temperature) && (calibration || options.temperature)) {

@@ -1,7 +1,7 @@
 import type { AnsweredQuestion } from '../core/answers.js';
 import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
-import type { StateText, TaughtAnswers, TaughtMatch } from '../core/taught.js';
+import type { ModelOutput, StateText, TaughtAnswers, TaughtMatch } from '../core/taught.js';
 import { fewWarnings } from '../core/warnings.js';
 import type { FitOptions, Logits, Plan, Step } from '../families/family.js';
 import type { LoadedModel } from '../loading/load-model.js';
@@ -54,9 +54,10 @@ export class Answerer {
     const matches = request.questions.map((question) => (isUntaught ? undefined : this.taught?.match(question)));
     const questions = request.questions.filter((_, at) => matches[at]?.usesModel !== false);
     const needsEmbedding = embeds || matches.some((match) => match?.usesMinilm);
+    const formerBuild = new Set(request.questions.filter((_, at) => matches[at]?.isOnFormerBuild).map(({ id }) => id));
     const plan =
       questions.length > 0 || (needsEmbedding && runner.embedsStates)
-        ? runner.plan({ ...request, questions }, fit)
+        ? runner.plan({ ...request, questions }, { ...fit, embeds: needsEmbedding, formerBuild })
         : { steps: [], stateTokensRead: [], inputTokens: request.state.tokens };
     return { request, matches, plan, needsEmbedding };
   }
@@ -83,7 +84,7 @@ export class Answerer {
     const answerNext = (logits?: Logits): void => {
       const [question, match] = [request.questions[started] as EncodedQuestion, matches[started++]];
       const isCut = !!logits && (plan.stateTokensRead[read++] as number) < state.tokens;
-      const output = { logits, embedding: embedding(), isCut };
+      const output = { logits, embedding: embedding(), isCut, hasChanged: !!plan.hasChanged?.(question.id) };
       answering = answering.then(async () => {
         const answer = await this.answerOne(request, question, match, output, options);
         questions.push(answer);
@@ -115,7 +116,7 @@ export class Answerer {
     { state, model }: Planned['request'],
     question: EncodedQuestion,
     match: TaughtMatch | undefined,
-    { isCut, ...output }: { logits: Logits | undefined; embedding: Float32Array | undefined; isCut: boolean },
+    { isCut, ...output }: Omit<ModelOutput, 'isUnreadable'> & { isCut: boolean },
     { temperature, signal }: RunOptions,
   ): Promise<AnsweredQuestion> {
     const { id, type, keys, options, prompt } = question;

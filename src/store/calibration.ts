@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../core/decode-text.js';
 import { KevError, unreadable } from '../core/errors.js';
 import { quote } from '../core/wording.js';
+import { isFormerBuild } from './catalogue.js';
 
 // The file that `eval --fit` writes. Checked by hand: importing zod on the main thread would delay the start.
 
@@ -46,8 +47,18 @@ export async function readCalibration(path: string): Promise<Calibration> {
 }
 
 /** Its temperature, if it was fitted for this model. */
-export function temperatureFor({ path, temperature, model: fittedFor }: Calibration, model: ModelIdentity): number {
+export function temperatureFor(
+  { path, temperature, model: fittedFor }: Calibration,
+  model: ModelIdentity,
+  notify: (message: string) => void,
+): number {
   if (fittedFor.fingerprint === model.fingerprint) return temperature;
+  if (isFormerBuild(fittedFor.fingerprint, model)) {
+    notify(
+      `${path} was fitted before the starter was retrained, and may no longer suit it; run "kev-serve eval --fit" again`,
+    );
+    return temperature;
+  }
   const other = fittedFor.name === model.name ? 'another build of' : `${quote(fittedFor.name)}, not for`;
   throw invalid(path, `was fitted for ${other} ${quote(model.name)}`, 'run "kev-serve eval --fit" with this model');
 }

@@ -57,6 +57,14 @@ export const BUNDLED: ReadonlyMap<string, string> = new Map([
 /** Users' files from before the present starter hold it, beside the name "starter". */
 export const STARTER_1_FINGERPRINT = '219aedc45f4b6195e3189b7008ab71c1d174e78031b5ee122ddba522bbd3fd5e';
 
+/** The starter as first released. Its topic network is the present one's, and its reader is gone. */
+const FORMER_STARTER_FINGERPRINT = '08f24b30a08eecae5f025d2634a3ea059b0888486d7122629399b301f808e68e';
+
+/** Whether a file that holds `saved` was made with the former build of this model, and may still be used. */
+export function isFormerBuild(saved: unknown, model: { name: string; fingerprint: string }): boolean {
+  return model.name === STARTER && saved === FORMER_STARTER_FINGERPRINT && saved !== model.fingerprint;
+}
+
 export function bundledDir(name: string): string {
   return outsideAsar(fileURLToPath(new URL(name, MODELS)), existsSync);
 }

@@ -10,6 +10,7 @@ import { listed, quote } from '../core/wording.js';
 import { type Embedders, type Embedding, MINILM } from '../embedders/index.js';
 import { readAtMost } from '../files/user-files.js';
 import type { ModelIdentity } from '../store/calibration.js';
+import { isFormerBuild } from '../store/catalogue.js';
 import { inTurns } from '../threads/turns.js';
 import { needsReview, predict } from './classifier.js';
 import { resembles } from './resemblance.js';
@@ -25,6 +26,7 @@ export class TaughtFiles implements TaughtAnswers {
   private readonly byMeaning = new Map<string, StoredQuestion & { readonly file: OpenFile }>();
   /** What has been read of a state, so that its questions share the work. Embeddings are by embedder. */
   private readonly read = new WeakMap<StateText, { words: Promise<Words>; embeddings: Map<string, Embedding> }>();
+  private onFormerBuild: readonly OpenFile[] = [];
   private embedders: Embedders | undefined;
 
   static async read(sources: readonly TaughtSource[]): Promise<TaughtFiles> {
@@ -55,8 +57,11 @@ export class TaughtFiles implements TaughtAnswers {
     return this.files.every(({ inputs }) => inputs?.dateFacts);
   }
 
-  checkModel({ name, fingerprint }: ModelIdentity): void {
-    const { path = '', model } = this.files.find(({ model }) => model && model.fingerprint !== fingerprint) ?? {};
+  checkModel(loaded: ModelIdentity): void {
+    const { name, fingerprint } = loaded;
+    this.onFormerBuild = this.files.filter(({ model }) => isFormerBuild(model?.fingerprint, loaded));
+    const present = this.files.filter((file) => !this.onFormerBuild.includes(file));
+    const { path = '', model } = present.find(({ model }) => model && model.fingerprint !== fingerprint) ?? {};
     if (!model) return;
     const taughtOn =
       model.name === name ? `another build of ${quote(name)}` : `${quote(model.name)}, not on ${quote(name)}`;
@@ -95,6 +100,7 @@ export class TaughtFiles implements TaughtAnswers {
       to.keys.map((key, at) => values[from.keys[at] === key ? at : from.keys.indexOf(key)] as number);
     return {
       usesModel: classifier?.usesModel ?? true,
+      isOnFormerBuild: this.onFormerBuild.includes(file),
       isTaught,
       hasThreshold: !classifier || classifier.threshold !== undefined,
       usesMinilm: !!classifier && !inputs,
@@ -102,14 +108,14 @@ export class TaughtFiles implements TaughtAnswers {
       answer: async (state, output, signal) => {
         const modelLogits =
           output.logits && moved(output.logits, asked, question).map((each) => each / file.temperature);
-        const warning = formWarning(file, state);
+        const warning = output.hasChanged ? retrainedWarning(asked) : formWarning(file, state);
         if (!classifier) return { logits: moved(modelLogits as number[], question, asked), needsReview: true, warning };
         const { words, vector, isCut } = await this.featuresOf(state, file, output.embedding, signal);
         const prediction = predict(classifier, { words, embedding: vector, length: state.text.length }, modelLogits);
         const isMisread = !!inputs && classifier.usesModel && output.isUnreadable && classifier.threshold !== undefined;
         return {
           logits: moved(prediction.logits, question, asked),
-          needsReview: isCut || isMisread || needsReview(classifier.threshold, prediction),
+          needsReview: isCut || isMisread || output.hasChanged || needsReview(classifier.threshold, prediction),
           warning: warning ?? (isCut ? CUT_WARNING : undefined),
         };
       },
@@ -133,6 +139,10 @@ export class TaughtFiles implements TaughtAnswers {
     }
     return { words, ...read.embeddings.get(name) };
   }
+}
+
+function retrainedWarning({ id }: RenderedQuestion): string {
+  return `question ${quote(id)} was taught before the starter was retrained, so every answer is marked for review; teach again from the same labels`;
 }
 
 /** Says so if the state was not made as the taught ones were. */

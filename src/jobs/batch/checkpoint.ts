@@ -40,12 +40,12 @@ export function readCheckpoint(output: string): Promise<Checkpoint | undefined> 
     .catch(() => undefined);
 }
 
-export async function requireSameRun(output: string, now: RunIdentity): Promise<void> {
+export async function requireSameRun(output: string, now: RunIdentity, isOnFormerBuild: boolean): Promise<void> {
   const [path, saved] = [checkpointPath(output), await readCheckpoint(output)];
   if (!saved?.version) throw cannotResume(output, `its checkpoint ${path} is missing or damaged`);
   if (saved.version !== 1 && saved.version !== VERSION) throw cannotResume(output, 'a newer kev-serve began it');
   if (saved.input !== now.input) throw cannotResume(output, 'the input has changed');
-  if (saved.model !== now.model) throw cannotResume(output, 'the model has changed');
+  if (saved.model !== now.model && !isOnFormerBuild) throw cannotResume(output, 'the model has changed');
   const { files = now.files } = saved;
   const changed = Object.keys({ ...files, ...now.files }).find((name) => files?.[name] !== now.files[name]);
   if (changed) throw cannotResume(output, `the model's ${printable(changed)} has changed`);

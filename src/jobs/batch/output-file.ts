@@ -22,7 +22,12 @@ export interface OutputPlan {
   readonly identity: RunIdentity | undefined;
   /** Resuming takes from `rows` those that the file already holds, and reports each. */
   readonly resume?:
-    | { readonly rows: AsyncIterator<InputRow>; onKept(line: number, status: RowStatus): void }
+    | {
+        /** The model's former build began the output, and the present one may finish it. */
+        readonly isOnFormerBuild: boolean;
+        readonly rows: AsyncIterator<InputRow>;
+        onKept(line: number, status: RowStatus): void;
+      }
     | undefined;
 }
 
@@ -70,7 +75,7 @@ async function keepFinishedRecords({ output, format, identity, resume }: OutputP
   const { path } = output;
   const size = (await stat(path).catch(() => undefined))?.size ?? 0;
   if (!resume || !identity || size === 0) return 0;
-  await requireSameRun(path, identity);
+  await requireSameRun(path, identity, resume.isOnFormerBuild);
   let bytes = 0;
   for await (const record of wholeRecords(path, format.isTable)) {
     const text = record.toString();

@@ -14,6 +14,7 @@ import { modelThatMade } from '../../../loading/locate-model.js';
 import { notice } from '../../../loading/notice.js';
 import { tokenizerFiles } from '../../../loading/tokenizer-files.js';
 import type { Decider } from '../../../runtime/decider.js';
+import { isFormerBuild } from '../../../store/catalogue.js';
 import { fileSize } from '../../../store/disk-usage.js';
 import type { Write } from '../../output.js';
 import { EXIT_BAD_ROWS, type FileFlags, type FileJob, withFileJob } from './file-job.js';
@@ -75,15 +76,19 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
       kept.rows++;
       kept.line = line;
     };
+    const isOnFormerBuild = !!saved && isFormerBuild(saved.model, await decider.identity());
     const sink = !outFile
       ? await stdoutSink(write, format)
       : await openOutputFile({
           output: outFile,
           format,
           identity: await identityOf(job, decider, { ...flags, model }, formatName),
-          resume: resume && { rows, onKept },
+          resume: resume && { rows, onKept, isOnFormerBuild },
         });
     if (kept.rows > 0) notice(`resuming after ${counted(kept.rows, 'row')}`);
+    if (kept.rows > 0 && isOnFormerBuild) {
+      notice('those were answered before the starter was retrained; leave out --resume to answer all rows alike');
+    }
     // Results on the same terminal would tear the bar.
     if (out !== undefined || !process.stdout.isTTY) progress.start(input.lastLine, kept);
     try {
