@@ -35,7 +35,10 @@ export async function teachExamples<Asked extends Questions>(
     }
   }
 
-  const { json, questions } = await teach(decider, set, rows(), options);
+  const { json, questions } = await teach(decider, set, rows(), {
+    ...options,
+    onWarning: (warning) => warn([warning]),
+  });
   const save = async (path: string): Promise<void> => {
     if (typeof path !== 'string' || path === '') throw new KevError('invalid_option', 'save needs a path; give it one');
     await saveWhole(path, json);

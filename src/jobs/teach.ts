@@ -11,6 +11,7 @@ import type { Table } from './eval/report-tables.js';
 
 interface TeachRowsOptions extends LabelReading, TeachOptions {
   onRow(): void;
+  onWarning(warning: string): void;
   /** A row or a label that is left out. `place` is its line, and its file if there are several. */
   onProblem(place: string, error: KevError): void;
 }

@@ -12,7 +12,7 @@ import { checkSize } from '../runtime/request-encoder.js';
 import type { ModelAnswer } from '../teaching/combine.js';
 import type { Features } from '../teaching/features.js';
 import { findWords } from '../teaching/words.js';
-import { inTurns } from '../threads/turns.js';
+import { inTurns, nextTurn } from '../threads/turns.js';
 
 export interface ReadText extends Features {
   /** It was too long for the embedder. */
@@ -143,6 +143,8 @@ async function inChunks<Item, Result>(
 ): Promise<Result[]> {
   const results: Result[] = [];
   for (let start = 0; start < items.length; start += ROWS_AT_ONCE) {
+    // Rows that are remembered take no waiting, so without this a server would hear nothing else meanwhile.
+    await nextTurn();
     throwIfAborted(signal);
     results.push(...(await Promise.all(work(items.slice(start, start + ROWS_AT_ONCE)))));
   }

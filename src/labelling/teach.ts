@@ -4,12 +4,15 @@ import type { OptionLabel, Picked } from '../core/labelling.js';
 import { limitExceeded } from '../core/limits.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
 import type { QuestionSet } from '../core/question-set.js';
+import { render } from '../core/render.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { grouped, quote } from '../core/wording.js';
+import { DEFAULT_EMBEDDER } from '../embedders/index.js';
 import type { Decider } from '../runtime/decider.js';
 import { inOrder } from '../runtime/in-order.js';
 import { meaningOf } from '../teaching/taught-file.js';
 import { automationOf } from '../teaching/threshold.js';
+import { needsMultilingual } from '../tokenizer/language.js';
 import { type LabelledText, merged } from './label-book.js';
 import { Sample } from './picker.js';
 import { ROWS_AT_ONCE, RowReader } from './row-reader.js';
@@ -18,6 +21,7 @@ import { taughtJson } from './taught-json.js';
 import { shortfallOf, type TrainedQuestion, train, UNLABELLED_SAMPLE } from './train.js';
 
 export const MOST_ROWS = 50_000;
+const LANGUAGE_SAMPLE = 1000;
 
 export interface TeachingRow {
   readonly state: JsonValue;
@@ -44,11 +48,19 @@ export async function teach(
   decider: Decider,
   given: QuestionSet | undefined,
   source: AsyncIterable<TeachingRow>,
-  options: TeachOptions & { readonly columns?: readonly string[] | undefined },
+  options: TeachOptions & { readonly columns?: readonly string[] | undefined; onWarning(warning: string): void },
 ): Promise<TeachingResult> {
   const { signal, maxError, columns } = options;
   const { set, rows, unlabelled } = await collect(given, source, signal);
   const reader = RowReader.of(decider, options.embedder);
+  if (
+    (await reader.embedder(signal)).id === DEFAULT_EMBEDDER &&
+    needsMultilingual(rows.slice(0, LANGUAGE_SAMPLE).map(({ state }) => render(state)))
+  ) {
+    options.onWarning(
+      'many rows are not in English, which is all that the default embedder knows; use --model multilingual',
+    );
+  }
   const readable: LabelledText[] = [];
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     const chunk = rows.slice(start, start + ROWS_AT_ONCE);

@@ -27,8 +27,8 @@ export interface Fit {
   readonly knownShares: readonly number[];
 }
 
-/** How much a scale's label counts for the next level, so that neighbours share evidence. */
-const NEIGHBOUR_SHARE = 0.2;
+/** How much a scale's label may count for the next level, so that neighbours share evidence. Each is a candidate. */
+const NEIGHBOUR_SHARES = [0, 0.5];
 
 /** `onProgress` hears the share of all the sets that is done. */
 export function fitAll(sets: readonly TrainingSet[], onProgress?: (share: number) => void): Fit[] {
@@ -40,8 +40,13 @@ export function fitAll(sets: readonly TrainingSet[], onProgress?: (share: number
       shared = { set, design, candidatesFor: candidatesOn(design) };
     }
     const { design, candidatesFor } = shared;
-    const targets = labels.map((label) => targetOf(label, set));
-    const candidates = candidatesFor(targets, (share) => onProgress?.((place + 0.8 * share) / sets.length));
+    const spreads = set.type === 'score' ? NEIGHBOUR_SHARES : [0];
+    const candidates = spreads.flatMap((spread, step) =>
+      candidatesFor(
+        labels.map((label) => targetOf(label, optionCount, spread)),
+        (share) => onProgress?.((place + (0.8 * (step + share)) / spreads.length) / sets.length),
+      ),
+    );
     const sources = candidates.map(({ heldOut }) => heldOut);
     const factors = averageOf(sources, labels);
     const weights = candidates
@@ -68,8 +73,7 @@ function haveOneDesign(a: TrainingSet, b: TrainingSet): boolean {
 }
 
 /** A text that no option covers gets even odds, which teaches the classifier to be unsure of its like. */
-function targetOf(label: OptionLabel, { type, optionCount }: TrainingSet): number[] {
-  const spread = type === 'score' ? NEIGHBOUR_SHARE : 0;
+function targetOf(label: OptionLabel, optionCount: number, spread: number): number[] {
   const odds = Array.from({ length: optionCount }, (_, option) =>
     typeof label === 'number' ? spread ** Math.abs(option - label) : 1,
   );

@@ -21,7 +21,7 @@ export interface Automation {
 export const NO_AUTOMATION: Automation = { threshold: null, share: 0, errorBound: null };
 
 /** Errors fall with about this power of the number of labels. */
-const LEARNING_RATE = 0.25;
+const LEARNING_RATE = 0.35;
 
 /**
  * The lowest threshold whose 95% bound is within `maxError`.

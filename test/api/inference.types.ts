@@ -48,3 +48,14 @@ await Kev.load({ taught: [taught, 'other.taught.json'] });
 answers.team.review satisfies true | undefined;
 // @ts-expect-error: no such option
 await kev.teach(asked, [{ state: 'Charged twice', labels: { team: 'sales' } }]);
+
+await using session = await kev.label(asked, ['Charged twice'], {
+  labelled: [{ state: 'x', labels: { refund: false } }],
+});
+const offered = await session.next();
+offered?.answers?.team.answer satisfies 'billing' | 'technical' | '(none of these)' | undefined;
+offered?.answers?.refund.answer satisfies boolean | undefined;
+(await session.standing()).questions.team.automated satisfies number;
+await session.label(0, { team: '(none of these)' });
+// @ts-expect-error: no such option
+await session.correct('Charged twice', { team: 'sales' });

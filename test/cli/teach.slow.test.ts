@@ -133,9 +133,10 @@ test('rows may bring their own questions, and bad ones are left out and counted'
 });
 
 test('a failed run leaves the earlier file, and no input is overwritten', async () => {
-  const out = scratchFile('t.json', 'earlier');
+  const earlier = readFileSync(TAUGHT, 'utf8');
+  const out = scratchFile('t.json', earlier);
   expectFailure(await teach(examplesCsv(examples(4)), out), 'invalid_label', /nothing to teach from/);
-  expect(readFileSync(out, 'utf8')).toBe('earlier');
+  expect(readFileSync(out, 'utf8')).toBe(earlier);
   expectFailure(await teach(examplesCsv(examples(60)), SET), 'invalid_option', /overwrite an input/);
 });
 

@@ -42,7 +42,9 @@ test('a word that two rows share does not vouch for either, as no fresh row coul
 test('learns from words alone, in a language without spaces', async () => {
   const { rows } = rowMaker();
   const of = (texts, each) =>
-    texts.flatMap((text, label) => rows([label], each, { options: 2, lean: { 40: 8 }, text }));
+    texts
+      .flatMap((text, label) => rows([label], each, { options: 2, lean: { 40: 8 }, text }))
+      .map((row) => ({ ...row, logits: [0, 0] }));
   const { classifier } = await learn(of(['请给我退款', '软件总是崩溃'], 16), { type: 'noul' });
   expect(accuracyOf(classifier, of(['退款还没到', '今天又崩溃了'], 20))).toBeGreaterThan(0.9);
 });

@@ -31,5 +31,9 @@ export const NOT_RUN = {
     'next.config.mjs, standalone': NEXT,
   },
   'docs/models.md': { 'tokenizer/tokenizer.json': LISTING, 'fused/': LISTING },
-  'docs/teach.md': { '--model kev-0.8b': 'it needs a download' },
+  'docs/teach.md': {
+    'label inbox.csv': 'it waits for a person; the browser tests label a file',
+    'inbox.taught.json': 'it needs the file that label wrote',
+    '--model kev-0.8b': 'it needs a download',
+  },
 };

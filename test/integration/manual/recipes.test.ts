@@ -94,10 +94,11 @@ const RECIPES = {
     const files = ['examples/tickets.csv', 'examples/triage.json'].map((name) => [name, read(ROOT, name)]);
     const tiny = `--model-dir ${twinModelDir('qwen2-e8')} --engine portable`;
     const { cwd } = await runBlock({ code: replaced(code, '--model kev-0.8b', tiny) }, Object.fromEntries(files));
-    const [first, second] = ['answers.csv', 'second.csv'].map((name) => parse(read(cwd, name), { columns: true }));
+    const first = parse(read(cwd, 'answers.tsv'), { columns: true, delimiter: '\t' });
+    const second = parse(read(cwd, 'second.csv'), { columns: true });
     expect([first.length, second.length]).toEqual([120, 20]);
     const sentOn = (row) => second.some(({ id, text }) => id === row.id && text === row.text);
-    const sureness = (row) => Math.min(row['team.probability'], row['unhappy.probability']);
+    const sureness = (row) => Number(row['team.probability']);
     const mean = (rows) => rows.reduce((sum, row) => sum + sureness(row), 0) / rows.length;
     expect(first.filter(sentOn)).toHaveLength(20);
     expect(mean(first.filter(sentOn))).toBeLessThan(mean(first) - 0.1);

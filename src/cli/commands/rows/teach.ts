@@ -24,6 +24,7 @@ export function teachFile(file: string, all: TeachFlags): Promise<void> {
       progress.start(undefined);
       const taught = await teachRows(decider, inputs, {
         ...{ set, labelMap, maxError, embedder },
+        onWarning: (warning) => progress.notice(`warning: ${warning}`),
         onRow: () => progress.advance(++rows),
         onProblem: (place, error) =>
           void (++problems <= PROBLEMS_SHOWN && progress.notice(`${place}: ${error.message}`)),
