@@ -1,62 +1,97 @@
-// How long a short request waits while the playground's routes read a large file, and teach.
-// usage: node bench/playground.mjs DIR SET [ROWS], where the count defaults to 1,000
+// How quickly `kev-serve label` shows its first row, the next row, and new figures, in Chromium.
+// usage: node bench/playground.mjs DIR SET, where DIR/SET/train.jsonl has rows with "text" and "label"
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { JSON_HEADERS, requestText, startServer } from './support/http-load.mjs';
-import { labelsOf, readRows, SETS } from './support/labelled-sets.mjs';
-import { median, milliseconds, printMachine, printTable, times } from './support/measure.mjs';
+import { fileURLToPath } from 'node:url';
+import { stringify } from 'csv-stringify/sync';
+import { chromium } from 'playwright-core';
+import { labelsOf, readRows } from './support/labelled-sets.mjs';
+import { median, milliseconds, printMachine, printTable } from './support/measure.mjs';
 
-const [, , data, name, count = 1000] = process.argv;
-const train = readRows(join(data, name, 'train.jsonl'));
-const examples = train.slice(0, Number(count)).map(({ text, label }) => [text, label]);
-const lesson = JSON.stringify({ questions: { q: SETS[name](labelsOf(train)) }, examples });
-const largeFile = Buffer.from(`id,text\n${`1,${'My parcel is late again. '.repeat(60)}\n`.repeat(20_000)}`);
-const server = await startServer();
+const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const [ROWS, LABELS, TIMED_LABELS, STARTS] = [5000, 300, 10, 3];
+/** Quicker than anyone reads. */
+const READING_MS = 300;
 
-async function post(path, body) {
-  const response = await fetch(server.url + path, { method: 'POST', headers: JSON_HEADERS, body });
-  const bytes = await response.arrayBuffer();
-  if (!response.ok) throw new Error(Buffer.from(bytes).toString());
-  return bytes;
-}
+const [, , data, name] = process.argv;
+const rows = readRows(join(data, name, 'train.jsonl')).slice(0, ROWS);
+const options = labelsOf(rows).map(String);
+const plain = (text) => text.replace(/\s+/g, ' ').trim();
+const rightLabels = new Map(rows.map(({ text, label }) => [plain(text), String(label)]));
+const cwd = mkdtempSync(join(tmpdir(), 'kev-label-'));
+writeFileSync(join(cwd, 'inbox.csv'), stringify([['id', 'text'], ...rows.map(({ text }, at) => [at, text])]));
+const criteria = Object.fromEntries(options.map((option) => [option, null]));
+writeFileSync(
+  join(cwd, 'set.json'),
+  JSON.stringify({ q: { type: 'choice', instructions: 'Which kind is it?', criteria } }),
+);
 
-let sent = 0;
-async function waitsBeside(work) {
-  const waits = [];
-  let isDone = false;
-  const working = milliseconds(work).finally(() => {
-    isDone = true;
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium' });
+const page = await browser.newPage();
+page.setDefaultTimeout(300_000);
+let command;
+
+/** From the command to a row with its suggestion. The browser is already running. */
+async function start() {
+  if (command) await Promise.all([once(command, 'close'), command.kill('SIGINT')]);
+  return milliseconds(async () => {
+    const args = [CLI, 'label', 'inbox.csv', '--questions', 'set.json', '--port', '0'];
+    command = spawn(process.execPath, args, { cwd, stdio: ['ignore', 'pipe', 'inherit'] });
+    await page.goto(String((await once(command.stdout, 'data'))[0]));
+    await page.locator('.confirm:enabled').waitFor();
   });
-  while (!isDone) {
-    waits.push(await milliseconds(() => post('/v1/systemone', requestText(sent++))));
-    await sleep(100);
+}
+
+/** Labels the row, and gives the time from the key press to the frame that shows the next one. */
+async function labelRow() {
+  const right = rightLabels.get(plain(await page.locator('.reading .text').innerText())) ?? options[0];
+  const isSought = options.length > 9;
+  if (isSought) await page.getByLabel('Find an option').fill(right);
+  await page.evaluate(() => {
+    const shown = document.querySelector('.reading');
+    window.nextRow = new Promise((resolve) => {
+      const onKey = ({ timeStamp }) => {
+        const look = () => (shown.isConnected ? requestAnimationFrame(look) : resolve(performance.now() - timeStamp));
+        requestAnimationFrame(look);
+      };
+      addEventListener('keydown', onKey, { once: true, capture: true });
+    });
+  });
+  await page.keyboard.press(isSought ? 'Enter' : String(options.indexOf(right) + 1));
+  return page.evaluate(() => window.nextRow);
+}
+
+const figuresFor = (count) =>
+  page.locator('.standing[aria-busy=false]', { hasText: `${count} rows labelled` }).waitFor();
+
+const times = { first: [], next: [], figures: [], again: [] };
+try {
+  for (let count = 0; count < STARTS; count++) times.first.push(await start());
+  for (let count = 0; count < LABELS; count++) {
+    await sleep(READING_MS);
+    times.next.push(await labelRow());
   }
-  return { ms: await working, usual: median(waits), longest: Math.max(...waits) };
+  await figuresFor(LABELS);
+  for (let count = 1; count <= TIMED_LABELS; count++) {
+    times.figures.push(await milliseconds(() => labelRow().then(() => figuresFor(LABELS + count))));
+  }
+  for (let count = 0; count < STARTS; count++) times.again.push(await start());
+} finally {
+  await Promise.all([browser.close(), once(command, 'close'), command.kill('SIGINT')]);
+  rmSync(cwd, { recursive: true });
 }
 
-async function teach() {
-  const last = JSON.parse(
-    Buffer.from(await post('/playground/teach', lesson))
-      .toString()
-      .trimEnd()
-      .split('\n')
-      .at(-1),
-  );
-  if (last.error) throw new Error(last.error);
-}
-
-await waitsBeside(() => sleep(1000));
-const runs = {
-  Nothing: await waitsBeside(() => sleep(5000)),
-  'Reading 30 MB': await waitsBeside(() => post('/playground/rows?name=large.csv', largeFile)),
-  [`Teaching ${examples.length} rows`]: await waitsBeside(teach),
-};
-await server.stop();
 printMachine();
 printTable(
-  ['Beside', 'Which takes, s', 'Median wait, ms', 'Against nothing', 'Longest wait, ms'],
-  Object.entries(runs).map(([beside, { ms, usual, longest }]) => [
-    ...[beside, (ms / 1000).toFixed(1), usual.toFixed(0)],
-    ...[times(usual / runs.Nothing.usual), longest.toFixed(0)],
-  ]),
+  [`${rows.length} rows, ${options.length} options`, 'Median, ms', 'Longest, ms'],
+  Object.entries({
+    'From the command to the first row': times.first,
+    [`The same, carrying on from ${LABELS + TIMED_LABELS} labels`]: times.again,
+    'From a key press to the next row': times.next,
+    [`From a label to new figures, at ${LABELS} labels`]: times.figures,
+  }).map(([measure, each]) => [measure, median(each).toFixed(0), Math.max(...each).toFixed(0)]),
 );

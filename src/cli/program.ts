@@ -4,6 +4,7 @@ import { PRODUCT } from '../files/product.js';
 import { defineAskCommands } from './commands/ask/define.js';
 import { defineBench } from './commands/bench/define.js';
 import { defineDecide } from './commands/decide/define.js';
+import { defineLabel } from './commands/label/define.js';
 import { defineMcp } from './commands/mcp/define.js';
 import { defineModelCommands } from './commands/models/define.js';
 import { defineFileCommands } from './commands/rows/define.js';
@@ -31,6 +32,7 @@ function createProgram(): Command {
     .configureOutput({ outputError: () => undefined });
   defineDecide(program);
   defineAskCommands(program);
+  defineLabel(program);
   defineServerCommands(program);
   defineMcp(program);
   defineFileCommands(program);

@@ -9,13 +9,13 @@ import { Dispatcher } from './dispatcher.js';
 import { addressOf, listen } from './listen.js';
 import type { Log } from './log.js';
 import { operationRoutes } from './operations.js';
-import { playgroundRoutes } from './playground/routes.js';
+import { type PlaygroundOptions, playground } from './playground/routes.js';
 import type { Protocol } from './protocol.js';
 import { systemOne } from './protocols/system-one/protocol.js';
 import { LogFile } from './request-log/log-file.js';
 import { Service } from './service.js';
 
-export interface ServerOptions extends AccessOptions {
+export interface ServerOptions extends AccessOptions, Pick<PlaygroundOptions, 'onDisk'> {
   readonly model: LoadOptions;
   readonly host: string;
   readonly port: number;
@@ -52,7 +52,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const service = new Service(options.sets, logFile);
   const dispatcher = new Dispatcher(service, access, log);
   const rootReply = protocols.find((protocol) => protocol.rootReply)?.rootReply;
-  const ownRoutes = [...operationRoutes([systemOne, ...protocols]), ...playgroundRoutes(rootReply)];
+  const page = playground(options, rootReply);
+  const ownRoutes = [...operationRoutes([systemOne, ...protocols]), ...page.routes];
   const app = createApp([{ ...systemOne, routes: [...systemOne.routes, ...ownRoutes] }, ...protocols], dispatcher);
   const url = await listen(app, address, options.port).catch(async (error) => {
     await service.close();
@@ -65,13 +66,15 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     NetServer.prototype.close.call(app.server);
     await dispatcher.idle();
     app.server.closeAllConnections();
+    await page.close();
     await Promise.all([app.close(), service.close()]);
   }
 
   let closing: Promise<void> | undefined;
   return {
     url,
-    ready: service.load(options.model).then(() => {
+    ready: service.load(options.model).then(async () => {
+      if (service.loaded) await options.onDisk?.sitting.start(service.loaded.decider);
       log('info', 'ready', {
         url,
         address,

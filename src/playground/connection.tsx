@@ -1,10 +1,11 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
+import type { ServerStart } from '../core/playground.js';
 import { Notice } from './parts.js';
 import { call, type ServerError, session, type Trouble } from './server.js';
 
 const TYPING_PAUSE_MS = 300;
-const RETRY_MS = 2000;
+const WATCH_MS = 2000;
 
 interface Model {
   readonly run: string;
@@ -17,17 +18,19 @@ interface Connection {
   readonly trouble?: Trouble | undefined;
   /** Why the server refuses, where that is no `trouble`. */
   readonly refusal?: string | undefined;
+  readonly needsKey: boolean;
   readonly key: string;
   setKey(key: string): void;
 }
 
-export const ConnectionContext = createContext<Connection>({ key: '', setKey: () => undefined });
+export const ConnectionContext = createContext<Connection>({ needsKey: false, key: '', setKey: () => undefined });
 
 /** Finds out whether the server can be used, and keeps trying while it cannot. The key is never saved. */
-export function useConnection(): Connection {
+export function useConnection(start: ServerStart): Connection {
   const [key, setKey] = useState('');
   const [status, setStatus] = useState<Pick<Connection, 'model' | 'trouble' | 'refusal'>>({});
   const [tries, setTries] = useState(0);
+  const [server, setServer] = useState(start);
   session.key = key;
   session.onTrouble = (trouble) => setStatus({ trouble });
 
@@ -43,19 +46,32 @@ export function useConnection(): Connection {
       clearTimeout(timer);
       stopper.abort();
     };
-  }, [key, tries]);
+  }, [key, tries, server.id]);
 
   useEffect(() => {
     if (status.trouble !== 'down' && !status.refusal) return;
-    const timer = setTimeout(() => setTries(tries + 1), RETRY_MS);
+    const timer = setTimeout(() => setTries(tries + 1), WATCH_MS);
     return () => clearTimeout(timer);
   }, [status]);
 
-  return { ...status, key, setKey };
+  // A server that was started again may have another model or key.
+  useEffect(() => {
+    const look = () =>
+      call<ServerStart>('playground/start', undefined, AbortSignal.timeout(WATCH_MS * 10)).then(
+        // The browser keeps the work for each labels file apart.
+        (now) =>
+          now.sitting === start.sitting ? setServer((last) => (last.id === now.id ? last : now)) : location.reload(),
+        () => undefined,
+      );
+    const timer = setInterval(() => document.hidden || look(), WATCH_MS);
+    return () => clearInterval(timer);
+  }, []);
+
+  return { ...status, needsKey: server.needsKey, key, setKey };
 }
 
 export function ConnectionBar() {
-  const { model, trouble, refusal, key, setKey } = useContext(ConnectionContext);
+  const { model, trouble, refusal, needsKey, key, setKey } = useContext(ConnectionContext);
   const [isTyping, setIsTyping] = useState(false);
   if (trouble === 'down') {
     return (
@@ -64,7 +80,7 @@ export function ConnectionBar() {
   }
   if (refusal) return <Notice kind="warning">The server is not ready: {refusal}.</Notice>;
   // The field stays while it has the focus, which would otherwise be lost.
-  if (trouble !== 'locked' && !isTyping) return null;
+  if (trouble !== 'locked' && !(isTyping && needsKey)) return null;
   return (
     <Notice kind={model ? 'info' : 'warning'}>
       <label>

@@ -9,6 +9,8 @@ export const KINDS = { noul: 'Yes/no', choice: 'Pick one', score: 'Scale' } as c
 export type Kind = keyof typeof KINDS;
 
 export interface Option {
+  /** Labels follow this when the name changes. Until then, the name serves. */
+  readonly key?: string | undefined;
   readonly name: string;
   readonly meaning: string;
   /** The meaning, or a scale's level, where pasted JSON gave one that is no text. It holds until that is edited. */
@@ -34,6 +36,8 @@ export interface Draft {
   readonly text: string;
   readonly isJson: boolean;
   readonly questions: readonly Question[];
+  /** Yes/no questions are labelled together, as a list of tags. */
+  readonly areTags?: boolean | undefined;
   /** The JSON view's text as it was typed, until the form is edited. */
   readonly typed?: string | undefined;
 }
@@ -63,6 +67,8 @@ const FILLER = new Set(
 
 export const newKey = (): string => Math.random().toString(36).slice(2);
 
+export const keyOfOption = ({ key, name }: Option): string => key ?? name;
+
 export function blankQuestion(others: readonly Question[]): Question {
   const name = nameFor('', others);
   return { key: newKey(), name, isNamed: false, type: 'noul', instructions: '', options: [BLANK_OPTION, BLANK_OPTION] };
@@ -87,6 +93,11 @@ export function unusedName(wanted: string, taken: readonly string[]): string {
 }
 
 const filledOptions = ({ options }: Question): Option[] => options.filter(({ name, json }) => name !== '' || json);
+
+/** Those that go into a request. */
+export const optionsOf = (question: Question): Option[] => (question.type === 'noul' ? [] : filledOptions(question));
+
+export const canBeTags = (questions: readonly Question[]): boolean => questions.every(({ type }) => type === 'noul');
 
 export function problemOf(question: Question, all: readonly Question[]): string | undefined {
   const { name, type, instructions, isNamed } = question;

@@ -1,13 +1,14 @@
 import { render } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
+import type { ServerStart } from '../core/playground.js';
 import { App } from './app.js';
 import { Notice } from './parts.js';
-import { forgetAll } from './storage.js';
+import { forgetAll, keepApart } from './storage.js';
 
 /** Without a way out, saved work that cannot be shown would break the page at every reload. */
-function Guarded() {
+function Guarded({ start }: { start: ServerStart }) {
   const [error] = useErrorBoundary();
-  if (!error) return <App />;
+  if (!error) return <App start={start} />;
   return (
     <Notice kind="error">
       The page failed ({String(error)}). If a reload does not help, its saved work may be damaged.
@@ -18,4 +19,9 @@ function Guarded() {
   );
 }
 
-render(<Guarded />, document.getElementById('app') as HTMLElement);
+// If this fails, the page finds the server when it is back, and loads again if it must.
+const start: ServerStart = await fetch('playground/start')
+  .then((reply) => reply.json())
+  .catch(() => ({ id: '', needsKey: false }));
+if (start.sitting) keepApart(start.sitting);
+render(<Guarded start={start} />, document.getElementById('app') as HTMLElement);

@@ -1,7 +1,5 @@
 import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Answer } from './answers.js';
-import type { Asked } from './form.js';
 
 // Small parts that every step uses. What a user or the server wrote is only ever a child, and so stays text.
 
@@ -22,27 +20,9 @@ export function Notice({ kind, children }: { kind: 'info' | 'warning' | 'error';
   );
 }
 
-/** What must be mended in the questions, for a step that is not the form. */
-export function Unfinished({ problem }: { problem: string | undefined }) {
-  return (
-    <Notice kind="warning">
-      {problem} <a href="#ask">Go to the questions</a>
-    </Notice>
-  );
-}
-
-export function Undoable({ onUndo, onKeep, children }: { onUndo(): void; onKeep(): void; children: string }) {
-  return (
-    <Notice kind="info">
-      {children}
-      <button type="button" onClick={onUndo}>
-        Undo
-      </button>
-      <button type="button" class="quiet" onClick={onKeep}>
-        Keep
-      </button>
-    </Notice>
-  );
+/** A click handler that ignores the second click of a double click, which would land on whatever came next. */
+export function once(action: () => void): (event: MouseEvent) => void {
+  return ({ detail }) => void (detail < 2 && action());
 }
 
 /** A step's main button, under the error of the work that it starts. */
@@ -70,8 +50,7 @@ export function Busy({
     <div class="busy">
       {share === undefined ? <span class="spinner" /> : <progress value={share} aria-label="Progress" />}
       <span>{children}</span>
-      {/* The second click of a double click was meant for the button that started the work. */}
-      <button type="button" onClick={({ detail }) => detail < 2 && task.cancel()}>
+      <button type="button" onClick={once(task.cancel)}>
         Cancel
       </button>
     </div>
@@ -83,17 +62,6 @@ export function Bar({ share }: { share: number }) {
     <span class="track">
       <span class="bar" style={{ width: `${share * 100}%` }} />
     </span>
-  );
-}
-
-export function Passage({ question, answer }: { question: Asked; answer: Answer | undefined }) {
-  if (answer?.passage === undefined) return null;
-  const isNo = question.type === 'noul' && answer.top === 1;
-  return (
-    <figure class="passage">
-      <figcaption>{isNo ? 'The passage that came nearest to yes' : 'The deciding passage'}</figcaption>
-      <blockquote dir="auto">{answer.passage}</blockquote>
-    </figure>
   );
 }
 
@@ -137,8 +105,8 @@ function selectAll(box: HTMLTextAreaElement | null): void {
   box?.select();
 }
 
-export function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/octet-stream' }));
+export function download(name: string, content: Blob): void {
+  const href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -7,6 +7,7 @@ export class ServerError extends Error {
     message: string,
     /** Set when every call would fail alike. */
     readonly trouble?: Trouble,
+    readonly status?: number,
   ) {
     super(message);
   }
@@ -38,28 +39,9 @@ export async function send(path: string, body: string | Blob | undefined, signal
   if (response.ok) return response;
   if (response.status === 401) throw troubled('locked');
   const reply = await response.json().catch(() => undefined);
-  throw new ServerError(reply?.error ?? `The server answered ${response.status}.`);
+  throw new ServerError(reply?.error ?? `The server answered ${response.status}.`, undefined, response.status);
 }
 
 export async function call<Reply>(path: string, body: string | Blob | undefined, signal: AbortSignal): Promise<Reply> {
   return (await send(path, body, signal)).json().catch(() => cutOff(signal));
-}
-
-/** The lines of an NDJSON reply, as they come. An error that is of no one state ends it. */
-export async function* callForLines<Line>(path: string, body: string, signal: AbortSignal): AsyncGenerator<Line> {
-  const response = await send(path, body, signal);
-  const reader = (response.body as NonNullable<Response['body']>).pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ''; ; ) {
-    const { done, value } = await reader.read().catch(() => cutOff(signal));
-    if (done) return;
-    const [first, ...others] = value.split('\n');
-    const texts = [rest + first, ...others];
-    rest = texts.pop() as string;
-    for (const text of texts) {
-      const line = JSON.parse(text);
-      if (line.error && line.index === undefined) throw new ServerError(line.error);
-      signal.throwIfAborted();
-      yield line;
-    }
-  }
 }

@@ -1,17 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { ordersOf } from '../../src/playground/ask/orders.js';
+import { conclusionOf, ordersOf } from '../../src/playground/ask/orders.js';
 import { readPasted } from '../../src/playground/ask/read-pasted.js';
 import { askingOf, nameFor, readableJson } from '../../src/playground/form.js';
-import { labelsFile } from '../../src/playground/rows/downloads.js';
-import { labelsInColumn } from '../../src/playground/rows/labels.js';
-import { likelyColumn, linesOf } from '../../src/playground/rows/sheet.js';
-import { adviceOn, shortfallOf } from '../../src/playground/teach/readiness.js';
 
 // The bundle exports nothing, so the page's pure parts are imported from their source.
 
 const asking = (json) => askingOf(readPasted(json, []).questions);
-const askedOf = (question) => asking(JSON.stringify({ q: question })).questions;
-const sheetOf = (rows) => ({ columns: rows[0].map(String), rows: rows.map((cells) => ({ cells })), column: 0 });
 
 describe('pasted JSON', () => {
   test.each([
@@ -46,6 +40,17 @@ describe('pasted JSON', () => {
     expect(after.map(({ key }) => before.find((old) => old.key === key)?.name)).toEqual([undefined, 'b', 'a']);
   });
 
+  test('keeps the key of one renamed option, and gives new keys to a new list', () => {
+    const read = (names, known) =>
+      readPasted(JSON.stringify({ q: { type: 'score', criteria: names } }), known).questions;
+    const keysOf = (names) => read(names, read(['a', 'b'], []))[0].options.map(({ key }) => key);
+    expect([keysOf(['a', 'x']), keysOf(['b', 'a'])]).toEqual([
+      ['a', 'b'],
+      ['b', 'a'],
+    ]);
+    expect(keysOf(['x', 'y']).filter((key) => key.length < 2)).toEqual([]);
+  });
+
   test('is shown with its letters, and with its escapes where they are needed', () => {
     const text = 'é 😀 \\u00e9 \n \u0001 \ud800';
     expect(readableJson(text)).toBe(JSON.stringify(text));
@@ -60,7 +65,7 @@ test('a name follows the question, and differs from the others', () => {
 test.each([
   [2, 2],
   [3, 6],
-  [4, 5],
+  [4, 24],
   [30, 31],
 ])('%i options are tried in %i distinct orders, with each one first', (count, expected) => {
   const names = Array.from({ length: count }, (_, at) => `option ${at}`);
@@ -71,44 +76,9 @@ test.each([
 });
 
 test.each([
-  [['77', 'a@example.com', 'My parcel is late', 'delivery'], 2],
-  [['2024-05-01 10:00', 'Ann Lee', '荷物がまだ届いていません'], 2],
-])('the text is guessed to be the wordiest column of %j', (cells, column) => {
-  expect(likelyColumn(sheetOf([cells]))).toBe(column);
-});
-
-test.each([
-  [{ type: 'noul' }, ['TRUE', 'n', 'maybe'], ['yes', 'no']],
-  [{ type: 'score', criteria: ['1', '2', '3'] }, ['1', '3', '0'], ['1', '3']],
-  [{ type: 'score', criteria: ['low', 'high'] }, ['High', 'low', '1'], ['high', 'low']],
-])('a column’s labels for %j are taken, and its last cell is not', (question, cells, names) => {
-  const sheet = sheetOf(cells.map((cell, at) => [`text ${at}`, cell]));
-  const { found, unknown } = labelsInColumn(sheet, linesOf(sheet), askedOf(question)[0], 1);
-  expect([Object.values(found), unknown]).toEqual([names, cells.slice(-1)]);
-});
-
-test.each([
-  [{ type: 'noul' }, 'labels.csv', '\ufefftext,q\n"\'=1+1, ""a""",no\n'],
-  [{ type: 'score', criteria: ['1', '2', '3'] }, 'labels.jsonl', expect.stringContaining('"label": 1}')],
-  [{ type: 'choice', criteria: { a: null, '@b': null } }, 'labels.jsonl', expect.stringContaining('"label": "@b"')],
-])('labels for %j are saved in a form that cannot be misread', (question, name, text) => {
-  expect(labelsFile([{ line: { text: '=1+1, "a"' }, places: [1] }], askedOf(question))).toEqual([name, text]);
-});
-
-test.each([
-  [[0, 0], 'Label at least 8 rows to teach this.'],
-  [[4, 3], 'Label 1 more row to teach this.'],
-  [[0, 3], 'Label 5 more rows to teach this, and not all as “no”.'],
-  [[20, 0], 'Every label is “yes”. Label 1 more row, with another answer, to teach this.'],
-  [[7, 1], undefined],
-])('with %j labels, it says %s', (counts, words) => {
-  expect(shortfallOf(counts, ['yes', 'no'])).toBe(words);
-});
-
-test.each([
-  [[3, 3, 2], /^Ready to teach\.$/],
-  [[30, 4, 30], /^Ready to teach\.$/],
-  [[30, 1, 30], /answering "b" as before/],
-])('with %j labels, it names any option that teaching leaves to the model', (counts, words) => {
-  expect(adviceOn(counts, ['a', 'b', 'c'])).toMatch(words);
+  [4, [0.01, 0.02], /^No: /],
+  [5, [0.01, 0.04], /^It may: /],
+  [5, [0.5, 0.6], /^Probably not: /],
+])('one winner among %i options, with leads of %j, is concluded as %s', (count, leads, words) => {
+  expect(conclusionOf(leads.map((lead) => ({ order: new Array(count), winner: 'a', lead }))).words).toMatch(words);
 });

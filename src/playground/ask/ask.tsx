@@ -3,7 +3,7 @@ import { writeJson } from '../../core/json/write.js';
 import { type DecisionReply, SCAN } from '../answers.js';
 import { ConnectionContext } from '../connection.js';
 import { type Asking, type Draft, stateOf } from '../form.js';
-import { Busy, CopyButton, StartButton, Undoable } from '../parts.js';
+import { Busy, CopyButton, Notice, StartButton } from '../parts.js';
 import { call } from '../server.js';
 import { useSaved, useSavedLarge } from '../storage.js';
 import { useTask } from '../use-task.js';
@@ -13,7 +13,7 @@ import { JsonView, tryPasted } from './json-view.js';
 import { LengthNote, useTokenCount } from './length-note.js';
 import { type Decided, Results } from './results.js';
 import { type Call, curlSnippet, typeScriptSnippet } from './snippets.js';
-import { REPLACED, useUndo } from './use-undo.js';
+import { UndoButtons, type Undoing } from './undo.js';
 
 const VIEWS = ['Form', 'JSON'] as const;
 /** As in the styles. */
@@ -23,7 +23,7 @@ interface Props {
   readonly isShown: boolean;
   readonly draft: Draft;
   readonly asking: Asking;
-  setDraft(draft: Draft): void;
+  readonly undoing: Undoing;
 }
 
 type Request = Omit<Decided, 'reply' | 'questions'>;
@@ -38,20 +38,22 @@ function requestOf(draft: Draft, { json, problem }: Asking): Request | Error {
   }
 }
 
-export function Ask({ isShown, draft, asking, setDraft }: Props) {
+export function Ask({ isShown, draft, asking, undoing }: Props) {
   const [view, setView] = useSaved<(typeof VIEWS)[number]>('view', 'Form');
-  const undoing = useUndo(draft, setDraft);
+  const { edit } = undoing;
   const [decided, setDecided] = useSavedLarge<Decided>('decided');
   // The server may have been restarted with another model since answers were saved.
   const [isFresh, setIsFresh] = useState(false);
-  const { key } = useContext(ConnectionContext);
+  const { needsKey, model } = useContext(ConnectionContext);
+  useEffect(() => setIsFresh(false), [model]);
+  const examples = useRef<HTMLDetailsElement>(null);
   const answers = useRef<HTMLElement>(null);
 
-  const typed = view === 'JSON' ? draft.typed : undefined;
+  const { typed } = draft;
   const pasted = useMemo(() => (typed === undefined ? undefined : tryPasted(typed)), [typed]);
   const request = useMemo(
-    () => (pasted instanceof Error ? new Error('Mend the JSON first.') : requestOf(draft, asking)),
-    [draft, pasted],
+    () => (view === 'JSON' && pasted instanceof Error ? new Error('Mend the JSON first.') : requestOf(draft, asking)),
+    [draft, view],
   );
   const body = request instanceof Error ? undefined : request.body;
   const count = useTokenCount(body);
@@ -79,36 +81,31 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
     return () => removeEventListener('keydown', onKeyDown);
   }, [isShown]);
 
-  function edit(change: Partial<Draft>, loss?: string): void {
-    const edited = { ...draft, typed: undefined, ...change };
-    if (loss) undoing.replace(edited, loss);
-    else setDraft(edited);
-  }
-
   function showExample(name: string): void {
-    const example = EXAMPLES[name]?.();
-    if (example) undoing.replace(example, REPLACED);
+    undoing.startFrom((EXAMPLES[name] as () => Draft)());
+    examples.current?.removeAttribute('open');
+    examples.current?.querySelector('summary')?.focus();
   }
 
   const snippet = (write: (call: Call) => string) => {
-    const url = new URL(`v1/systemone${count?.fits ? '' : SCAN}`, location.href).href;
-    return body === undefined ? undefined : () => write({ url, body, needsKey: key !== '' });
+    const url = new URL(`v1/systemone${SCAN}`, location.href).href;
+    return body === undefined ? undefined : () => write({ url, body, needsKey });
   };
 
   return (
     <div class="ask" hidden={!isShown}>
       <section class="pane" aria-label="Request">
         <div class="line">
-          <select
-            aria-label="Start from an example"
-            value=""
-            onChange={({ currentTarget }) => showExample(currentTarget.value)}
-          >
-            <option value="">Start from…</option>
-            {Object.keys(EXAMPLES).map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
+          <details class="menu" ref={examples}>
+            <summary class="button">Start from…</summary>
+            <div class="card">
+              {Object.keys(EXAMPLES).map((name) => (
+                <button key={name} type="button" class="quiet" onClick={() => showExample(name)}>
+                  {name}
+                </button>
+              ))}
+            </div>
+          </details>
           <div class="segments" role="radiogroup" aria-label="View">
             {VIEWS.map((name) => (
               <label key={name}>
@@ -118,10 +115,13 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
             ))}
           </div>
         </div>
-        {undoing.words && (
-          <Undoable onUndo={undoing.undo} onKeep={undoing.keep}>
-            {undoing.words}
-          </Undoable>
+        {view === 'Form' && pasted instanceof Error && (
+          <Notice kind="warning">
+            The JSON view has edits that cannot be read yet, so the form does not show them.
+            <button type="button" onClick={() => setView('JSON')}>
+              Mend the JSON
+            </button>
+          </Notice>
         )}
         <div class="scrolls">
           {view === 'Form' ? (
@@ -145,6 +145,7 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
             Decide
           </StartButton>
           <Busy task={task}>Deciding…</Busy>
+          <UndoButtons undoing={undoing} />
           <span class="copies">
             <CopyButton text={snippet(curlSnippet)}>Copy as curl</CopyButton>
             <CopyButton text={snippet(typeScriptSnippet)}>Copy as TypeScript</CopyButton>
@@ -170,8 +171,8 @@ export function Ask({ isShown, draft, asking, setDraft }: Props) {
           )}
         </div>
         <div class="actions">
-          <a class="button next" href="#rows">
-            Next: ask about a whole file →
+          <a class="button next" href="#label">
+            Next: label a whole file →
           </a>
         </div>
       </section>

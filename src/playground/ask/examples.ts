@@ -23,8 +23,10 @@ export const FIRST_DRAFT: Draft = {
   ],
 };
 
+export const blankDraft = (): Draft => ({ text: '', isJson: false, questions: [blankQuestion([])] });
+
 export const EXAMPLES: Readonly<Record<string, () => Draft>> = {
-  'A blank form': () => ({ text: '', isJson: false, questions: [blankQuestion([])] }),
+  'A blank form': blankDraft,
   'Support ticket': () => FIRST_DRAFT,
   'Spam check': () => ({
     text: 'WINNER! You have been selected for a free prize. Reply YES now to claim it.',
@@ -58,3 +60,9 @@ export const EXAMPLES: Readonly<Record<string, () => Draft>> = {
     ],
   }),
 };
+
+/** Whether a draft is an example that nobody has edited. A blank form's key is new each time. */
+export function isExample(draft: Draft): boolean {
+  const written = (each: Draft): string => JSON.stringify(each, (name, value) => (name === 'key' ? undefined : value));
+  return Object.values(EXAMPLES).some((example) => written(example()) === written(draft));
+}

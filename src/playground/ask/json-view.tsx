@@ -3,7 +3,6 @@ import type { JsonValue } from '../../core/json/value.js';
 import { type Asking, type Draft, questionsJson, readableJson, stateOf } from '../form.js';
 import { Notice } from '../parts.js';
 import { type Pasted, readPasted } from './read-pasted.js';
-import { REPLACED } from './use-undo.js';
 
 export function tryPasted(text: string, known: Draft['questions'] = []): Pasted | Error {
   try {
@@ -36,15 +35,12 @@ export function JsonView({ draft, asking, pasted, edit }: Props) {
   // A question that is cut and pasted back is known by these.
   const known = useRef(draft.questions);
 
-  function retype(typed: string): void {
+  function retype(typed: string, isPaste: boolean): void {
     const read = tryPasted(typed, [...draft.questions, ...known.current]);
-    if (read instanceof Error) {
-      edit({ typed });
-      return;
-    }
-    // A question that goes takes its labels with it.
-    const isAnyGone = draft.questions.some(({ key }) => read.questions.every((kept) => kept.key !== key));
-    edit({ ...read.state, questions: read.questions, typed }, isAnyGone ? REPLACED : undefined);
+    const change = read instanceof Error ? {} : { ...read.state, questions: read.questions };
+    // Key presses are undone together. A paste, or a deletion of more than a character, is a step of its own.
+    const isStep = draft.typed === undefined || Math.abs(typed.length - draft.typed.length) > 1 || isPaste;
+    edit({ ...change, typed }, isStep ? 'an edit of the JSON' : undefined);
   }
 
   return (
@@ -59,7 +55,7 @@ export function JsonView({ draft, asking, pasted, edit }: Props) {
         autocapitalize="off"
         aria-invalid={pasted instanceof Error}
         value={draft.typed ?? requestText(draft, asking)}
-        onInput={({ currentTarget }) => retype(currentTarget.value)}
+        onInput={({ currentTarget, inputType }) => retype(currentTarget.value, inputType === 'insertFromPaste')}
       />
       {pasted instanceof Error ? (
         <Notice kind="error">Not read yet: {pasted.message}.</Notice>

@@ -44,7 +44,7 @@ export function LengthNote({ count }: { count: TokenCount | undefined }) {
   return (
     <Notice kind="info">
       This text is {bounds ? 'over' : 'about'} {size} the model reads at once ({counted(used - most, 'token')} over).
-      Decide reads it in passages, and shows the one that decided each answer.
+      Decide reads it in passages, and shows any that decided an answer.
     </Notice>
   );
 }

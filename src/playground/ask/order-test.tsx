@@ -7,16 +7,10 @@ import type { Asked } from '../form.js';
 import { Busy, Notice } from '../parts.js';
 import { call } from '../server.js';
 import { useTask } from '../use-task.js';
-import { ordersOf } from './orders.js';
+import { conclusionOf, ordersOf, type Run } from './orders.js';
 
 /** Of each order. They differ within the first two. */
 const NAMES_SHOWN = 6;
-
-interface Run {
-  readonly order: readonly string[];
-  readonly winner: string;
-  readonly share: number;
-}
 
 /** Asks a pick-one question again with its options in other orders. A winner that changes is not to be trusted. */
 export function OrderTest({ question, stateJson }: { question: Asked; stateJson: string }) {
@@ -32,7 +26,9 @@ export function OrderTest({ question, stateJson }: { question: Asked; stateJson:
       const reordered = new Map(json).set('criteria', new Map(order.map((each) => [each, criteria.get(each) ?? null])));
       const body = `{"state": ${stateJson}, "questions": ${writeJson(new Map([[name, reordered]]))}}`;
       const answer = answerTo(question, await call<DecisionReply>(`v1/systemone${SCAN}`, body, signal));
-      setRuns((done) => [...done, { order, winner: choices[answer.top] as string, share: surenessOf(answer) }]);
+      const share = surenessOf(answer);
+      const lead = share - Math.max(...answer.shares.toSpliced(answer.top, 1));
+      setRuns((done) => [...done, { order, winner: choices[answer.top] as string, share, lead }]);
     }
   }
 
@@ -53,15 +49,10 @@ export function OrderTest({ question, stateJson }: { question: Asked; stateJson:
 }
 
 function Outcome({ runs }: { runs: readonly Run[] }) {
-  const winners = [...new Set(runs.map(({ winner }) => winner))];
-  const tally = winners.map((name) => `“${name}” wins ${runs.filter(({ winner }) => winner === name).length}`);
+  const { isSteady, words } = conclusionOf(runs);
   return (
     <>
-      <Notice kind={winners.length === 1 ? 'info' : 'warning'}>
-        {winners.length === 1
-          ? `No: “${winners[0]}” wins in all ${runs.length} orders tried.`
-          : `Yes: of ${runs.length} orders, ${tally.join(', ')}. Describe the options more clearly, or teach the question.`}
-      </Notice>
+      <Notice kind={isSteady ? 'info' : 'warning'}>{words}</Notice>
       <table>
         <thead>
           <tr>

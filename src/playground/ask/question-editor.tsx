@@ -1,5 +1,16 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { BLANK_OPTION, KINDS, type Kind, nameFor, type Option, problemOf, type Question } from '../form.js';
+import {
+  BLANK_OPTION,
+  KINDS,
+  type Kind,
+  keyOfOption,
+  nameFor,
+  newKey,
+  type Option,
+  problemOf,
+  type Question,
+} from '../form.js';
+import { once } from '../parts.js';
 
 const EXAMPLES: Record<Kind, string> = {
   noul: 'Is the customer asking for a refund?',
@@ -10,7 +21,7 @@ const EXAMPLES: Record<Kind, string> = {
 interface Props {
   readonly question: Question;
   readonly all: readonly Question[];
-  onChange(question: Question): void;
+  onChange(question: Question, loss?: string): void;
   onRemove(): void;
 }
 
@@ -29,7 +40,7 @@ export function QuestionEditor({ question, all, onChange, onRemove }: Props) {
   }
 
   function retype(kind: Kind): void {
-    const options = question.options.map(({ name, meaning }) => ({ name, meaning }));
+    const options = question.options.map((option): Option => ({ ...option, json: undefined }));
     while (options.length < 2) options.push(BLANK_OPTION);
     onChange({ ...question, type: kind, options });
   }
@@ -49,7 +60,7 @@ export function QuestionEditor({ question, all, onChange, onRemove }: Props) {
           value={instructions}
           onInput={({ currentTarget }) => reword(currentTarget.value)}
         />
-        <button type="button" class="remove" aria-label="Remove the question" onClick={onRemove}>
+        <button type="button" class="remove" aria-label="Remove the question" onClick={once(onRemove)}>
           ×
         </button>
       </div>
@@ -72,14 +83,30 @@ export function QuestionEditor({ question, all, onChange, onRemove }: Props) {
           />
         </label>
       </div>
-      {type !== 'noul' && <Options question={question} onChange={(options) => onChange({ ...question, options })} />}
+      {type !== 'noul' && (
+        <Options question={question} onChange={(options, loss) => onChange({ ...question, options }, loss)} />
+      )}
       {others && <p class="hint">It has more fields, which the JSON view shows.</p>}
       {problem && <p class="hint problem">{problem}</p>}
     </fieldset>
   );
 }
 
-function Options({ question: { type, options }, onChange }: { question: Question; onChange(options: Option[]): void }) {
+/** A pasted list, without its bullets or numbers. In a pick-one question, a line may read "name: meaning". */
+function listedOptions(text: string, type: Kind): Option[] {
+  const lines = text.split(/[\r\n]+/).map((line) => line.replace(/^\s*([-*•]|\d+[.)])\s+/, '').trim());
+  return lines.filter(Boolean).map((line) => {
+    const [, name = line, meaning = ''] = (type === 'choice' && /^(.+?)(?::\s|\t)\s*(.*)$/.exec(line)) || [];
+    return { key: newKey(), name, meaning };
+  });
+}
+
+interface OptionsProps {
+  readonly question: Question;
+  onChange(options: Option[], loss?: string): void;
+}
+
+function Options({ question: { type, options }, onChange }: OptionsProps) {
   const noun = type === 'choice' ? 'Option' : 'Level';
   const list = useRef<HTMLDivElement>(null);
   const toFocus = useRef<number | undefined>(undefined);
@@ -92,7 +119,23 @@ function Options({ question: { type, options }, onChange }: { question: Question
 
   function splice(at: number, removed: number, ...added: Option[]): void {
     toFocus.current = at;
-    onChange(options.toSpliced(at, removed, ...added));
+    onChange(
+      options.toSpliced(at, removed, ...added),
+      removed ? `removing ${options[at]?.name || 'an option'}` : undefined,
+    );
+  }
+
+  function onPaste(event: ClipboardEvent, at: number): void {
+    const listed = listedOptions(event.clipboardData?.getData('text/plain') ?? '', type);
+    if (listed.length < 2) return;
+    event.preventDefault();
+    const { selectionStart, selectionEnd, value } = event.currentTarget as HTMLInputElement;
+    const isReplaced = selectionStart === 0 && selectionEnd === value.length;
+    const pasted = options.toSpliced(isReplaced ? at : at + 1, Number(isReplaced), ...listed);
+    onChange(
+      pasted.filter(({ name, meaning, json }) => name || meaning || json),
+      'pasting a list',
+    );
   }
 
   function onKeyDown(event: KeyboardEvent, at: number): void {
@@ -105,7 +148,14 @@ function Options({ question: { type, options }, onChange }: { question: Question
     <div class="options" ref={list}>
       {options.map((option, at) => {
         const rename = (name: string) =>
-          onChange(options.with(at, { ...option, name, json: type === 'choice' ? option.json : undefined }));
+          onChange(
+            options.with(at, {
+              ...option,
+              key: keyOfOption(option) || newKey(),
+              name,
+              json: type === 'choice' ? option.json : undefined,
+            }),
+          );
         const end = at === 0 ? 'The lowest level' : at === options.length - 1 ? 'The highest level' : noun;
         return (
           <div key={at} class="line">
@@ -118,6 +168,7 @@ function Options({ question: { type, options }, onChange }: { question: Question
               onInput={({ currentTarget }) => rename(currentTarget.value)}
               onChange={({ currentTarget: { value } }) => value !== value.trim() && rename(value.trim())}
               onKeyDown={(event) => onKeyDown(event, at)}
+              onPaste={(event) => onPaste(event, at)}
             />
             {type === 'choice' && (
               <input
@@ -127,7 +178,7 @@ function Options({ question: { type, options }, onChange }: { question: Question
                 placeholder="What it covers (optional)"
                 value={option.meaning}
                 onInput={({ currentTarget }) =>
-                  onChange(options.with(at, { name: option.name, meaning: currentTarget.value }))
+                  onChange(options.with(at, { ...option, meaning: currentTarget.value, json: undefined }))
                 }
                 onKeyDown={(event) => onKeyDown(event, at)}
               />
@@ -136,7 +187,7 @@ function Options({ question: { type, options }, onChange }: { question: Question
               type="button"
               class="remove"
               aria-label={`Remove ${noun.toLowerCase()} ${at + 1}`}
-              onClick={() => splice(at, 1)}
+              onClick={once(() => splice(at, 1))}
             >
               ×
             </button>

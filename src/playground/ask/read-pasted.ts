@@ -4,7 +4,16 @@ import type { JsonObject, JsonValue } from '../../core/json/value.js';
 import { writeJson } from '../../core/json/write.js';
 import { render } from '../../core/render.js';
 import { fieldName, listed } from '../../core/wording.js';
-import { type Draft, KINDS, type Kind, newKey, type Option, type Question, readableJson } from '../form.js';
+import {
+  type Draft,
+  KINDS,
+  type Kind,
+  keyOfOption,
+  newKey,
+  type Option,
+  type Question,
+  readableJson,
+} from '../form.js';
 
 /** The others change no answer. */
 const FIELDS_PASSED_OVER = ['state', 'questions', '$schema', 'version', 'name', 'description'];
@@ -34,8 +43,9 @@ export function readPasted(text: string, known: readonly Question[]): Pasted {
   const questions = Array.from(written, ([name, value]) => {
     const question = readQuestion(name, value);
     const isRenamed = (old: Question): boolean => !written.has(old.name) && old.instructions === question.instructions;
-    const { key } = known.find((old) => old.name === name) ?? known.find(isRenamed) ?? {};
-    return { ...question, key: key && unclaimed.delete(key) ? key : newKey() };
+    const old = known.find((each) => each.name === name) ?? known.find(isRenamed);
+    if (!old || !unclaimed.delete(old.key)) return { ...question, key: newKey() };
+    return { ...question, key: old.key, options: withKeys(question.options, old.options) };
   });
 
   const dropped = isBare ? [] : [...document.keys()].filter((name) => !FIELDS_PASSED_OVER.includes(name));
@@ -52,6 +62,16 @@ export function readPasted(text: string, known: readonly Question[]): Pasted {
   if (state === undefined) return { questions, state, notes };
   const isJson = typeof state !== 'string';
   return { questions, state: { text: isJson ? readableJson(state) : state, isJson }, notes };
+}
+
+/** An option is known by its name. If only one name has changed, and in its place, that option was renamed. */
+function withKeys(options: readonly Option[], known: readonly Option[]): Option[] {
+  const isRenaming =
+    options.length === known.length && options.filter(({ name }, at) => name !== known[at]?.name).length === 1;
+  return options.map((option, at) => {
+    const old = isRenaming ? known[at] : known.find(({ name }) => name === option.name);
+    return { ...option, key: old ? keyOfOption(old) : newKey() };
+  });
 }
 
 function readQuestion(name: string, value: JsonValue): Omit<Question, 'key'> {

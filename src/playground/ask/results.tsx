@@ -2,8 +2,9 @@ import { useState } from 'preact/hooks';
 import { percent } from '../../core/wording.js';
 import { type Answer, answerTo, type DecisionReply, FEW_CHOICES, shownOrder } from '../answers.js';
 import type { Asked } from '../form.js';
-import { Bar, Notice, Passage } from '../parts.js';
+import { Bar, Notice } from '../parts.js';
 import { OrderTest } from './order-test.js';
+import { Passage } from './passage.js';
 
 const LIKELIEST_SHOWN = 5;
 
@@ -33,7 +34,7 @@ export function Results({ decided, isStale }: { decided: Decided; isStale: boole
         ))}
         {questions.map((question) => (
           <article key={question.key} class="card answer">
-            <AnswerView question={question} answer={answerTo(question, reply)} />
+            <AnswerView question={question} answer={answerTo(question, reply)} stateJson={stateJson} />
             {question.type === 'choice' && !isStale && <OrderTest question={question} stateJson={stateJson} />}
           </article>
         ))}
@@ -42,10 +43,10 @@ export function Results({ decided, isStale }: { decided: Decided; isStale: boole
   );
 }
 
-function AnswerView({ question, answer }: { question: Asked; answer: Answer }) {
+function AnswerView({ question, answer, stateJson }: { question: Asked; answer: Answer; stateJson: string }) {
   const [showsAll, setShowsAll] = useState(false);
   const { title, type, choices } = question;
-  const { shares, top, isTaught, needsReview } = answer;
+  const { shares, top, isTaught, needsReview, passage } = answer;
   const hasMany = type === 'choice' && choices.length > FEW_CHOICES;
   const places = shownOrder(question, answer).slice(0, hasMany && !showsAll ? LIKELIEST_SHOWN : undefined);
   return (
@@ -70,7 +71,7 @@ function AnswerView({ question, answer }: { question: Asked; answer: Answer }) {
           {showsAll ? 'Show only the likeliest' : `Show all ${choices.length} options`}
         </button>
       )}
-      <Passage question={question} answer={answer} />
+      {passage !== undefined && <Passage {...{ question, answer, passage, stateJson }} />}
     </>
   );
 }

@@ -8,12 +8,13 @@ export interface Call {
   readonly needsKey: boolean;
 }
 
+/** The shell's own printf takes a body of any length, where an argument of curl could be too long. */
 export function curlSnippet({ url, body, needsKey }: Call): string {
   return [
-    `curl ${shellWord(url)}`,
+    `printf %s ${shellWord(body)} | curl ${shellWord(url)}`,
     "-H 'Content-Type: application/json'",
     ...(needsKey ? ['-H "Authorization: Bearer $KEV_API_KEY"'] : []),
-    `--data-binary ${shellWord(body)}`,
+    '--data-binary @-',
   ].join(' \\\n  ');
 }
 

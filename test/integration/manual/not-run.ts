@@ -23,6 +23,7 @@ export const NOT_RUN = {
     'connect()': ELECTRON,
     'npm run package': ELECTRON,
   },
+  'docs/playground.md': { 'kev-serve label': 'it waits for a person; playground/label.test.ts runs it' },
   'docs/install.md': {
     'npm install --ignore-scripts': 'it installs from the registry, as the tests in package/ do',
     'npm install --global': 'it installs from the registry, for the whole machine',

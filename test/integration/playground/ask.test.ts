@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { ROOT, scratchDir } from '../../support/fixtures.js';
-import { CHOICE, expectAnswers } from '../../support/http.js';
+import { CHOICE, expectAnswers, serveCommand } from '../../support/http.js';
 import { run } from '../http/tools.js';
 import { hasChromium, playground, poll } from './browser.js';
 
@@ -33,11 +33,9 @@ if (hasChromium()) {
   });
 
   test('a question is built by keyboard, keeps its order, and outlasts an example and a reload', async () => {
-    const { page, texts, button, see } = await here.open();
+    const { page, texts, button, see, startFrom: choose } = await here.open();
     const { keyboard } = page;
-    const choose = (name) => page.getByLabel('Start from an example').selectOption(name);
     await choose('A blank form');
-    await button('Keep').click();
     await page.getByLabel('Your text').focus();
     for (const [text, ...keys] of [
       ['Café closed', 'Tab'],
@@ -175,15 +173,110 @@ if (hasChromium()) {
     expect(JSON.parse(await run('sh', ['-c', await copied('Copy as curl')], options)).answers).toEqual(answers);
   });
 
+  test('on a phone, removals, a pasted list and examples are undone step by step, and only a choice replaces work', async () => {
+    const { page, button, startFrom } = await here.open({ viewport: { width: 360, height: 700 } });
+    const options = () => page.locator('.option-name').evaluateAll((all) => all.map(({ value }) => value).join());
+    await button('Remove option 2').dblclick();
+    await button('Remove option 3').click();
+    await button('+ Add an option').click();
+    await page.evaluate(() => navigator.clipboard.writeText('- sales: New orders\r\n\r\n- legal'));
+    await page.keyboard.press('Control+V');
+    await poll(options).toBe('billing,account,sales,legal');
+    expect(await page.getByLabel('Meaning of option 3').inputValue()).toBe('New orders');
+
+    await page.getByText('Start from…').focus();
+    for (const key of ['ArrowDown', 'Enter', 'ArrowDown', 'Tab', 'Shift+Tab', 'Enter']) await page.keyboard.press(key);
+    expect(await options()).toBe('billing,account,sales,legal');
+    await startFrom('Spam check');
+    await startFrom('Voice command');
+    for (const names of ['account,sales,legal', 'account,', 'account,technical', 'delivery,account,technical']) {
+      const { y, height } = await button('Undo').boundingBox();
+      expect(y > 0 && y + height <= 700).toBe(true);
+      await button('Undo').click();
+      await poll(options).toBe(`billing,${names}`);
+    }
+    await button('Redo').click();
+    await poll(options).toBe('billing,account,technical');
+  });
+
+  test('JSON that cannot be read yet outlasts the form and an example', async () => {
+    const { page, paste, button, startFrom } = await here.open();
+    const unfinished = '{"state": "An hour of work", "questions": {';
+    await paste(unfinished);
+    await startFrom('Spam check');
+    await button('Undo').click();
+    await page.getByRole('radio', { name: 'Form' }).check();
+    await page.getByLabel('Your text').fill('Another text');
+    await button('Undo').click();
+    await button('Mend the JSON').click();
+    expect(await page.locator('#json').inputValue()).toBe(unfinished);
+  });
+
+  test('the order test finds the one order of four options that changes the winner', async () => {
+    const { page, paste, button, see } = await here.open();
+    await page.route('**/v1/systemone?*', (route) => {
+      const choice = Object.keys(route.request().postDataJSON().questions.q.criteria).join('') === 'bdac' ? 'b' : 'a';
+      const probabilities = { a: 0.25, b: 0.25, c: 0.24, d: 0.24, [choice]: 0.27 };
+      return route.fulfill({ json: { answers: { q: { choice, probabilities } }, latency_ms: 1 } });
+    });
+    await paste({ q: { type: 'choice', criteria: { a: null, b: null, c: null, d: null } } });
+    await button('Decide').click();
+    await button(/order of the options/).click();
+    await see('Yes: of 24 orders, “a” wins 23, “b” wins 1');
+  });
+
+  test('a scale shows its passage only if the answer is another without it', async () => {
+    const { page, paste, texts, button } = await here.open();
+    const evidence = { urgency: { text: 'It is on fire.' }, tone: { text: 'Regards, Ann' } };
+    let asked = 0;
+    await page.route('**/v1/systemone?*', async (route) => {
+      const high = { urgency: route.request().postData().includes('on fire') ? 0.9 : 0.2, tone: 0.8 };
+      const answers = Object.entries(high).map(([id, share]) => [
+        id,
+        { probabilities: [1 - share, share], evidence: evidence[id] },
+      ]);
+      await route.fulfill({ json: { answers: Object.fromEntries(answers), latency_ms: 1 } });
+      asked++;
+    });
+    const scale = { type: 'score', criteria: ['low', 'high'] };
+    await paste({ state: 'Hello. It is on fire. Regards, Ann', questions: { tone: scale, urgency: scale } });
+    await button('Decide').click();
+    await poll(async () => [asked, await texts('blockquote')]).toEqual([3, ['It is on fire.']]);
+  });
+
+  test('curl runs as copied, with a text too long for an argument and a key that was never typed', async () => {
+    const { page, paste, button, see } = await here.open({ typedKey: '' });
+    await paste({
+      state: `The parcel is late.${'\n'.repeat(70_000).replace(/\n{100}/g, '$&.')}`,
+      questions: { q: { type: 'noul' } },
+    });
+    await button('Copy as curl').click();
+    await see('Copied');
+    const script = join(scratchDir(), 'copied.sh');
+    writeFileSync(script, await page.evaluate(() => navigator.clipboard.readText()));
+    expect(JSON.parse(await run('sh', [script], { env: { KEV_API_KEY: KEY } }))).toHaveProperty('answers.q.noul');
+  });
+
+  test('follows a server that is started again with another model and no key', async () => {
+    const locked = await serveCommand([], { KEV_API_KEY: KEY });
+    const { page, texts, see } = await here.open({ url: locked.url, typedKey: '' });
+    await see('This server needs the key');
+    await locked.stop();
+    const next = await serveCommand(['--port', new URL(locked.url).port, '--model-dir', join(ROOT, 'models/starter')]);
+    onTestFinished(() => next.stop());
+    await poll(() => texts('#engine')).toEqual([expect.stringContaining('starter')]);
+    expect(await page.getByLabel('API key').count()).toBe(0);
+  });
+
   test('answers every example, in the dark', async () => {
-    const { page, texts, button } = await here.open({ colorScheme: 'dark' });
+    const { page, texts, button, startFrom } = await here.open({ colorScheme: 'dark' });
     for (const [example, first] of [
       ['Spam check', /spam/],
       ['Voice command', /user want/],
       ['Review, as JSON', /visit/],
       ['Support ticket', /team/],
     ]) {
-      await page.getByLabel('Start from an example').selectOption(example);
+      await startFrom(example);
       await button('Decide').click();
       await poll(async () => (await texts('.answer h3'))[0]).toMatch(first);
     }

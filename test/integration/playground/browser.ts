@@ -8,6 +8,10 @@ const executablePath = onPath('chromium');
 export const hasChromium = () => hasTool(executablePath, 'Chromium, from .ci/install-http');
 export const poll = (read) => expect.poll(read, { timeout: 30_000 });
 
+/** A 404 is how the server says that it holds no sitting. */
+const isFault = (message) =>
+  /Content Security|404/.test(message.text()) && !message.location().url.includes('/sittings/');
+
 /** A server and a browser for the tests of one file. */
 export function playground(flags = [], key = undefined) {
   let browser: Awaited<ReturnType<typeof chromium.launch>>;
@@ -21,16 +25,31 @@ export function playground(flags = [], key = undefined) {
   afterAll(() => Promise.all([browser.close(), here.server.stop()]));
 
   /** The test fails on a script error, a blocked asset or a request to anywhere else. */
-  async function open({ typedKey = key, script = undefined, ...options } = {}) {
+  async function open({
+    typedKey = key,
+    script = undefined,
+    url = here.server.url,
+    context = undefined,
+    ...options
+  } = {}) {
     const permissions = ['clipboard-read', 'clipboard-write'];
-    const page = await browser.newPage({ permissions, viewport: { width: 1366, height: 650 }, ...options });
+    const tabs =
+      context ?? (await browser.newContext({ permissions, viewport: { width: 1366, height: 650 }, ...options }));
+    const page = await tabs.newPage();
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => /Content Security|404/.test(message.text()) && faults.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(here.server.url) || faults.push(request.url()));
-    onTestFinished(() => page.close().then(() => expect(faults).toEqual([])));
+    page.on('console', (message) => isFault(message) && faults.push(message.text()));
+    page.on(
+      'request',
+      (request) =>
+        request
+          .url()
+          .replace(/^blob:/, '')
+          .startsWith(url) || faults.push(request.url()),
+    );
+    onTestFinished(() => tabs.close().then(() => expect(faults).toEqual([])));
     if (script) await page.addInitScript(script);
-    await page.goto(here.server.url);
+    await page.goto(url);
     if (typedKey) await page.getByLabel('API key').fill(typedKey);
     const button = (name) => page.getByRole('button', { name, exact: typeof name === 'string' });
     return {
@@ -40,6 +59,10 @@ export function playground(flags = [], key = undefined) {
       /** Waits until these words are in sight. */
       see: (words) => page.getByText(words).locator('visible=true').first().waitFor(),
       go: (step) => page.getByRole('navigation').getByText(step).click(),
+      async startFrom(name) {
+        await page.getByText('Start from…').click();
+        await button(name).click();
+      },
       async paste(json) {
         await page.getByRole('radio', { name: 'JSON' }).check();
         await page.locator('#json').fill(typeof json === 'string' ? json : JSON.stringify(json));

@@ -4,7 +4,7 @@ import { PROTOCOL_NAMES } from '../../../http/protocols/names.js';
 import { COUNT, type Rule } from '../../../runtime/options.js';
 import { addAnswerFlags, addModelFlags, addTaughtFlag, numberFlag } from '../../model-flags.js';
 
-const PORT: Rule = [
+export const PORT: Rule = [
   'a whole number from 0 to 65535',
   (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 65_535,
 ];

@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import type { LoadProgress } from '../../../core/options.js';
 import { createLog, type LogLevel } from '../../../http/log.js';
 import { adaptersNamed } from '../../../http/protocols/adapters.js';
@@ -8,6 +7,7 @@ import { openStdout } from '../../output.js';
 import { endProgress, sendProgressTo, showProgress } from '../../progress.js';
 import { apiKeyOf, withEnvironment } from './environment.js';
 import { readSets, type SetFlags } from './sets.js';
+import { firstStopSignal } from './stop-signal.js';
 
 interface ServeFlags extends ModelFlags, SetFlags {
   readonly protocols?: string[];
@@ -21,8 +21,6 @@ interface ServeFlags extends ModelFlags, SetFlags {
   readonly logLevel: LogLevel;
 }
 
-/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
-const SAME_SIGNAL_MS = 1000;
 const LOG_FLUSH_MS = 1000;
 
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -54,18 +52,4 @@ export async function serve(flags: ServeFlags): Promise<void> {
   }
   // Log lines that nobody reads would keep the process alive.
   setTimeout(() => process.exit(), LOG_FLUSH_MS).unref();
-}
-
-/** A later signal ends the process at once. */
-function firstStopSignal(): Promise<NodeJS.Signals> {
-  let firstAt: number | undefined;
-  return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-      process.on(signal, () => {
-        firstAt ??= performance.now();
-        if (performance.now() - firstAt > SAME_SIGNAL_MS) process.exit(128 + constants.signals[signal]);
-        resolve(signal);
-      });
-    }
-  });
 }
