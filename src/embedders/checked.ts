@@ -7,6 +7,7 @@ import { ensureEntry } from '../store/cache-entry.js';
 import { packageFingerprint } from '../store/fingerprint.js';
 import { type Network, PooledEmbedder } from './pooled-embedder.js';
 import type { Embedding } from './types.js';
+import { dot } from './vectors.js';
 
 const LEAST_COSINE = 0.995;
 /** Short texts that share a pass, and a long one that fills a row. */
@@ -30,8 +31,9 @@ export async function openChecked(
     const path = join(options.cacheDir, 'verdicts', 'v1', `${createHash('sha256').update(key).digest('hex')}-vectors`);
     const build = async (): Promise<void> => {
       options.onPhase('checking');
-      const cosine = leastCosine(await embedder.embed(PROBES), await portableVectors(network, options));
-      if (cosine / embedder.layers >= LEAST_COSINE) return;
+      const [found, wanted] = [await embedder.embed(PROBES), await portableVectors(network, options)];
+      const cosines = wanted.map(({ vector }, at) => dot(vector, (found[at] as Embedding).vector) / embedder.layers);
+      if (Math.min(...cosines) >= LEAST_COSINE) return;
       const problem = `${backend.hardware} gave ${network.id} other vectors than the portable engine does`;
       throw new KevError('invalid_output', `${problem}; try other --units, or --engine portable`);
     };
@@ -53,11 +55,4 @@ async function portableVectors(network: Network, given: BackendOptions): Promise
     if (asKevError(error).code === 'engine_unavailable') return [];
     throw error;
   }
-}
-
-function leastCosine(found: readonly Embedding[], wanted: readonly Embedding[]): number {
-  const dots = wanted.map(({ vector }, text) =>
-    vector.reduce((sum, value, at) => sum + value * (found[text]?.vector[at] as number), 0),
-  );
-  return Math.min(...dots);
 }

@@ -6,9 +6,9 @@ import type { ProgramPath } from '../mlpackage/package.js';
 import { SupervisedWorker } from '../threads/supervised.js';
 import { startLeanWorker } from '../threads/transport.js';
 import { PassQueue } from './pass-queue.js';
-import { type Pooling, pool, unitMean } from './pooling.js';
 import type { InputsWorker, Piece, SplitText } from './serve-inputs.js';
 import type { Embedder, EmbedderPin, Embedding } from './types.js';
+import { type Pooling, pool, unitMean } from './vectors.js';
 
 /** A network that gives a vector for each token, and keeps the segments of its row apart. */
 export interface Network extends EmbedderPin {

@@ -1,6 +1,7 @@
 import type { Backend, BackendOptions } from '../backends/backend.js';
 import type { ComputeUnits, Overflow, ServedBy } from '../core/options.js';
 import type { EncodedRequest } from '../core/request.js';
+import type { Embedder } from '../embedders/types.js';
 import type { ProgramPath } from '../mlpackage/package.js';
 import type { PinnedFile } from '../store/catalogue.js';
 import type { ModelsIn } from '../store/model-layout.js';
@@ -87,6 +88,8 @@ export interface Runner<Request extends EncodedRequest = EncodedRequest, Work ex
   readonly servedBy: Omit<ServedBy, 'model'>;
   /** Whether its plans give an `embedding`. */
   readonly embedsStates?: boolean;
+  /** The one that it is built on, which teaching then shares. */
+  readonly embedder?: Embedder;
   /** Steps of different requests share a pass while their tokens fit this. */
   readonly batchTokens: number;
   /** Throws if the request does not fit, or has a question that the model cannot take. It runs nothing. */

@@ -6,7 +6,15 @@ import { grouped } from '../core/wording.js';
 import type { ModelFolder } from '../families/family.js';
 import { familyOf, modelsIn } from '../families/index.js';
 import { explain } from '../files/model-files.js';
-import { BUNDLED, bundledDir, STARTER, STARTER_1, STARTER_1_FINGERPRINT, STARTER_NOTICE } from '../store/catalogue.js';
+import {
+  BUNDLED,
+  bundledDir,
+  embedderNamed,
+  STARTER,
+  STARTER_1,
+  STARTER_1_FINGERPRINT,
+  STARTER_NOTICE,
+} from '../store/catalogue.js';
 import type { ModelChoice, NamedModel } from '../store/hub/named-model.js';
 import { chooseSubfolder, isWhole, listFolder, type ModelUse, notAModelFolder } from '../store/model-layout.js';
 
@@ -70,6 +78,11 @@ async function folderOf(choice: ModelChoice): Promise<{ modelDir: string } & Par
   if (given === undefined) choice.notify?.(STARTER_NOTICE);
   const name = given ?? STARTER;
   if (BUNDLED.has(name)) return { modelDir: bundledDir(name), name };
+  const encoder = embedderNamed(name)?.name;
+  if (encoder) {
+    const { locateEncoder } = await import('../embedders/locate.js');
+    return { modelDir: await locateEncoder(encoder, choice), name: encoder };
+  }
   const use = { isForPortable: chooseEngine(choice.engine) === 'portable', ...choice };
   return (await import('../store/hub/named-model.js')).locateNamedModel(name, use, modelsIn);
 }

@@ -1,5 +1,8 @@
 import { join } from 'node:path';
-import { BUNDLED, bundledDir, CATALOGUE, type CatalogueEntry } from './catalogue.js';
+import { cacheDir } from './cache-dir.js';
+import { findEntry } from './cache-entry.js';
+import { BUNDLED, bundledDir, CATALOGUE, type CatalogueEntry, EMBEDDERS, type EmbedderEntry } from './catalogue.js';
+import { builtEncoderDir } from './derived-files.js';
 import { bytesUnder, fileSize, namesIn } from './disk-usage.js';
 import { type CachedModel, heldOf, readSnapshot } from './hub/cached-model.js';
 import { RepoCache, repoOfFolder } from './hub/layout.js';
@@ -7,7 +10,7 @@ import { hubCacheDir } from './hub/settings.js';
 import { chooseModel, type ModelsIn, type ModelUse, neededPackages } from './model-layout.js';
 
 export interface ListedModel {
-  /** What `--model` takes. */
+  /** What `--model` or `--embedder` takes. */
   readonly name: string;
   readonly status: 'bundled' | 'downloaded' | 'partial' | 'missing';
   /** The whole model's, or with `missing_packages` what is there. */
@@ -35,10 +38,25 @@ export async function listModels(modelsIn: ModelsIn, use: ModelUse = {}): Promis
       return { name, status: 'bundled', bytes: await bytesUnder(path), description, path };
     }),
   );
+  const embedders = await Promise.all(EMBEDDERS.map(describeEmbedder));
   const listed = await Promise.all(CATALOGUE.map((entry) => describeEntry(entry, modelsIn, use)));
   const repos = (await namesIn(hubCacheDir())).flatMap((name) => repoOfFolder(name) ?? []);
   const others = await Promise.all(repos.map((repo) => unlistedModels(new RepoCache(repo), modelsIn, use)));
-  return [...bundled, ...listed, ...others.flat()];
+  const built = await Promise.all(repos.map((repo) => unlistedEmbedders(new RepoCache(repo))));
+  return [...bundled, ...embedders, ...listed, ...others.flat(), ...built.flat()];
+}
+
+async function describeEmbedder(entry: EmbedderEntry): Promise<ListedModel> {
+  const { name, description, repo, revision: commit, files } = entry;
+  const listed = { name, description, repo, commit };
+  if (!files)
+    return { ...listed, status: 'bundled', bytes: await bytesUnder(bundledDir(name)), path: bundledDir(name) };
+  const cache = new RepoCache(repo);
+  const sizes = await Promise.all(files.map(({ path }) => fileSize(join(cache.snapshot(commit), path))));
+  const built = await findEntry(builtEncoderDir(cacheDir(), repo, commit));
+  const isWhole = built || files.every(({ size }, at) => size === sizes[at]);
+  const status = isWhole ? 'downloaded' : sizes.some(Boolean) ? 'partial' : 'missing';
+  return { ...listed, status, bytes: files.reduce((total, { size = 0 }) => total + size, 0), path: built?.path };
 }
 
 async function describeEntry(entry: CatalogueEntry, modelsIn: ModelsIn, use: ModelUse): Promise<ListedModel> {
@@ -109,6 +127,20 @@ async function unlistedModels(cache: RepoCache, modelsIn: ModelsIn, use: ModelUs
       } as const;
       models.push({ ...whole, ...shortfall(model.packages, held, use) });
     }
+  }
+  return models;
+}
+
+/** Those that `--embedder` has built a package from. */
+async function unlistedEmbedders(cache: RepoCache): Promise<ListedModel[]> {
+  const { repo } = cache;
+  const models: ListedModel[] = [];
+  for (const commit of await namesIn(cache.snapshot(''))) {
+    const isListed = EMBEDDERS.some((entry) => entry.files && entry.repo === repo && entry.revision === commit);
+    const path = isListed ? undefined : (await findEntry(builtEncoderDir(cacheDir(), repo, commit)))?.path;
+    if (!path) continue;
+    const [name, bytes] = [await shortestId(cache, commit), await bytesUnder(path)];
+    models.push({ name, status: 'downloaded', bytes, description: 'an embedder, for teaching', path, repo, commit });
   }
   return models;
 }

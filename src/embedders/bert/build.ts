@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { Tokenizer } from '@huggingface/tokenizers';
 import { z } from 'zod';
-import { KevError } from '../../core/errors.js';
 import { readJsonFile } from '../../files/model-files.js';
 import { writeBlobFile } from '../../mlpackage/blobs.js';
 import { corruptPackage } from '../../mlpackage/faults.js';
@@ -9,7 +9,8 @@ import { parseModelFile } from '../../mlpackage/model-file.js';
 import type { Literal, Operation } from '../../mlpackage/program.js';
 import { bundledDir } from '../../store/catalogue.js';
 import { WEIGHT_FILE } from '../../store/package-tree.js';
-import { FILES, type Settings } from './folder.js';
+import type { Settings } from './folder.js';
+import { FILES } from './layout.js';
 import { toHalves, toInt8 } from './narrow.js';
 import { type Publication, readPublication, TOKENIZER, unsupported, WEIGHTS } from './publisher.js';
 import { Safetensors, safetensorsFile } from './safetensors.js';
@@ -63,15 +64,17 @@ async function write(path: string, content: string | Buffer): Promise<void> {
 
 async function copyTokenizer(repo: string, from: string, to: string) {
   const definition = await readJsonFile(from, 'tokenizer_missing', 'tokenizer_invalid');
-  const { Tokenizer } = await import('@huggingface/tokenizers');
-  const { data } = z.object({ model: z.object({ unk_id: z.int().nullish() }) }).safeParse(definition);
-  if (!data) throw new KevError('tokenizer_invalid', `${from} is no usable tokenizer; download it again`);
-  // An empty text's tokens are the delimiters. They need no vocabulary, which is slow to load.
-  const model = { type: 'WordPiece', vocab: {} };
-  const { ids } = new Tokenizer({ ...(definition as object), model }, {}).encode('');
-  if (ids.length !== 2) throw unsupported(repo, 'has a tokenizer that does not put a text between two delimiters');
   await write(to, JSON.stringify(definition));
-  return { delimiters: ids as [number, number], isUnigram: typeof data.model.unk_id === 'number' };
+  try {
+    const { model } = z.object({ model: z.object({ unk_id: z.int().nullish() }) }).parse(definition);
+    // An empty text's tokens are the delimiters. They need no vocabulary, which is slow to load.
+    const { ids } = new Tokenizer({ ...(definition as object), model: { type: 'WordPiece', vocab: {} } }, {}).encode(
+      '',
+    );
+    return { delimiters: z.tuple([z.int(), z.int()]).parse(ids), isUnigram: typeof model.unk_id === 'number' };
+  } catch {
+    throw unsupported(repo, 'has a tokenizer that cannot be read, or that does not put a text between two delimiters');
+  }
 }
 
 function required<Values>(values: Values | undefined, weights: Safetensors, name: string): Values {

@@ -3,15 +3,7 @@ import { z } from 'zod';
 import { KevError } from '../../core/errors.js';
 import { readJsonFile } from '../../files/model-files.js';
 import type { Network } from '../pooled-embedder.js';
-
-// A BERT encoder as kev-serve stores it, whether it is bundled or was built from a publisher's files.
-
-export const FILES = {
-  settings: 'embedder.json',
-  package: 'encoder.mlpackage',
-  host: 'host.safetensors',
-  tokenizer: 'tokenizer',
-} as const;
+import { FILES } from './layout.js';
 
 const count = z.int().nonnegative();
 const SETTINGS = z.object({

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { serveInputs } from '../serve-inputs.js';
-import { type BertFolder, FILES } from './folder.js';
+import type { BertFolder } from './folder.js';
+import { FILES } from './layout.js';
 import { Safetensors } from './safetensors.js';
 import { loadSplitter } from './splitter.js';
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
 import { readJsonFile } from '../../files/model-files.js';
-import type { Pooling } from '../pooling.js';
+import type { Pooling } from '../vectors.js';
 
 // Reads the settings in a sentence-transformers repository, and refuses a model that our graphs do not compute.
 

@@ -1,8 +1,10 @@
 import { KevError } from '../../core/errors.js';
 import type { LoadOptions, ServedBy } from '../../core/options.js';
+import { DEFAULT_EMBEDDER } from '../../embedders/index.js';
 import type { DeviceKind } from '../../engine/coreml/addon.js';
 import { type Case, largestError } from '../../loading/reference.js';
 import { Decider } from '../../runtime/decider.js';
+import { STARTER } from '../../store/catalogue.js';
 import { LONG_PROBE_REQUESTS, LONG_WINDOW, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 import { describeCoreML, planOperations } from './coreml-system.js';
 
@@ -64,7 +66,13 @@ export const TASKS = {
     const notices = new Set<string>();
     const options = { ...target, onNotice: (message: string) => void notices.add(message) };
     const cold = await withModel(options, (decider) => answerAll(decider, reference));
-    const warm = await withModel(options, (decider) => answerAll(decider, reference));
+    const warm = await withModel(options, async (decider) => {
+      const result = await answerAll(decider, reference);
+      // Teaching needs the other bundled package. On Core ML, its first load checks its vectors.
+      if (result.servedBy.model === STARTER)
+        await (await decider.embedders.get({ id: DEFAULT_EMBEDDER })).embed(['Hello']);
+      return result;
+    });
     return {
       units: warm.result.servedBy.units,
       max_error: Math.max(cold.result.error, warm.result.error),

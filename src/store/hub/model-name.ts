@@ -1,6 +1,6 @@
 import { KevError } from '../../core/errors.js';
 import { quote } from '../../core/wording.js';
-import { BUNDLED, CATALOGUE, type CatalogueEntry, type PinnedFile } from '../catalogue.js';
+import { BUNDLED, CATALOGUE, type CatalogueEntry, EMBEDDERS, type PinnedFile } from '../catalogue.js';
 import { type ModelsIn, namesPackage } from '../model-layout.js';
 
 /** A model on the Hub. A catalogue model also knows its package and its files. */
@@ -66,7 +66,10 @@ function isPackageName(path: string, modelsIn: ModelsIn): boolean {
 }
 
 function unknownName(name: string): KevError {
-  const names = [...BUNDLED.keys(), ...CATALOGUE.map((entry) => entry.name)].join(', ');
+  const names = [
+    ...BUNDLED.keys(),
+    ...[...EMBEDDERS.filter(({ files }) => files), ...CATALOGUE].map((entry) => entry.name),
+  ].join(', ');
   return new KevError(
     'model_not_found',
     `there is no model ${quote(name)}; use ${names} or a Hub id (owner/name[@revision]), or --model-dir for a folder`,

@@ -7,6 +7,7 @@ export function defineModelCommands(program: Command): void {
     .command('pull')
     .description('download a model into the Hub cache, or check and update it, and print its folder')
     .argument('<name>', MODEL_NAME)
+    .option('--embedder', 'the name is that of a sentence encoder, for teach and label')
     .option('--package <name>', 'the .mlpackage to download, when a Hub id has several')
     .addOption(
       new Option(

@@ -1,5 +1,6 @@
 import type { LoadOptions } from '../../../core/options.js';
 import { byteSize, printable } from '../../../core/wording.js';
+import { locateEncoder } from '../../../embedders/locate.js';
 import { modelsIn } from '../../../families/index.js';
 import { graphAskedFor, locateModel } from '../../../loading/locate-model.js';
 import { notice } from '../../../loading/notice.js';
@@ -11,8 +12,13 @@ import { showDownload } from '../../progress.js';
 
 // The actions of `pull`, `models` and `cache`.
 
-export async function pull(model: string, flags: Pick<LoadOptions, 'package' | 'engine'>): Promise<void> {
+interface PullFlags extends Pick<LoadOptions, 'package' | 'engine'> {
+  readonly embedder?: boolean;
+}
+
+export async function pull(model: string, flags: PullFlags): Promise<void> {
   const choice = { ...flags, model, download: true, refresh: true, onDownload: showDownload, notify: notice };
+  if (flags.embedder) return print(`${await locateEncoder(model, choice)}\n`);
   // A pull is often for later, offline or on another machine, so it leaves nothing out unless it is told the engine.
   const use = flags.engine ? { forGraph: graphAskedFor(flags) } : { isForPortable: false };
   await print(`${(await locateModel({ ...choice, ...use })).modelDir}\n`);
