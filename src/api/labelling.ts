@@ -64,7 +64,10 @@ export function startLabelling(
     },
     label: async (row, labels) => session.label(stateAt(row), readChanges(labels, set)),
     correct: async (state, labels) => session.label(noted(stateOf(state), state), readChanges(labels, set)),
-    skip: async (row) => session.skip(stateAt(row)),
+    async skip(row) {
+      if (row === session.upcoming(1)[0]) return session.skip(stateAt(row));
+      throw new KevError('invalid_request', `row ${String(row)} is not the next one; skip only the row that next gave`);
+    },
     undo: async () => session.undo(),
     labelled: async () =>
       session.labelled().map(({ state, labels, picked }) => ({

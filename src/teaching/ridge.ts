@@ -46,9 +46,15 @@ export class Ridge {
 }
 
 export function dot(a: Float64Array, aStart: number, b: Float64Array, bStart: number, length: number): number {
-  let total = 0;
-  for (let at = 0; at < length; at++) total += (a[aStart + at] as number) * (b[bStart + at] as number);
-  return total;
+  // Nearly all of ridge's time is spent here. Two sums can be added up at once, where one waits for itself.
+  let even = 0;
+  let odd = 0;
+  let at = 0;
+  for (; at + 1 < length; at += 2) {
+    even += (a[aStart + at] as number) * (b[bStart + at] as number);
+    odd += (a[aStart + at + 1] as number) * (b[bStart + at + 1] as number);
+  }
+  return even + odd + (at < length ? (a[aStart + at] as number) * (b[bStart + at] as number) : 0);
 }
 
 /** Of `gram + penalty × I`, through its Cholesky factor L. */

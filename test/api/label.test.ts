@@ -73,6 +73,7 @@ test("an app's corrections are kept as it gave them, and are no evidence", async
 test('bad input is refused by name, and a row that cannot be read does not stop the others', async () => {
   const session = await kev.label({ desk: DESK }, ['half of a pair \ud800', ROWS[0]]);
   await expect(session.label(2, { desk: 'west' })).rejects.toThrow(/no row 2/);
+  await expect(session.skip(1 - (await session.next()).row)).rejects.toThrow(/is not the next one/);
   await expect(session.label(1, { desk: 'east' })).rejects.toMatchObject({ code: 'invalid_label' });
   await expect(kev.label({ desk: DESK }, [Number.NaN])).rejects.toThrow(/^in row 0, state is NaN/);
   expect(await session.answers()).toMatchObject([{ error: { code: 'invalid_request' } }, { answers: { desk: {} } }]);
