@@ -1,4 +1,5 @@
 // ask and grep on real models, in their own process and through a real server.
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Kev } from '../../dist/index.js';
 import { expectFailure } from '../support/cli.js';
@@ -72,9 +73,7 @@ test.each(PLACES)("grep's probabilities are the library's, %s, whatever the queu
 test.each(PLACES)('a long state is refused, or scanned for its evidence, %s', async (where) => {
   const { run } = shellFor(where);
   const ask = 'kev-serve ask "Does the customer ask for a refund?" thread.txt';
-  const refused = await run(ask);
-  expectFailure(refused, 'state_too_long', /thread.txt: state is [^;]+; add --overflow scan/);
-  expect(refused.status).toBe(2);
+  expectFailure(await run(`${ask} --overflow refuse`), 'state_too_long', /thread.txt: state is .*overflow/);
   const stdout = expect.stringMatching(/^yes \S+\n {2}> .*I demand a full refund\.\n$/);
   expect(await run(`${ask} --overflow scan`)).toMatchObject({ status: 0, stdout, stderr: '' });
 });
@@ -102,13 +101,27 @@ test('a server without the key or the taught file is trouble', async () => {
   onTestFinished(plain.close);
   const { run } = shellWith(FILES);
   for (const [flags, code, words] of [
-    [`--server ${plain.url}/v1/ --questions ${taught}`, 'server_failed', /"desk" untaught; start it with --taught/],
+    [`--server ${plain.url}/v1/ --questions ${taught}`, 'server_failed', /does not hold .*desk.taught.json/],
     [`--server ${new URL(server.url).host} Why?`, 'forbidden', /KEV_API_KEY/],
   ]) {
     const outcome = await run(`kev-serve ask ${flags} mail/*`);
     expectFailure(outcome, code, words);
-    expect(outcome.status).toBe(2);
   }
+});
+
+test('a server that holds the same questions with other labels is trouble, though a saved copy is the same file', async () => {
+  const swapped = examples(60).map(({ state, labels }) => ({ state, labels: { ...labels, flagged: !labels.flagged } }));
+  const copy = `\ufeff${JSON.stringify(JSON.parse(readFileSync(taught, 'utf8')), null, '\t').replaceAll('\n', '\r\n')}`;
+  const files = { ...FILES, 'other.json': (await kev.teach(QUESTIONS, swapped)).json, 'copy.json': copy };
+  const { run } = shellWith(files, { KEV_SERVER: server.url, KEV_API_KEY: 'secret' });
+  for (const command of ['ask --questions other.json flagged.txt', 'grep --questions other.json < /dev/null']) {
+    expectFailure(
+      await run(`kev-serve ${command}`),
+      'server_failed',
+      /does not hold other.json, but another taught file/,
+    );
+  }
+  expect((await run('kev-serve ask --questions copy.json flagged.txt')).status).toBe(0);
 });
 
 test.each([
@@ -119,7 +132,6 @@ test.each([
 ])('%s is trouble, once', async (command, code) => {
   const outcome = await shellFor('here').run(`kev-serve ${command}`);
   expectFailure(outcome, code);
-  expect(outcome.status).toBe(2);
 });
 
 test('a model here stops at the first match of an endless pipe', async () => {

@@ -57,7 +57,6 @@ test.each([
 ])('%s is trouble', async (command, code, words) => {
   const outcome = await (await served({ wide: Buffer.from('Посылка', 'utf16le') })).run(`kev-serve ${command}`);
   expectFailure(outcome, code, words);
-  expect(outcome.status).toBe(2);
 });
 
 test.each([
@@ -177,7 +176,6 @@ test.each([
   const { run } = await served({}, intercept);
   const outcome = await run(`kev-serve grep disk? log --timeout ${what === 'is silent' ? 0.2 : 60}`);
   expectFailure(outcome, 'server_failed', words);
-  expect(outcome.status).toBe(2);
 });
 
 test('a server that stays full is given up on for all files at once', async () => {
@@ -192,17 +190,49 @@ test('a server that is down fails at once, even before a line comes', async () =
   close();
   const outcome = await start('kev-serve grep disk?').ended;
   expectFailure(outcome, 'server_failed', /ECONNREFUSED/);
-  expect(outcome.status).toBe(2);
 });
 
-test("a server's cut is refused unless it was asked for, and its warnings come once", async () => {
+test("a server's cuts and warnings come once, and it is told what the command would do here", async () => {
   const body = { answers: { q: { type: 'noul', noul: 0 } }, truncated: true, warnings: ['beware'] };
-  const { run, seen } = await served({}, reply(200, body));
-  expectFailure(await run('kev-serve ask disk? a.txt'), 'state_too_long', /--overflow scan/);
-  const { status, stderr } = await run('kev-serve grep --overflow truncate disk? log');
-  expect(seen.at(-1).url).toBe('/v1/systemone?overflow=truncate');
+  const set = '{"temperature": 3, "questions": {"q": {"type": "noul"}}}';
+  const { run, seen } = await served({ set }, reply(200, body));
+  await run('kev-serve ask --questions set a.txt');
+  expect(seen.at(-1).url).toBe('/v1/systemone?overflow=scan&temperature=3');
+  const { status, stderr } = await run('kev-serve grep --overflow truncate --temperature 2 --questions set log');
+  expect(seen.at(-1).url).toBe('/v1/systemone?overflow=truncate&temperature=2');
   expect(status).toBe(1);
-  expect(stderr).toMatch(/^.*beware\n.*log:1 was truncated.*\n.*3 were truncated in all\n$/);
+  expect(stderr).toMatch(/^.*beware.*log:1.*\n.*log:1 was truncated.*\n.*3 were truncated in all\n$/);
+});
+
+/** A server that is unsure of every state that holds a question mark. */
+const unsure = (_, response, { state, questions } = {}) => {
+  const answerTo = (id) => [id, { type: 'noul', noul: state.includes('disk') ? 0.6 : 0.4, review: true }];
+  return (
+    state?.includes('?') &&
+    response.end(JSON.stringify({ answers: Object.fromEntries(Object.keys(questions).map(answerTo)) }))
+  );
+};
+const SUMMARY = '2 of 3 texts should be checked by a person';
+
+test.each([
+  ['grep disk? log', ['log:2: check the answer yes', 'log:3: check the answer no', SUMMARY]],
+  ['grep -v disk? log', ['log:2: check the answer yes', 'log:3: check the answer no', SUMMARY]],
+  ['grep -c disk? log', ['log:2: check the answer yes', 'log:3: check the answer no', SUMMARY]],
+  ['grep --top 2 disk? log', ['log:2: check the answer yes', SUMMARY]],
+  ['grep -q disk? one', ['one:1: check the answer no']],
+  ['ask -q disk? one', ['one: check the answer no']],
+  ['ask --tags disk one', ['one: check the answer no to "disk"']],
+  ['ask disk? one', []],
+])('%s says the review marks that it does not print', async (command, lines) => {
+  const { run } = await served({ log: 'disk\ndisk?\nnet?\n', one: 'net?\n' }, unsure);
+  const { stderr } = await run(`kev-serve ${command}`);
+  expect(stderr).toBe(lines.map((line) => `kev-serve: review: ${line}\n`).join(''));
+});
+
+test('grep names every marked line that it prints, and only the first ten others', async () => {
+  const { run } = await served({ log: 'disk?\nnet?\n'.repeat(15) }, unsure);
+  const { stderr } = await run('kev-serve grep disk? log');
+  expect([/yes$/gm, /no$/gm, /30 of 30/g].map((words) => stderr.match(words).length)).toEqual([15, 10, 1]);
 });
 
 test('ask and grep read gzip, code pages and saved messages as batch does', async () => {

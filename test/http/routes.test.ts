@@ -68,7 +68,7 @@ describe('/v1/systemone', () => {
     for (const [bytes, assumed] of [
       [Buffer.from(`\uFEFF${text}\r\n`), undefined],
       [Buffer.from(`\uFEFF${text}`, 'utf16le'), undefined],
-      [Buffer.from(text, 'latin1'), 'Windows-1252'],
+      [Buffer.from(text, 'latin1'), 'windows-1252'],
     ]) {
       const { json, headers } = await server.post('', bytes);
       expect([json.answers, headers['x-kev-assumed-encoding']]).toEqual([clean, assumed]);

@@ -3,7 +3,7 @@ import { parseJson } from '../../../core/json/parse.js';
 import { JsonNumber, type JsonObject } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { LIMITS, requestTooLarge } from '../../../core/limits.js';
-import { printable } from '../../../core/wording.js';
+import { printable, quote } from '../../../core/wording.js';
 import type { Source } from '../../../formats/source.js';
 import { inOrder } from '../../../runtime/in-order.js';
 import type { AskFlags } from './flags.js';
@@ -45,7 +45,16 @@ export async function ask(operands: string[], flags: AskFlags): Promise<number> 
   try {
     for await (const { path, outcome } of outcomes) {
       if (!inquiry.accept(outcome, nameOf(path))) continue;
-      const verdicts = verdictsOf(outcome, asked, flags);
+      const all = verdictsOf(outcome, asked, flags);
+      const verdicts = asked.tags ? tagsIn(all) : all;
+      for (const verdict of all.filter(({ review }) => review)) {
+        const isPrinted = !flags.quiet && (flags.json || !(asked.tags && verdict.isNo));
+        if (!isPrinted)
+          inquiry.sayReview(
+            nameOf(path),
+            verdict.word + (asked.tags || all.length > 1 ? ` to ${quote(verdict.id)}` : ''),
+          );
+      }
       isYes ||= verdicts.some(({ isNo }) => !isNo);
       if (flags.quiet) {
         if (isYes) break;
@@ -86,13 +95,15 @@ async function stateIn(source: Source, asked: Asked, flags: AskFlags, notify: No
   return stateOf(text.replace(/\r\n?/g, '\n').trimEnd(), asked, flags, source.extension === '.json');
 }
 
-/** Of tags, only those that apply, the likeliest first. */
 function verdictsOf({ answers }: Result, asked: Asked, flags: AskFlags): Verdict[] {
-  const verdicts = Array.from(asked.questions.keys(), (id): Verdict => {
+  return Array.from(asked.questions.keys(), (id): Verdict => {
     const answer = answers[id] as Answer;
     return { ...answer, id, ...topOf(answer, asked, flags.threshold ?? DEFAULT_THRESHOLD) };
   });
-  if (!asked.tags) return verdicts;
+}
+
+/** Those that apply, the likeliest first. */
+function tagsIn(verdicts: readonly Verdict[]): Verdict[] {
   const tags = verdicts.filter(({ isNo }) => !isNo).map((verdict) => ({ ...verdict, word: verdict.id }));
   return tags.sort((a, b) => b.probability - a.probability);
 }

@@ -7,6 +7,7 @@ import { apiKeyOf } from '../serve/environment.js';
 
 export interface Reply {
   readonly status: number;
+  readonly headers: Http.IncomingHttpHeaders;
   readonly body: string;
 }
 
@@ -26,16 +27,18 @@ export class Connection {
   private refusals: Reply[] = [];
   private silence: NodeJS.Timeout | undefined;
 
-  static async to(server: string, timeoutSeconds: number): Promise<Connection> {
+  /** `headers` go with every request. */
+  static async to(server: string, timeoutSeconds: number, headers: Http.OutgoingHttpHeaders): Promise<Connection> {
     const base = baseOf(server);
     const http = base.startsWith('https:') ? await import('node:https') : await import('node:http');
-    return new Connection(http, base, timeoutSeconds);
+    return new Connection(http, base, timeoutSeconds, headers);
   }
 
   private constructor(
     private readonly http: Pick<typeof Http, 'Agent' | 'request'>,
     private readonly base: string,
     private readonly timeoutSeconds: number,
+    private readonly headers: Http.OutgoingHttpHeaders,
   ) {
     this.agent = new http.Agent({ keepAlive: true });
   }
@@ -74,7 +77,11 @@ export class Connection {
   }
 
   private async exchange(route: string, body: string | undefined, signal: AbortSignal | undefined): Promise<Reply> {
-    const headers = { 'content-type': 'application/json', ...(this.key && { authorization: `Bearer ${this.key}` }) };
+    const headers = {
+      ...this.headers,
+      'content-type': 'application/json',
+      ...(this.key && { authorization: `Bearer ${this.key}` }),
+    };
     const method = body === undefined ? 'GET' : 'POST';
     const request = this.http.request(this.base + route, { method, headers, agent: this.agent });
     if (this.underWay.add(request).size === 1) this.watchForSilence();
@@ -106,7 +113,9 @@ export class Connection {
           body += text;
           if (body.length > REPLY_CHARACTERS) request.destroy(this.failure('sent over 64 MiB; check the URL'));
         });
-        response.on('error', reject).on('end', () => resolve({ status: response.statusCode ?? 0, body }));
+        response
+          .on('error', reject)
+          .on('end', () => resolve({ status: response.statusCode ?? 0, headers: response.headers, body }));
       });
     });
   }

@@ -16,6 +16,8 @@ import { type SharedFlags, STATUS, serverOf } from './flags.js';
 /** Returns the exit status. */
 type Run<Flags> = (operands: string[], flags: Flags) => Promise<number>;
 
+/** The model's flags that a request to a server can carry. */
+const SENT_FLAGS = ['--overflow', '--temperature'];
 const SECONDS: Rule = ['above 0, and at most 86400', (value) => (value as number) > 0 && (value as number) <= 86_400];
 
 const ASK_HELP = `
@@ -105,8 +107,7 @@ function givenModelFlags(command: Command): ModelFlags {
   const given = withModelFlags(new Command()).options.filter(
     (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
   );
-  // A request can carry only its overflow.
-  const unsent = serverOf(command.opts()) && given.find(({ long }) => long !== '--overflow')?.long;
+  const unsent = serverOf(command.opts()) && given.find(({ long = '' }) => !SENT_FLAGS.includes(long))?.long;
   if (unsent) {
     const source = command.getOptionValueSource('server') === 'cli' ? '--server' : 'KEV_SERVER';
     const remedy = `start the server with it${unsent === '--taught' ? ' and give it here as --questions' : ''}`;

@@ -29,6 +29,7 @@ interface Match {
   /** Of yes, as an answer rounds it, and as exactly as it is known. */
   readonly probability: number;
   readonly exact: number;
+  readonly needsReview: boolean;
 }
 
 export async function grep(operands: string[], flags: GrepFlags): Promise<number> {
@@ -62,6 +63,16 @@ export async function grep(operands: string[], flags: GrepFlags): Promise<number
     outcome: typeof state === 'string' ? await inquiry.answer(state, signal) : state,
   }));
 
+  /** Standard output holds only the input's own bytes, so a mark goes to standard error. */
+  function sayReview({ name, line, probability, needsReview }: Match, isPrinted: boolean): void {
+    const word = probability >= (threshold ?? DEFAULT_THRESHOLD) ? 'yes' : 'no';
+    if (needsReview) inquiry.sayReview(`${name}:${line.number}`, word, isPrinted);
+  }
+  function print(match: Match): Promise<boolean> {
+    sayReview(match, true);
+    return inquiry.write(printer.line(match));
+  }
+
   let [isFound, count] = [false, 0];
   try {
     for await (const { name, line, outcome } of outcomes) {
@@ -74,14 +85,16 @@ export async function grep(operands: string[], flags: GrepFlags): Promise<number
       if (!isAnswer || (ranking && !outcome)) continue;
       const match = { name, line, ...chanceOf(outcome as Result | undefined) };
       const isYes = outcome !== undefined && match.probability >= (threshold ?? 0);
-      if (threshold !== undefined && isYes === Boolean(flags.invertMatch)) continue;
+      const isSelected = threshold === undefined || isYes !== Boolean(flags.invertMatch);
+      if (!isSelected || flags.quiet || flags.count) sayReview(match, false);
+      if (!isSelected) continue;
       isFound = true;
       count++;
       if (flags.quiet) break;
       if (ranking) ranking.add(match);
-      else if (!flags.count && !(await inquiry.write(printer.line(match)))) break;
+      else if (!flags.count && !(await print(match))) break;
     }
-    for (const match of ranking?.best() ?? []) if (!(await inquiry.write(printer.line(match)))) break;
+    for (const match of ranking?.best() ?? []) if (!(await print(match))) break;
   } finally {
     await inquiry.close();
   }
@@ -128,10 +141,10 @@ async function* itemsOf(path: string, input: Readable, asked: Asked, flags: Grep
   }
 }
 
-function chanceOf(result: Result | undefined): Pick<Match, 'probability' | 'exact'> {
+function chanceOf(result: Result | undefined): Pick<Match, 'probability' | 'exact' | 'needsReview'> {
   const [answer] = Object.values(result?.answers ?? {});
   const probability = answer?.type === 'noul' ? answer.noul : 0;
-  return { probability, exact: result?.probabilities?.[1] ?? probability };
+  return { probability, exact: result?.probabilities?.[1] ?? probability, needsReview: answer?.review === true };
 }
 
 /** Holds at most twice as many lines as it gives. Of equals, the earlier comes first. */

@@ -1,5 +1,6 @@
 import { asRowFault, KevError } from '../../../core/errors.js';
 import { wholeRequest, writeJson } from '../../../core/json/write.js';
+import { FOREIGN_STATE, foreignRows } from '../../../core/language.js';
 import { grouped } from '../../../core/wording.js';
 import { notice } from '../../../loading/notice.js';
 import { openStdout, reportFailure, type Write } from '../../output.js';
@@ -8,6 +9,7 @@ import type { Asked } from './questions.js';
 import type { Answerer, Notify, Result } from './result.js';
 
 const FAULTS_SHOWN = 10;
+const UNPRINTED_MARKS_SHOWN = 10;
 const NOTICES_SHOWN = 100;
 
 /** Says each thing once, however many states bring it up. */
@@ -25,7 +27,12 @@ export function noticeOnce(): Notify {
 export class Inquiry {
   private readonly questionsJson: string;
   private opening: Promise<{ answerer: Answerer; write: Write }> | undefined;
+  private emptyState: Promise<Result> | undefined;
+  private answered = 0;
   private faults = 0;
+  private foreign = 0;
+  private marks = 0;
+  private unprintedMarks = 0;
   private cuts = 0;
   private hasLostOutput = false;
 
@@ -50,12 +57,11 @@ export class Inquiry {
     const { answerer } = await this.open(this.hasOneState ? wholeRequest(request) : undefined);
     const outcome = await answerer.answer(request, signal).catch(asRowFault);
     if (outcome instanceof KevError) {
-      if (/^questions?\b/.test(outcome.message)) throw outcome;
-      return outcome.code === 'state_too_long' ? tooLong(outcome.message.replace(/;[^;]*$/, '')) : outcome;
+      // If an empty state fails too, the fault is in the questions.
+      this.emptyState ??= answerer.answer({ ...request, state: '""' }, signal);
+      await this.emptyState;
     }
-    // A server may cut by default.
-    const isCutUnasked = outcome.truncated && this.flags.load.overflow !== 'truncate';
-    return isCutUnasked ? tooLong('the server read only the start of the state') : outcome;
+    return outcome;
   }
 
   /** Takes each outcome in the input's order, says what matters in it, and tells whether it is an answer. */
@@ -65,13 +71,22 @@ export class Inquiry {
       if (++this.faults <= FAULTS_SHOWN) reportFailure(new KevError(outcome.code, message));
       return false;
     }
-    for (const warning of outcome.warnings ?? []) {
-      this.notify(`warning: ${warning}`, !this.hasOneState && warning.startsWith('the state') ? place : undefined);
-    }
+    this.answered++;
+    for (const warning of outcome.warnings ?? [])
+      this.notify(`warning: ${warning}`, this.hasOneState ? undefined : place);
     if (outcome.truncated && this.cuts++ === 0) {
-      notice(`warning: ${place} was truncated, so only its start was read; --overflow scan reads all of it`);
+      const remedy = this.flags.load.overflow === 'truncate' ? '; --overflow scan reads all of it' : '';
+      notice(`warning: ${place} was truncated, so only a part was read${remedy}`);
     }
+    if (outcome.warnings?.includes(FOREIGN_STATE)) this.foreign++;
+    if (Object.values(outcome.answers).some(({ review }) => review)) this.marks++;
     return true;
+  }
+
+  /** For a review mark that standard output has no place for. Of states that are not printed, only a few are named. */
+  sayReview(place: string, answer: string, isPrinted = false): void {
+    if (isPrinted || this.unprintedMarks++ < UNPRINTED_MARKS_SHOWN)
+      notice(`review: ${place}: check the answer ${answer}`);
   }
 
   /** Resolves to false once nobody reads any more. */
@@ -91,6 +106,9 @@ export class Inquiry {
   async close(): Promise<void> {
     if (this.faults > FAULTS_SHOWN) notice(`${grouped(this.faults - FAULTS_SHOWN)} more could not be answered`);
     if (this.cuts > 1) notice(`warning: ${grouped(this.cuts)} were truncated in all`);
+    if (this.foreign > 1) notice(`warning: ${foreignRows(this.foreign, this.answered, 'text')}`);
+    if (this.marks > 0 && this.answered > 1)
+      notice(`review: ${grouped(this.marks)} of ${grouped(this.answered)} texts should be checked by a person`);
     await (await this.opening?.catch(() => undefined))?.answerer.close();
   }
 
@@ -101,15 +119,10 @@ export class Inquiry {
       const server = serverOf(flags);
       const write = await openStdout(server ? { engine: 'portable' } : flags.load);
       const answerer = server
-        ? await (await import('./remote.js')).connect(server, asked, flags, notify)
+        ? await (await import('./remote.js')).connect(server, asked, flags)
         : await (await import('./local.js')).load(asked, flags.load, notify, onlyRequest);
       return { answerer, write };
     })();
     return this.opening;
   }
-}
-
-function tooLong(problem: string): KevError {
-  const remedy = 'add --overflow scan to read all of it, or --overflow truncate to read only its start';
-  return new KevError('state_too_long', `${problem}; ${remedy}`);
 }

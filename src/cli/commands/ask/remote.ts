@@ -5,29 +5,30 @@ import { quote } from '../../../core/wording.js';
 import { Connection, type Reply } from './connection.js';
 import type { SharedFlags } from './flags.js';
 import type { Asked } from './questions.js';
-import { type Answer, type Answerer, type Notify, type Result, readResult } from './result.js';
+import { type Answer, type Answerer, type Result, readResult } from './result.js';
 
 /** What a server gives for a fault in the request. */
 const REQUEST_FAULTS = [413, 422];
+/** A server that holds the taught file with this checksum sends the header back. */
+const TAUGHT_FILE = 'x-kev-taught-file';
 
 /** A running server. Nothing here falls back to a model in this process. */
-export async function connect(server: string, asked: Asked, flags: SharedFlags, notify: Notify): Promise<Answerer> {
-  const connection = await Connection.to(server, flags.timeout);
-  const { overflow } = flags.load;
-  const route = `/v1/systemone${overflow ? `?overflow=${overflow}` : ''}`;
+export async function connect(server: string, asked: Asked, flags: SharedFlags): Promise<Answerer> {
+  const checksum = checksumOf(asked, flags);
+  const connection = await Connection.to(server, flags.timeout, checksum ? { [TAUGHT_FILE]: checksum } : {});
+  // The server's own defaults must not change what the command does.
+  const { overflow = 'scan', temperature = asked.temperature } = flags.load;
+  const query = new URLSearchParams({ overflow, ...(temperature && { temperature: String(temperature) }) });
+  const route = `/v1/systemone?${query}`;
   const taught = taughtIds(asked);
-  if (asked.taught !== undefined && taught.length === 0) {
-    notify(
-      "warning: these questions have no taught answers, so it cannot be checked that the server has the set's file",
-    );
-  }
-  if (asked.temperature !== undefined) {
-    notify("warning: the set's temperature cannot be sent, so the server's own applies");
-  }
   const failure = (problem: string): KevError => connection.failure(problem);
   const notKev = (what: string): KevError => failure(`${what}; give the URL that "kev-serve serve" printed`);
 
-  function bodyOf({ status, body }: Reply): string {
+  function bodyOf({ status, headers, body }: Reply): string {
+    if (status === 200 && headers[TAUGHT_FILE] !== checksum) {
+      const path = flags.questions;
+      throw failure(`does not hold ${path}, but another taught file or none; start it with --taught ${path}`);
+    }
     if (status === 200) return body;
     if (status === 401) throw new KevError('forbidden', failure('wants its API key; put that in KEV_API_KEY').message);
     const { code, error } = Object(parsed(body, JSON.parse));
@@ -45,10 +46,16 @@ export async function connect(server: string, asked: Asked, flags: SharedFlags, 
       if (!result || !answersAll(result, asked)) throw notKev('replied with no answers');
       const untaught = taught.find((id) => !result.answers[id]?.taught);
       if (untaught === undefined) return result;
-      throw failure(`answered ${quote(untaught)} untaught; start it with --taught and this file`);
+      throw failure(`answered ${quote(untaught)} untaught, as the question was edited; put it back, or teach again`);
     },
     close: () => connection.close(),
   };
+}
+
+function checksumOf({ taught }: Asked, { questions: path }: SharedFlags): string | undefined {
+  const { checksum } = Object(taught);
+  if (taught === undefined || /^[\da-f]{64}$/.test(checksum)) return checksum;
+  throw new KevError('invalid_taught_file', `${path} is damaged; restore it, or teach again`);
 }
 
 function taughtIds({ taught, questions }: Asked): string[] {
