@@ -1,14 +1,14 @@
 import { answerJson } from '../core/answers.js';
-import { asKevError, KevError } from '../core/errors.js';
+import { KevError } from '../core/errors.js';
 import { stringifyParts, stringifyRequest } from '../core/json/stringify.js';
 import { toPlain } from '../core/json/value.js';
 import type { DecideOptions, LabelOptions, LoadOptions, ModelInfo, TeachOptions, TokenCount } from '../core/options.js';
 import type { RequestJson } from '../core/request.js';
 import { resultJson } from '../core/response.js';
 import { Decider } from '../runtime/decider.js';
-import { IN_FLIGHT, inOrder } from '../runtime/in-order.js';
-import { checkDecideOptions, checkLabelOptions, checkTeachOptions } from '../runtime/options.js';
+import { checkLabelOptions, checkTeachOptions } from '../runtime/options.js';
 import { readyAnswers } from '../runtime/ready-answers.js';
+import { checkIterable, outcomesOf, toArray } from './outcomes.js';
 import type {
   Content,
   DecisionOutcome,
@@ -25,17 +25,17 @@ import { type Warn, warner } from './warner.js';
 /** A model that is loaded once and decides many times. Calls may overlap. */
 export class Kev implements AsyncDisposable {
   readonly #decider: Decider;
-  readonly #inFlight: number;
+  readonly #maxQueue: number | undefined;
   readonly #warn: Warn;
 
   static async load(options: LoadOptions = {}): Promise<Kev> {
     const decider = await Decider.load(options);
-    return new Kev(decider, Math.min(IN_FLIGHT, options.maxQueue ?? IN_FLIGHT), warner(options));
+    return new Kev(decider, options.maxQueue, warner(options));
   }
 
-  private constructor(decider: Decider, inFlight: number, warn: Warn) {
+  private constructor(decider: Decider, maxQueue: number | undefined, warn: Warn) {
     this.#decider = decider;
-    this.#inFlight = inFlight;
+    this.#maxQueue = maxQueue;
     this.#warn = warn;
   }
 
@@ -56,11 +56,7 @@ export class Kev implements AsyncDisposable {
     requests: Iterable<DecisionRequest<Asked> | string>,
     options?: DecideOptions,
   ): Promise<DecisionOutcome<Asked>[]> {
-    const outcomes: DecisionOutcome<Asked>[] = [];
-    for await (const outcome of this.#outcomes<DecisionRequest | string, Asked>(requests, partsOf, options)) {
-      outcomes.push(outcome);
-    }
-    return outcomes;
+    return toArray(this.#outcomes<DecisionRequest | string, Asked>(requests, partsOf, options));
   }
 
   /** Yields each answer of one request as soon as it is ready, in the request's order. */
@@ -141,20 +137,10 @@ export class Kev implements AsyncDisposable {
   #outcomes<Item, Asked extends Questions>(
     items: Iterable<Item> | AsyncIterable<Item>,
     toJson: (item: Item) => RequestJson,
-    options: DecideOptions = {},
+    options?: DecideOptions,
   ): AsyncGenerator<DecisionOutcome<Asked>, void, undefined> {
-    checkDecideOptions(options);
-    checkIterable(items, 'give an array of them, or call decide for one');
-    const outcomeOf = async (item: Item, signal: AbortSignal): Promise<DecisionOutcome<Asked>> => {
-      try {
-        return await resultOf<Asked>(this.#decider, this.#warn, toJson(item), { ...options, signal });
-      } catch (failure) {
-        const error = asKevError(failure);
-        if (error.code === 'aborted' || error.code === 'closed') throw error;
-        return { error };
-      }
-    };
-    return inOrder(items, outcomeOf, { ahead: this.#inFlight, signal: options.signal });
+    const decide = (item: Item, own: DecideOptions) => resultOf<Asked>(this.#decider, this.#warn, toJson(item), own);
+    return outcomesOf(items, decide, options, this.#maxQueue);
   }
 }
 
@@ -171,12 +157,6 @@ export async function predict<const Asked extends Questions = Questions>(
   } finally {
     await decider.close();
   }
-}
-
-function checkIterable(items: unknown, remedy: string): void {
-  if (typeof items === 'object' && items !== null && (Symbol.iterator in items || Symbol.asyncIterator in items))
-    return;
-  throw new KevError('invalid_request', `the items are not iterable; ${remedy}`);
 }
 
 function jsonOf(request: DecisionRequest | string): string {

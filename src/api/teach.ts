@@ -1,10 +1,10 @@
 import { attempt, KevError } from '../core/errors.js';
 import type { TeachOptions } from '../core/options.js';
 import { warningsOf } from '../core/warnings.js';
-import { saveWhole } from '../files/user-files.js';
 import { type TeachingRow, teach } from '../labelling/teach.js';
 import type { Decider } from '../runtime/decider.js';
 import { inItem, readExample, setOf } from './examples.js';
+import { withSave } from './taught.js';
 import type { Example, Questions, Taught } from './types.js';
 import type { Warn } from './warner.js';
 
@@ -35,13 +35,10 @@ export async function teachExamples<Asked extends Questions>(
     }
   }
 
-  const { json, questions } = await teach(decider, set, rows(), {
-    ...options,
-    onWarning: (warning) => warn([warning]),
-  });
-  const save = async (path: string): Promise<void> => {
-    if (typeof path !== 'string' || path === '') throw new KevError('invalid_option', 'save needs a path; give it one');
-    await saveWhole(path, json);
-  };
-  return { json, questions: questions as Taught<Asked>['questions'], save };
+  return withSave(
+    await teach(decider, set, rows(), {
+      ...options,
+      onWarning: (warning) => warn([warning]),
+    }),
+  );
 }

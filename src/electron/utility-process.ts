@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { Session, UtilityProcess } from 'electron';
 import { outsideAsar } from '../core/asar.js';
-import { KevError } from '../core/errors.js';
+import { KevError, messageOf } from '../core/errors.js';
+import { oneLine } from '../core/wording.js';
 import { hubEndpoint } from '../store/hub/settings.js';
 import type { Reply, StartWorker } from '../threads/messages.js';
 import type { HostEvent } from './host.js';
@@ -62,7 +63,14 @@ export function inUtilityProcess({ fork }: MainProcess, onEvent: (event: HostEve
       onEnd(`exit code ${code}`),
     );
     return {
-      send: (call) => child.postMessage(call),
+      send(call) {
+        try {
+          child.postMessage(call);
+        } catch (cause) {
+          const message = `the data cannot be sent to the utility process (${oneLine(messageOf(cause))}); give plain data`;
+          throw new KevError('invalid_request', message, { cause });
+        }
+      },
       // An app lives until it quits, busy or not.
       setBusy: () => undefined,
       // Electron reports a killed process to the app as `child-process-gone`, as it does a crash.

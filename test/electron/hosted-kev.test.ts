@@ -1,9 +1,11 @@
-import { renameSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HostedKev, KevError } from '../../dist/electron/index.js';
 import { Kev } from '../../dist/index.js';
+import { scratchFile } from '../support/files.js';
 import { twinModelDir } from '../support/fixtures.js';
 import { listen, REPO, startHub } from '../support/mock-hub.js';
+import { DESK, examples } from '../support/teaching.js';
 import { app, children, session } from './double/index.mjs';
 import { beMainProcess, crashHost, ended, REQUEST } from './support.js';
 
@@ -62,6 +64,19 @@ describe('a hosted model', () => {
     const [got, expected] = await Promise.all([hosted, local].map((kev) => kev.decide(request, given).catch((e) => e)));
     expect(got).toBeInstanceOf(KevError);
     expect(got).toMatchObject({ code, message: expected.message, details: expected.details });
+  });
+
+  test('answers many requests and streams as the library does, past one that fails', async () => {
+    const states = ['It is late.', Number.NaN, { body: 'Charged twice' }];
+    const [got, expected] = await Promise.all(
+      [hosted, local].map(async (kev) => {
+        const outcomes = await kev.decideMany([REQUEST, '{']);
+        for await (const outcome of kev.stream(states, REQUEST.questions)) outcomes.push(outcome);
+        return outcomes.map(({ answers, error }) => error?.code ?? answers.late.noul);
+      }),
+    );
+    expect(got.filter((each) => typeof each === 'string')).toEqual(['invalid_json', 'invalid_request']);
+    expect(got).toEqual(expected.map((each) => (typeof each === 'string' ? each : expect.closeTo(each, 3))));
   });
 
   test('tells the host of an abort, and goes on answering', async () => {
@@ -132,6 +147,35 @@ describe('a load that does not finish', () => {
     await expect(HostedKev.load(options)).rejects.toThrow(/only in Electron's main process/);
     expect(children).toHaveLength(before);
   });
+});
+
+test('it teaches, and a labelling session keeps its labels through a crash', async () => {
+  await using hosted = await HostedKev.load(options);
+  const [inbox, heard, path] = [examples(30), new Set(), scratchFile('desk.json', '')];
+  const taught = await hosted.teach(
+    { desk: DESK },
+    inbox.map(({ state, labels: { desk } }) => ({ state, labels: { desk } })),
+    { onLearning: (question) => heard.add(question) },
+  );
+  await taught.save(path);
+  expect([taught.questions.desk.rows, [...heard], readFileSync(path, 'utf8')]).toEqual([30, ['desk'], taught.json]);
+  expect(await codeOf(hosted.label({ desk: DESK }, [() => 'no data']))).toBe('invalid_request');
+
+  const rows = inbox.slice(0, 5).map(({ state }) => state);
+  const session = await hosted.label({ desk: DESK }, rows);
+  await session.label(0, { desk: 'north' });
+  await session.label(1, { desk: 'west' });
+  await session.undo();
+  await session.correct('Another text', { desk: 'south' });
+  expect(await codeOf(session.label(2, { desk: 'east' }))).toBe('invalid_label');
+  rows.reverse();
+  await crashHost();
+  expect(await session.labelled()).toMatchObject([
+    { state: inbox[0].state, labels: { desk: 'north' } },
+    { state: 'Another text', labels: { desk: 'south' } },
+  ]);
+  await session.close();
+  expect(await codeOf(session.next())).toBe('closed');
 });
 
 test("a download follows the system's proxy", async () => {
