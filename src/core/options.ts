@@ -58,7 +58,7 @@ export interface ModelInfo {
 export interface DecideOptions {
   /** Absolute: 1 gives the raw logits' probabilities. The default is the model's own. */
   readonly temperature?: number | undefined;
-  /** What to do with a state that does not fit. The default is `refuse`. */
+  /** What to do with a state that does not fit. The default is `scan`, which reads all of it. */
   readonly overflow?: Overflow | undefined;
   /** Caps a row below what the model could take. */
   readonly maxTokens?: number | undefined;

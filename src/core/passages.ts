@@ -1,3 +1,4 @@
+import { type BoilerplateKind, boilerplateSpans } from './boilerplate.js';
 import { isContainer, type JsonValue } from './json/value.js';
 import type { Evidence } from './options.js';
 import { render } from './render.js';
@@ -22,6 +23,8 @@ export interface Passage {
   readonly field: Field;
   readonly start: number;
   readonly end: number;
+  /** Undefined for the writer's own words. */
+  readonly kind?: BoilerplateKind | undefined;
 }
 
 /** A shorter sentence joins the next, which keeps "Dr." with the name and bounds the number of passages. */
@@ -42,23 +45,38 @@ export function* sentencesOf(state: JsonValue, size: number, name?: string): Gen
     ? fieldsOf(state, [{ key: name }], `${name}: `, size)
     : fieldsOf(state, isContainer(state) ? [] : undefined, '', size);
   for (const field of fields) {
-    const { text, members } = field;
-    let start = 0;
-    for (const end of members?.ends ?? sentenceEnds(text)) {
-      if (end - start < Math.min(FEWEST_CHARACTERS, size) && end < text.length) continue;
-      yield* divided({ field, start, end }, size);
-      start = end;
+    for (const stretch of stretchesOf(field)) {
+      let { start } = stretch;
+      for (const end of field.members?.ends ?? sentenceEnds(stretch)) {
+        if (end - start < Math.min(FEWEST_CHARACTERS, size) && end < stretch.end) continue;
+        yield* divided({ ...stretch, start, end }, size);
+        start = end;
+      }
     }
   }
+}
+
+/** The whole field, divided wherever boilerplate begins or ends, so that no sentence is partly a signature. */
+function stretchesOf(field: Field): Passage[] {
+  const stretches: Passage[] = [];
+  let at = 0;
+  for (const [start, end, kind] of field.members ? [] : boilerplateSpans(field.text)) {
+    if (field.text.slice(at, start).trim()) stretches.push({ field, start: at, end: start });
+    const last = stretches.at(-1);
+    stretches.push({ field, kind, start: last?.kind === kind ? (stretches.pop() as Passage).start : start, end });
+    at = end;
+  }
+  return [...stretches, { field, start: at, end: field.text.length }];
 }
 
 export function wholeText(text: string): Passage {
   return { field: { path: undefined, label: '', text }, start: 0, end: text.length };
 }
 
-function* sentenceEnds(text: string): Generator<number> {
-  for (const { 0: stop, index } of text.matchAll(SENTENCE_END)) yield index + stop.length;
-  yield text.length;
+function* sentenceEnds({ field, start, end }: Passage): Generator<number> {
+  for (const { 0: stop, index } of field.text.slice(start, end).matchAll(SENTENCE_END))
+    yield start + index + stop.length;
+  yield end;
 }
 
 function* fieldsOf(value: JsonValue, path: Path | undefined, label: string, size: number): Generator<Field> {
@@ -103,7 +121,7 @@ function* divided(passage: Passage, size: number): Generator<Passage> {
   const { field, start: from, end } = trimmed(passage);
   for (let start = from; start < end; ) {
     const cut = end - start <= size ? end : lastBreak(field.text, start + Math.ceil(size / 2), start + size);
-    const piece = trimmed({ field, start, end: cut });
+    const piece = trimmed({ ...passage, start, end: cut });
     if (piece.start < piece.end) yield piece;
     const length = cut - start;
     start = cut === end ? end : lastBreak(field.text, cut - Math.floor(length / 3), cut - Math.floor(length / 6));
@@ -120,9 +138,15 @@ function lastBreak(text: string, from: number, to: number): number {
   return isInsideCharacter ? to + 1 : to;
 }
 
-function trimmed({ field, start, end }: Passage): Passage {
+function trimmed(passage: Passage): Passage {
+  const { field, start, end } = passage;
   const rest = field.text.slice(start, end).trimStart();
-  return { field, start: end - rest.length, end: end - rest.length + rest.trimEnd().length };
+  return { ...passage, start: end - rest.length, end: end - rest.length + rest.trimEnd().length };
+}
+
+/** Whether nothing that was left out, such as a signature, lies between the two. */
+function adjoin(first: Passage, second: Passage): boolean {
+  return first.field === second.field && first.field.text.slice(first.end, second.start).trim() === '';
 }
 
 /** Neighbours in one field, joined up to `size`. Each passage starts with the last sentence of the one before. */
@@ -130,7 +154,7 @@ export function joined(sentences: readonly Passage[], size: number): Passage[] {
   const passages: Passage[] = [];
   for (const [at, sentence] of sentences.entries()) {
     const reach = (from: Passage | undefined): Passage | undefined =>
-      from?.field === sentence.field && sentence.end - from.start <= size ? { ...from, end: sentence.end } : undefined;
+      from && adjoin(from, sentence) && sentence.end - from.start <= size ? { ...from, end: sentence.end } : undefined;
     const longer = reach(passages.at(-1));
     if (longer) passages[passages.length - 1] = longer;
     else passages.push(reach(sentences[at - 1]) ?? sentence);
@@ -140,21 +164,21 @@ export function joined(sentences: readonly Passage[], size: number): Passage[] {
 
 /** Pieces that each give the model about `share` of what the passage did. Undefined if it is as short as can be. */
 export function shortened(passage: Passage, share: number): Passage[] | undefined {
-  const { field, start, end } = passage;
+  const { field } = passage;
   // A piece may be one over its size, to end on a whole character.
   const size = Math.floor(share * stateOf(passage).length) - 1;
   const label = labelFor(field.label, size);
   if (size - label.length < 2) return undefined;
-  return [...divided({ field: { ...field, label }, start, end }, size - label.length)];
+  return [...divided({ ...passage, field: { ...field, label } }, size - label.length)];
 }
 
-/** One of `sentences`, with those of its neighbours that are in the same field. */
+/** One of `sentences`, with the neighbours that adjoin it. */
 export function widened(sentence: Passage, sentences: readonly Passage[]): Passage {
-  const { field } = sentence;
   const at = sentences.indexOf(sentence);
   if (at < 0) return sentence;
-  const around = sentences.slice(Math.max(0, at - 1), at + 2).filter((each) => each.field === field);
-  return { field, start: (around[0] as Passage).start, end: (around.at(-1) as Passage).end };
+  const [before, after] = [sentences[at - 1], sentences[at + 1]];
+  const start = before && adjoin(before, sentence) ? before.start : sentence.start;
+  return { ...sentence, start, end: after && adjoin(sentence, after) ? after.end : sentence.end };
 }
 
 /** What the model reads. */

@@ -50,6 +50,10 @@ export interface Encoded {
 
 export interface EncodedQuestion<Prompt extends Encoded = Encoded> extends RenderedQuestion {
   readonly prompt: Prompt;
+  /** For a choice between yes and no: the yes/no question that the model is asked instead. */
+  readonly asYesNo?: EncodedQuestion<Prompt>;
+  /** For that question: the choice that it stands for. */
+  readonly asChoice?: RenderedQuestion;
 }
 
 /** The state and each question are encoded apart, so those of different requests may be combined. */

@@ -12,6 +12,8 @@ export const HTTP_LIMITS = {
   heldLargeBytes: 48 * MIB,
   smallBodyBytes: 64 * 1024,
   questions: 1024,
+  /** System One's limit on a state. It bounds the cost of a scan that nobody asked for by name. */
+  stateTokens: 65_536,
   rows: 128,
   /** The questions, or the names of the columns, of one request, counted once for each of its rows. */
   repeatedBytes: 8 * MIB,

@@ -1,5 +1,8 @@
+import { KevError } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
 import type { DecideOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import type { Decision } from '../core/response.js';
+import { grouped } from '../core/wording.js';
 import type { OnAnswer } from '../runtime/answerer.js';
 import type { Decider, Run } from '../runtime/decider.js';
 import type { Request } from '../runtime/request-encoder.js';
@@ -10,7 +13,8 @@ import type { Metrics } from './metrics.js';
 export class ServedModel {
   constructor(
     readonly decider: Decider,
-    readonly overflow: Overflow,
+    /** With none, a long state is scanned up to System One's limit, and refused past it. */
+    readonly overflow: Overflow | undefined,
     private readonly metrics: Metrics,
     private readonly temperature?: number,
   ) {
@@ -19,6 +23,11 @@ export class ServedModel {
 
   get info(): ModelInfo {
     return this.decider.info;
+  }
+
+  /** How far a long state is counted. A refusal for System One's limit gives the count, so it must go past that. */
+  get countedTokens(): number {
+    return this.overflow ? LIMITS.countedTokens : 2 * HTTP_LIMITS.stateTokens;
   }
 
   /** For a request that names its own. */
@@ -36,7 +45,7 @@ export class ServedModel {
     options: DecideOptions,
     use: (request: Request) => Result | Promise<Result>,
   ): Promise<Result> {
-    return this.decider.withEncoded(json, { ...options, overflow: this.overflow }, use);
+    return this.decider.withEncoded(json, { ...options, overflow: this.overflow }, use, this.countedTokens);
   }
 
   countTokens(json: string, options: DecideOptions): Promise<TokenCount> {
@@ -46,6 +55,7 @@ export class ServedModel {
   /** Throws if the request cannot be answered, and runs nothing. */
   plan(request: Request, options: DecideOptions): Run {
     const { temperature = this.temperature } = options;
+    if (!this.overflow && request.state.tokens > HTTP_LIMITS.stateTokens) throw overStateLimit(request);
     const run = this.decider.plan(request, { ...options, temperature, overflow: this.overflow });
     return async (onAnswer) => {
       const decision = await run((question) => {
@@ -56,4 +66,14 @@ export class ServedModel {
       return decision;
     };
   }
+}
+
+function overStateLimit({ state: { tokens, isOver } }: Request): KevError {
+  const message =
+    `state is ${isOver ? 'over ' : ''}${grouped(tokens)} tokens, over the ${grouped(HTTP_LIMITS.stateTokens)}-token limit ` +
+    '(the <state> token included); shorten it, or set overflow to "scan" to read all of it even so';
+  const details = { state_tokens: tokens, max_state_tokens: HTTP_LIMITS.stateTokens };
+  return new KevError('state_too_long', message, {
+    details: { ...details, ...(isOver && { lower_bounds: ['state_tokens'] }) },
+  });
 }

@@ -78,15 +78,11 @@ export class Service {
     await Promise.all([this.loaded?.decider.close(), this.decoding.stop(), this.logFile?.close()]);
   }
 
-  private async loadAndWarm({
-    overflow = 'refuse',
-    maxQueue = DEFAULT_MAX_QUEUE,
-    ...rest
-  }: LoadOptions): Promise<void> {
-    const options = { ...rest, overflow, maxQueue, signal: this.stopping };
+  private async loadAndWarm({ maxQueue = DEFAULT_MAX_QUEUE, ...rest }: LoadOptions): Promise<void> {
+    const options = { ...rest, maxQueue, signal: this.stopping };
     setFlagsFromString(EARLY_COLLECTION);
     const decider = await Decider.load(options);
-    const model = new ServedModel(decider, overflow, this.metrics);
+    const model = new ServedModel(decider, options.overflow, this.metrics);
     try {
       await Promise.all([decider.warmUp(), this.decoding.start()]);
       for (const { name, questions } of this.sets.all) if (questions) await checkSetFits(model, name, questions.json);

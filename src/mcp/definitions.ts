@@ -74,7 +74,7 @@ const overflowOf = (usual: Overflow) => ({
   enum: [...CHOICES.overflow],
   description:
     'For a state that is too long for the model: "refuse" is an error, "truncate" reads only its start, and "scan" ' +
-    'reads it all, in passages, and gives each answer the deciding one as "evidence". A scan finds whether some ' +
+    'reads it all, in passages, and gives any that decided an answer as "evidence". A scan finds whether some ' +
     'passage says a thing; it cannot count, join distant facts, or tell the latest of several. ' +
     `The default is "${usual}".`,
 });

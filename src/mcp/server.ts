@@ -31,7 +31,7 @@ export interface McpOptions extends LoadHooks {
 
 /** Answers at once, and loads the model meanwhile. `close` cancels the calls under way, and frees the model. */
 export function startMcp({ model: options, sets, input, write, ...hooks }: McpOptions): { close(): Promise<void> } {
-  const tools = toolsFor(sets, options.overflow ?? 'refuse');
+  const tools = toolsFor(sets, options.overflow ?? 'scan');
   const model = new LoadingModel(options, hooks);
   const notify = (message: string): void => options.onNotice?.(message);
   // `write` keeps the lines in order by itself.

@@ -3,6 +3,7 @@ import { softmax } from '../core/probabilities.js';
 import type { EncodedQuestion, EncodedRequest } from '../core/request.js';
 import type { ModelOutput, StateText, TaughtAnswers, TaughtMatch } from '../core/taught.js';
 import { fewWarnings } from '../core/warnings.js';
+import { matchAsYesNo } from '../core/yes-no.js';
 import type { FitOptions, Logits, Plan, Step } from '../families/family.js';
 import type { LoadedModel } from '../loading/load-model.js';
 import type { EncodedState } from '../tokenizer/serve-encoder.js';
@@ -48,10 +49,16 @@ export class Answerer {
     private readonly embed: (text: string, signal?: AbortSignal) => Promise<Float32Array>,
   ) {}
 
+  matchOf(question: EncodedQuestion): TaughtMatch | undefined {
+    const { asChoice } = question;
+    const ofChoice = asChoice && this.taught?.match(asChoice);
+    return ofChoice ? matchAsYesNo(ofChoice, asChoice) : this.taught?.match(question);
+  }
+
   /** Runs nothing. Throws if the request does not fit. */
   plan(request: Planned['request'], fit: FitOptions, { embeds = false, isUntaught = false } = {}): Planned {
     const { runner } = this.model;
-    const matches = request.questions.map((question) => (isUntaught ? undefined : this.taught?.match(question)));
+    const matches = request.questions.map((question) => (isUntaught ? undefined : this.matchOf(question)));
     const questions = request.questions.filter((_, at) => matches[at]?.usesModel !== false);
     const needsEmbedding = embeds || matches.some((match) => match?.usesMinilm);
     const formerBuild = new Set(request.questions.filter((_, at) => matches[at]?.isOnFormerBuild).map(({ id }) => id));

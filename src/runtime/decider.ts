@@ -3,9 +3,10 @@ import { KevError } from '../core/errors.js';
 import { writeJson } from '../core/json/write.js';
 import { LIMITS } from '../core/limits.js';
 import type { DecideOptions, LoadOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
-import type { RequestJson } from '../core/request.js';
+import type { EncodedQuestion, RequestJson } from '../core/request.js';
 import { type Decision, namesWith } from '../core/response.js';
 import { warningsOf } from '../core/warnings.js';
+import { asAsked } from '../core/yes-no.js';
 import { Embedders, MINILM } from '../embedders/index.js';
 import type { Logits, Step } from '../families/family.js';
 import { type LoadedModel, loadModel } from '../loading/load-model.js';
@@ -14,6 +15,7 @@ import { planScan } from '../scan/scanner.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import type { TaughtFiles } from '../teaching/taught-answers.js';
 import { Answerer, type Answers, type OnAnswer, type Planned, type RunOptions } from './answerer.js';
+import { checkEmptyState } from './empty-state.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
 import { checkSize, type Request, RequestEncoder } from './request-encoder.js';
 import { Scheduler } from './scheduler.js';
@@ -151,10 +153,11 @@ export class Decider {
     json: RequestJson,
     options: DecideOptions,
     use: (request: Request) => Result | Promise<Result>,
+    countedTokens?: number,
   ): Promise<Result> {
     checkDecideOptions(options);
     checkSize(json);
-    return this.admit(async () => use(await this.encode(json, options)), options.signal);
+    return this.admit(async () => use(await this.encode(json, { ...options, countedTokens })), options.signal);
   }
 
   /** Checks and tokenizes a request. Call it only inside `admit` or `withEncoded`. */
@@ -165,20 +168,18 @@ export class Decider {
   }
 
   /** Throws if no state could be answered with these questions, so that they fail once and not for every row. */
-  async checkQuestions(questions: string, options: DecideOptions = {}): Promise<void> {
-    checkDecideOptions(options);
-    await this.admit(() => this.checkQuestionsFit(questions, options), options.signal);
+  checkQuestions(questions: string, options: DecideOptions = {}): Promise<void> {
+    return this.withEncoded({ state: '""', questions }, options, (request) => this.checkQuestionsFit(request, options));
   }
 
-  /** The same, for a caller that has its place in the queue. */
-  async checkQuestionsFit(questions: string, options: DecideOptions): Promise<void> {
-    const json = { state: '""', questions };
-    checkSize(json);
-    this.answerer.plan(await this.encode(json, options), { maxTokens: this.maxTokens(options), overflow: 'truncate' });
+  /** The same for questions that are encoded already, with an empty state. */
+  checkQuestionsFit(request: Request, options: DecideOptions = {}): void {
+    this.answerer.plan(this.forModel(request), { maxTokens: this.maxTokens(options), overflow: 'truncate' });
   }
 
   /** Throws if the request cannot be answered, and runs nothing. Give it the `overflow` that `encode` was given. */
-  plan(request: Request, options: DecideOptions): Run {
+  plan(asked: Request, options: DecideOptions): Run {
+    const request = checkEmptyState(this.forModel(asked), this.answerer);
     const { signal, temperature = this.info.temperature } = options;
     const [overflow, maxTokens] = [this.overflowOf(options), this.maxTokens(options)];
     const scanOrFit =
@@ -187,8 +188,13 @@ export class Decider {
         : this.answerer.plan(request, { maxTokens, overflow });
     const isScan = typeof scanOrFit === 'function';
     return async (onAnswer) => {
-      const running = { temperature, signal, onAnswer };
-      const { questions, modelMs, plan } = await (isScan ? scanOrFit(running) : this.runAlone(scanOrFit, running));
+      const questions: AnsweredQuestion[] = [];
+      const keep: OnAnswer = (answer) => {
+        questions.push(asAsked(answer, request.questions[questions.length] as EncodedQuestion));
+        onAnswer?.(questions.at(-1) as AnsweredQuestion);
+      };
+      const running = { temperature, signal, onAnswer: keep };
+      const { modelMs, plan } = await (isScan ? scanOrFit(running) : this.runAlone(scanOrFit, running));
       const { state } = request;
       const stateTokensUsed = plan.stateTokensRead.reduce((a, b) => Math.min(a, b), state.tokens);
       return {
@@ -214,8 +220,13 @@ export class Decider {
   async rawLogits(json: RequestJson, signal?: AbortSignal, { embeds = false } = {}): Promise<Answers> {
     checkSize(json);
     const fit = { maxTokens: this.maxTokens({}), overflow: 'truncate' } as const;
-    const request = await this.encode(json, { signal, overflow: fit.overflow }, embeds);
-    return this.runAlone(this.answerer.plan(request, fit, { embeds, isUntaught: true }), { temperature: 1, signal });
+    const request = this.forModel(await this.encode(json, { signal, overflow: fit.overflow }, embeds));
+    const planned = this.answerer.plan(request, fit, { embeds, isUntaught: true });
+    const { questions, embedding } = await this.runAlone(planned, { temperature: 1, signal });
+    return {
+      embedding,
+      questions: questions.map((each, at) => asAsked(each, request.questions[at] as EncodedQuestion)),
+    };
   }
 
   /** The first pass is the slow one. It takes the whole window, as the user's cap on tokens might leave it no room. */
@@ -243,18 +254,26 @@ export class Decider {
     return { outputTokens: await this.encoder.countStart(json, most, signal), isOutputOver: json.length > most };
   }
 
+  /** A first-version taught file learned from the logits of a yes/no choice as it was written, so that one stays. */
+  private forModel(request: Request): Request {
+    const questions = request.questions.map((each) =>
+      each.asYesNo && !this.taught?.match(each)?.usesMinilm ? each.asYesNo : each,
+    );
+    return { ...request, questions };
+  }
+
   private async runAlone(planned: Planned, options: RunOptions) {
     const { answers, modelMs } = await this.answerer.run([planned], options);
     return { ...(answers[0] as (typeof answers)[number]), modelMs, plan: planned.plan };
   }
 
   private overflowOf(options: DecideOptions): Overflow {
-    return options.overflow ?? this.defaults.overflow ?? 'refuse';
+    return options.overflow ?? this.defaults.overflow ?? 'scan';
   }
 
   private fits(request: Request, options: DecideOptions): boolean {
     try {
-      this.answerer.plan(request, { maxTokens: this.maxTokens(options), overflow: 'refuse' });
+      this.answerer.plan(this.forModel(request), { maxTokens: this.maxTokens(options), overflow: 'refuse' });
       return true;
     } catch (error) {
       if (error instanceof KevError) return false;

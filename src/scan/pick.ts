@@ -15,8 +15,6 @@ const relevanceByLuck = (sentences: number): number => 3.5 + Math.log(sentences)
 const DOUBT = 0.5;
 /** Few yeses are surer than this, so a sentence with more doubt is not worth reading. */
 const HOPELESS_DOUBT = 2.5;
-/** More of a question's text than this adds little to its embedding. */
-const TOPIC_CHARACTERS = 300;
 
 interface Skimmed extends PassageAnswer {
   readonly relevance: number;
@@ -29,13 +27,13 @@ export async function pickedAnswers(
   sentences: readonly Passage[],
   questions: readonly EncodedQuestion[],
 ): Promise<PassageAnswer[]> {
-  const asked: { question: EncodedQuestion; topics: Float32Array[]; skimmed: Skimmed[] }[] = [];
+  const asked: { question: EncodedQuestion; topics: Float32Array[][]; skimmed: Skimmed[] }[] = [];
   for (const question of questions)
     asked.push({ question, topics: await reader.embed(topicsOf(question)), skimmed: [] });
   for await (const { embedding, answers } of reader.read(distinct(sentences), questions, 'skim')) {
     for (const [at, { question, topics, skimmed }] of asked.entries()) {
       const answer = answers[at] as PassageAnswer;
-      const cosines = topics.map((topic) => dot(topic, embedding as Float32Array));
+      const cosines = topics.map((pieces) => Math.max(...pieces.map((piece) => dot(piece, embedding as Float32Array))));
       skimmed.push({ ...answer, relevance: relevanceOf(question, answer, cosines) });
     }
   }
@@ -57,12 +55,11 @@ function distinct(sentences: readonly Passage[]): Passage[] {
   return [...firsts.values()];
 }
 
-/** The question's own text, then any options. */
+/** What sentences are compared with: the question without any guidance around it, then any options. */
 function topicsOf({ type, instructions, options }: EncodedQuestion): string[] {
-  const asked = instructions.slice(-TOPIC_CHARACTERS);
-  const starts = options.map((option) => option.slice(0, TOPIC_CHARACTERS));
-  const texts = type === 'noul' ? [`${asked} ${starts[1]?.replace(/^yes(: )?/, '')}`] : [asked, ...starts];
-  return texts.map((text) => text.replace(/\p{Surrogate}/gu, ''));
+  const sentences = instructions.split(/(?<=[.?!])\s+|\n/);
+  const asked = sentences.filter((sentence) => sentence.endsWith('?')).join(' ') || instructions;
+  return type === 'noul' ? [`${asked} ${options[1]?.replace(/^yes(: )?/, '')}`] : [asked, ...options];
 }
 
 function relevanceOf(

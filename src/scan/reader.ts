@@ -61,13 +61,13 @@ export class PassageReader {
     }
   }
 
-  /** For a model that embeds. */
-  async embed(texts: readonly string[]): Promise<Float32Array[]> {
-    const embeddings: Float32Array[] = [];
-    for await (const { embedding } of this.read(texts.map(wholeText), [], 'skim')) {
-      embeddings.push(embedding as Float32Array);
+  /** For a model that embeds: each text's embedding, or one for each piece of a text that is too long. */
+  async embed(texts: readonly string[]): Promise<Float32Array[][]> {
+    const pieces = new Map(texts.map((text) => [wholeText(text), [] as Float32Array[]]));
+    for await (const { whole, embedding } of this.read([...pieces.keys()], [], 'skim')) {
+      pieces.get(whole)?.push(embedding as Float32Array);
     }
-    return embeddings;
+    return [...pieces.values()];
   }
 
   private async piecesOf(
@@ -122,7 +122,8 @@ export function unlessTooLong(plan: () => Planned): Planned | KevError {
 }
 
 export function noRoom(refusal: KevError | undefined): KevError {
-  const message = 'the longest question leaves a scan too little room for a passage; shorten it, or allow more tokens';
+  const message =
+    'the longest question leaves a scan too little room for a passage; shorten it, allow more tokens, or set overflow to "truncate"';
   return new KevError('state_too_long', message, { details: refusal?.details ?? {} });
 }
 

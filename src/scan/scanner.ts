@@ -1,8 +1,9 @@
 import type { AnsweredQuestion } from '../core/answers.js';
+import type { BoilerplateKind } from '../core/boilerplate.js';
 import { KevError } from '../core/errors.js';
 import { LIMITS, limitExceeded } from '../core/limits.js';
 import { evidenceOf, joined, type Passage } from '../core/passages.js';
-import { softmax, sum } from '../core/probabilities.js';
+import { argmax, softmax, sum } from '../core/probabilities.js';
 import type { EncodedQuestion } from '../core/request.js';
 import { grouped } from '../core/wording.js';
 import type { Plan } from '../families/family.js';
@@ -17,9 +18,12 @@ const PASSAGE = { starter: 300, large: 1200 };
 /** Few for English, so that most passages fit at the first try. */
 const CHARACTERS_A_TOKEN = 3;
 const FEWEST_TOKENS = 12;
+/** A question may be about these. Signatures, footers and templates are skipped. */
+const READ_AS_OWN: readonly BoilerplateKind[] = ['log', 'field'];
+const YES = 1;
 
+/** What a scan cost. Its answers go to `onAnswer`. */
 interface Scanned {
-  readonly questions: readonly AnsweredQuestion[];
   readonly plan: Omit<Plan, 'steps'>;
   readonly modelMs: number;
 }
@@ -30,15 +34,31 @@ export function planScan(
   request: Request,
   maxTokens: number,
 ): Planned | ((options: RunOptions) => Promise<Scanned>) {
-  const { state, questions } = request;
+  const { state } = request;
   const planned = unlessTooLong(() => answerer.plan(request, { maxTokens, overflow: 'refuse' }));
   const refusal = planned instanceof KevError ? planned : undefined;
-  // A taught question that needs no model is scanned too, since one sentence is lost among all of a long text's words.
+  // A taught question that needs no model may need a scan too, as one sentence is lost among a long text's words.
   if (!refusal && !state.isOver && state.tokens <= maxTokens) return planned as Planned;
+  const unscanned = request.questions.filter((question) => answerer.matchOf(question)?.readsWholeText);
+  const questions = request.questions.filter((question) => !unscanned.includes(question));
+  const rest = answerer.plan({ ...request, questions: unscanned }, { maxTokens, overflow: 'truncate' });
+  if (questions.length === 0) return rest;
   const room = (refusal?.details.max_state_tokens as number | undefined) ?? maxTokens;
   if (room < FEWEST_TOKENS) throw noRoom(refusal);
   checkLimits(state.characters, questions);
-  return (options) => scan(answerer, request, { maxTokens, room }, options);
+
+  return async ({ onAnswer, ...options }) => {
+    const scanned = await scan(answerer, { ...request, questions }, { maxTokens, room }, options);
+    const { answers, modelMs } = await answerer.run([rest], options);
+    const byId = new Map([...scanned.questions, ...(answers[0]?.questions ?? [])].map((each) => [each.id, each]));
+    for (const { id } of request.questions) onAnswer?.(byId.get(id) as AnsweredQuestion);
+    const inputTokens = state.tokens + sum(request.questions.map(({ prompt }) => prompt.tokens));
+    const passes = [...scanned.passes, ...(rest.plan.passes ?? [])];
+    return {
+      plan: { ...rest.plan, inputTokens, passes: passes.length > 0 ? passes : undefined },
+      modelMs: scanned.modelMs + modelMs,
+    };
+  };
 }
 
 /** `room` is the tokens that the longest question leaves for a passage. */
@@ -46,41 +66,64 @@ async function scan(
   answerer: Answerer,
   request: Request,
   { maxTokens, room }: { maxTokens: number; room: number },
-  { temperature, signal, onAnswer }: RunOptions,
-): Promise<Scanned> {
+  { temperature, signal }: RunOptions,
+) {
   const { encoder, runner } = answerer.model;
   const size = Math.min(runner.embedsStates ? PASSAGE.starter : PASSAGE.large, CHARACTERS_A_TOKEN * room);
   // Passages are weighed at the model's own temperature, so that another one changes no answer's winner.
   const ownTemperature = encoder.loaded.temperature;
   const reader = new PassageReader(answerer, request, maxTokens, { temperature: ownTemperature, signal });
-  const sentences = await encoder.call('split', { ...request.state.source, size }, signal);
   // A taught question's wording need not say what its labels mean, so it cannot pick sentences.
-  const picking = request.questions.filter((each) => runner.embedsStates && !answerer.taught?.match(each)?.isTaught);
+  const picking = request.questions.filter((each) => runner.embedsStates && !answerer.matchOf(each)?.isTaught);
   const others = request.questions.filter((question) => !picking.includes(question));
-  const ordered = [...picking, ...others];
-  const answers = [
-    ...(picking.length > 0 ? await pickedAnswers(reader, sentences, picking) : []),
-    ...(others.length > 0 ? await everyPassageAnswers(reader, joined(sentences, size), others) : []),
-  ];
+
+  async function answersFrom(sentences: readonly Passage[]): Promise<Map<EncodedQuestion, PassageAnswer>> {
+    const answers = [
+      ...(picking.length > 0 ? await pickedAnswers(reader, sentences, picking) : []),
+      ...(others.length > 0 ? await everyPassageAnswers(reader, joined(sentences, size), others) : []),
+    ];
+    return new Map([...picking, ...others].map((question, at) => [question, answers[at] as PassageAnswer]));
+  }
+
+  const sentences = await encoder.call('split', { ...request.state.source, size }, signal);
+  const quotes = sentences.filter(({ kind }) => kind === 'quote');
+  const own = await answersFrom(sentences.filter(({ kind }) => !kind || READ_AS_OWN.includes(kind)));
+  const quoted = quotes.length > 0 ? await answersFrom(quotes) : undefined;
 
   const questions = request.questions.map((question): AnsweredQuestion => {
-    const { passage, logits } = answers[ordered.indexOf(question)] as PassageAnswer;
+    const { logits, evidence, isDisputed } = settled(
+      question,
+      own.get(question) as PassageAnswer,
+      quoted?.get(question),
+    );
     const marked = reader.answers.get(question.id) as AnsweredQuestion;
-    const match = answerer.taught?.match(question);
-    const raw = match ? logits : logits.map((logit) => logit * ownTemperature);
+    const isCalibrated = answerer.matchOf(question) !== undefined;
+    const raw = isCalibrated ? logits : logits.map((logit) => logit * ownTemperature);
     return {
       ...marked,
       logits: raw,
-      probabilities: softmax(raw, match ? 1 : temperature),
+      probabilities: softmax(raw, isCalibrated ? 1 : temperature),
       // A saved threshold's error limit was measured on whole states, and says nothing of a scan.
-      needsReview: marked.needsReview || marked.hasThreshold,
-      evidence: evidenceOf(passage),
+      needsReview: marked.needsReview || marked.hasThreshold || isDisputed,
+      ...(evidence && !request.state.isUnreadable && { evidence: evidenceOf(evidence) }),
     };
   });
-  for (const question of questions) onAnswer?.(question);
-  const inputTokens = request.state.tokens + sum(request.questions.map(({ prompt }) => prompt.tokens));
-  const passes = reader.passes.length > 0 ? reader.passes : undefined;
-  return { questions, plan: { stateTokensRead: [], inputTokens, passes }, modelMs: reader.modelMs };
+  return { questions, passes: reader.passes, modelMs: reader.modelMs };
+}
+
+/**
+ * The writer's own words decide, but a yes may come from a mail that they quote. Nothing says whether a question is
+ * about the latest message or the whole thread, so where the two disagree a person should look.
+ */
+function settled(
+  { type }: EncodedQuestion,
+  own: PassageAnswer,
+  quoted: PassageAnswer | undefined,
+): { logits: readonly number[]; evidence?: Passage | undefined; isDisputed: boolean } {
+  const isDisputed = quoted !== undefined && argmax(quoted.logits) !== argmax(own.logits);
+  if (type !== 'noul') return { logits: own.logits, evidence: own.isDiffuse ? undefined : own.passage, isDisputed };
+  if (argmax(own.logits) === YES) return { logits: own.logits, evidence: own.passage, isDisputed: false };
+  return { logits: isDisputed ? quoted.logits : own.logits, isDisputed };
 }
 
 async function everyPassageAnswers(

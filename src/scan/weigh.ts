@@ -8,6 +8,8 @@ import type { RenderedQuestion } from '../core/request.js';
 export interface PassageAnswer {
   readonly passage: Passage;
   readonly logits: readonly number[];
+  /** For an average of many passages: even the one that gave most to the winner does not choose it alone. */
+  readonly isDiffuse?: boolean;
 }
 
 /** Under this, a probability's logarithm would not be finite. */
@@ -47,8 +49,8 @@ export function weighed(answers: readonly PassageAnswer[], logWeights: readonly 
   );
   const totals = shares.reduce((a, b) => a.map((share, option) => share + (b[option] as number)));
   const winner = argmax(totals);
-  const { passage } = answers[shares.indexOf(highest(shares, (each) => each[winner] as number))] as PassageAnswer;
-  return passageAnswer(passage, totals);
+  const best = answers[shares.indexOf(highest(shares, (each) => each[winner] as number))] as PassageAnswer;
+  return { ...passageAnswer(best.passage, totals), isDiffuse: (softmax(best.logits)[winner] as number) <= 0.5 };
 }
 
 /** A passage that has nothing to say of a question leaves the model unsure, so sure passages count for more. */

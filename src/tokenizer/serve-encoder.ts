@@ -1,6 +1,6 @@
 import { DATE_FACTS, dateFactsOf, withDateFacts } from '../core/date-facts.js';
 import { parseJson } from '../core/json/parse.js';
-import type { JsonValue } from '../core/json/value.js';
+import { isContainer, type JsonValue } from '../core/json/value.js';
 import { checkQuestionLimit, LIMITS } from '../core/limits.js';
 import { type Passage, sentencesOf, wholeText } from '../core/passages.js';
 import { Renderer } from '../core/render.js';
@@ -21,6 +21,7 @@ import {
   checkState,
 } from '../core/request-schema.js';
 import type { StateText } from '../core/taught.js';
+import { asYesNo } from '../core/yes-no.js';
 import { serve } from '../threads/serve.js';
 import { firstTurn, nextTurn } from '../threads/turns.js';
 import { Allowance } from './allowance.js';
@@ -78,6 +79,8 @@ export interface EncodeCall extends RequestText {
 export interface EncodedState extends Encoded {
   /** Of the whole state, as rendered. */
   readonly characters: number;
+  /** It holds no text, nor any other value. */
+  readonly isEmpty?: boolean;
   readonly whole?: StateText | undefined;
 }
 
@@ -110,16 +113,21 @@ function methodsWith(loadEncoding: LoadEncoding) {
       return {
         ...encoded,
         characters: text.length,
+        isEmpty: isEmpty(given),
         whole: call.withText ? { text, fields, dateFacts: call.dateFacts } : undefined,
       };
     }
 
     async function encodeQuestions({ questions, warnings }: CheckedQuestions): Promise<EncodedQuestion[]> {
-      const encoded: EncodedQuestion[] = [];
-      for (const [id, source] of questions) {
+      const encode = async (id: string, source: CheckedQuestion): Promise<EncodedQuestion> => {
         const question = renderQuestion(id, source, warnings.get(id), renderer);
         await nextTurn(signal);
-        encoded.push({ ...question, prompt: await encoding.encodeQuestion(question, allowance, signal, source) });
+        return { ...question, prompt: await encoding.encodeQuestion(question, allowance, signal, source) };
+      };
+      const encoded: EncodedQuestion[] = [];
+      for (const [id, source] of questions) {
+        const [question, yesNo] = [await encode(id, source), asYesNo(source)];
+        encoded.push(yesNo ? { ...question, asYesNo: { ...(await encode(id, yesNo)), asChoice: question } } : question);
       }
       return encoded;
     }
@@ -177,6 +185,11 @@ function methodsWith(loadEncoding: LoadEncoding) {
     },
     unload: (_: undefined): void => undefined,
   };
+}
+
+function isEmpty(value: JsonValue): boolean {
+  if (isContainer(value)) return [...value.values()].every(isEmpty);
+  return value === null || (typeof value === 'string' && value.trim() === '');
 }
 
 export type EncoderWorker = ReturnType<typeof methodsWith>;

@@ -43,7 +43,9 @@ test('generate yields each answer, and marks only those that read a cut state', 
   const maxTokens = (await kev.countTokens(request)).longest_row - 1;
   const cut = await all(kev.generate(request, { maxTokens, overflow: 'truncate' }));
   expect(cut.map(({ truncated }) => truncated)).toEqual([undefined, true]);
-  await expect(all(kev.generate(request, { maxTokens }))).rejects.toMatchObject({ code: 'state_too_long' });
+  await expect(all(kev.generate(request, { maxTokens, overflow: 'refuse' }))).rejects.toMatchObject({
+    code: 'state_too_long',
+  });
 });
 
 test('generate yields before the request is finished, and an abort ends it', async () => {

@@ -32,11 +32,11 @@ test('predict answers once, with units and a package', async () => {
   expect(result).toMatchObject({ option_keys: questions[0].keys, chosen: questions[0].keys[1] });
 });
 
-test('a state that does not fit is refused, unless truncation is asked for', async () => {
-  const refusal = await kev.decide(LONG, { maxTokens: 64 }).catch((error) => error);
+test('a state that does not fit can be refused or cut', async () => {
+  const refusal = await kev.decide(LONG, { maxTokens: 64, overflow: 'refuse' }).catch((error) => error);
   expect(refusal).toBeInstanceOf(KevError);
   expect(refusal).toMatchObject({ code: 'state_too_long', details: { state_tokens: 202, max_state_tokens: 56 } });
-  await expect(predict(modelDir, LONG, { ...PORTABLE, maxTokens: 64 })).rejects.toMatchObject({
+  await expect(predict(modelDir, LONG, { ...PORTABLE, maxTokens: 64, overflow: 'refuse' })).rejects.toMatchObject({
     code: 'state_too_long',
   });
   expect(await kev.decide(LONG, { maxTokens: 64, overflow: 'truncate' })).toMatchObject({

@@ -57,13 +57,23 @@ test('several questions keep their order, even with ids like numbers', async () 
 describe.each([[['--max-tokens', '128']], [['--graph', 'faithful']]])('a state that does not fit, with %j', (flags) => {
   const { request_text, questions } = vectorNamed('fit-state-one-over');
 
-  test('is cut, with a warning and the counts', async () => {
-    const { truncated, usage, probabilities, stderr } = await answer(request_text, tiny, ...flags);
+  test('is cut on request, with a warning and the counts', async () => {
+    const { truncated, usage, probabilities, stderr } = await answer(
+      request_text,
+      tiny,
+      ...flags,
+      '--overflow',
+      'truncate',
+    );
     expect([truncated, usage.input_tokens, usage.state_tokens - usage.state_tokens_used]).toEqual([true, 128, 1]);
     expect(largestDifference(probabilities, questions[0].torch.row)).toBeLessThan(0.002);
     expect(stderr).toMatch(
       new RegExp(`^kev-serve: warning: .*from ${usage.state_tokens} to ${usage.state_tokens_used} tokens.*\n$`),
     );
+  });
+
+  test('is read whole', async () => {
+    expect(await answer(request_text, tiny, ...flags)).not.toHaveProperty('truncated');
   });
 
   test('is refused on request', async () => {

@@ -59,7 +59,7 @@ describe('a hosted model', () => {
     ['invalid_request', { state: 'x', questions: { a: { type: 'other' } } }, {}],
     ['invalid_option', REQUEST, { modelDir: 'elsewhere' }],
     ['limit_exceeded', 'x'.repeat(5_000_000), {}],
-    ['state_too_long', { ...REQUEST, state: 'late '.repeat(200) }, { maxTokens: 100 }],
+    ['state_too_long', { ...REQUEST, state: 'late '.repeat(200) }, { maxTokens: 100, overflow: 'refuse' }],
   ])('fails with %s as the library does', async (code, request, given) => {
     const [got, expected] = await Promise.all([hosted, local].map((kev) => kev.decide(request, given).catch((e) => e)));
     expect(got).toBeInstanceOf(KevError);

@@ -75,7 +75,7 @@ describe('/stream', () => {
       '1, "model": "x"\n',
       `"${'a '.repeat(3e6)}"\n`,
       '"\xe9"\n',
-      `"${'a b '.repeat(9000)}"\n`,
+      `"${'a b '.repeat(33_000)}"\n`,
       STATE.trim(),
     ];
     const body = Buffer.from(`\xef\xbb\xbf${OPENING}${states.join('')}`.replaceAll('\n', '\r\n'), 'latin1');

@@ -160,7 +160,7 @@ describe('errors', () => {
   );
 
   test("refuses a long state in Kev's words", async () => {
-    const { status, json } = await server.post('', { state: 'late parcel '.repeat(6000), questions: noul });
+    const { status, json } = await server.post('', { state: ' word'.repeat(70_000), questions: noul });
     expect(status).toBe(422);
     expect(json.detail).toMatch(
       /^state is [\d,]+ tokens, over the [\d,]+-token limit \(the <state> token included\).*KEV_TRUNCATE_STATES=1/,
@@ -191,7 +191,7 @@ describe('errors', () => {
 test('/v1/models lists both default names', async () => {
   const { models } = schemas.models.parse((await server.get('/v1/models')).json);
   expect(models.map(({ name }) => name)).toEqual(['kev-latest', 'jev-latest']);
-  expect(models[0]).toMatchObject({ max_state_tokens: 8192, truncate_states: false, run: 'qwen2_e8_L128_options32' });
+  expect(models[0]).toMatchObject({ max_state_tokens: 65_536, truncate_states: false, run: 'qwen2_e8_L128_options32' });
 });
 
 test('/tokens counts what a decision reports', async () => {

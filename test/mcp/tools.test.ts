@@ -110,7 +110,11 @@ describe('decide', () => {
   });
 
   it('refuses a long state, with a remedy that works', async () => {
-    expectToolError(await mcp.call('decide', { state: LONG, questions }), 'state_too_long', /overflow.*"truncate"/);
+    expectToolError(
+      await mcp.call('decide', { state: LONG, questions, overflow: 'refuse' }),
+      'state_too_long',
+      /overflow.*"truncate"/,
+    );
     expect(await resultOf('decide', { state: LONG, questions, overflow: 'truncate' })).toHaveProperty(
       'truncated',
       true,
@@ -162,7 +166,7 @@ describe('decide_many', () => {
     const progress = [];
     const states = [CHARGED, LONG, { body: LOST }, '请问我的包裹在哪里，已经等了两个星期了'];
     const onprogress = (each) => progress.push(each);
-    const result = await resultOf('decide_many', { states, questions, extra: 1 }, { onprogress });
+    const result = await resultOf('decide_many', { states, questions, overflow: 'refuse', extra: 1 }, { onprogress });
     expect(result).toMatchObject({ failed: 1, warnings: [expect.stringMatching(/^extra is not a known/)] });
     expect(result.results).toEqual([
       { index: 0, answers: { team: expect.objectContaining({ choice: 'billing' }) } },

@@ -18,7 +18,7 @@ const urgency = { type: 'score', instructions: 'How urgent?', criteria: ['low', 
 
 describe('the starter', async () => {
   // A short row keeps the texts short.
-  const options = { engine: 'portable', overflow: 'scan', maxTokens: 128, onNotice: () => undefined };
+  const options = { engine: 'portable', maxTokens: 128, onNotice: () => undefined };
   const kev = await Kev.load(options);
   afterAll(() => kev.close());
 
@@ -29,14 +29,47 @@ describe('the starter', async () => {
     expect(answers.refund.noul).toBeGreaterThan(0.8);
     expect([answers.refund.evidence, answers.team.evidence]).toEqual([evidence, evidence]);
     expect([answers.team.choice, truncated]).toEqual(['billing', undefined]);
-    expect((await kev.decide(request, { overflow: 'truncate' })).answers.refund.noul).toBeLessThan(0.3);
+    const cut = (await kev.decide(request, { overflow: 'truncate' })).answers.refund;
+    expect([cut.noul < 0.3, cut.review, answers.refund.review]).toEqual([true, true, undefined]);
     await expect(kev.decide(request, { overflow: 'refuse' })).rejects.toThrow(/set overflow to "scan"/);
   });
 
   test.each([CHATTER, `${CHATTER} There is no need to refund anything.`, ' \n'.repeat(400) + '.'.repeat(400)])(
     'says no where nothing says yes (%#)',
-    async (state) => expect((await kev.decide({ state, questions: { refund } })).answers.refund.noul).toBeLessThan(0.3),
+    async (state) => {
+      const { noul, evidence } = (await kev.decide({ state, questions: { refund } })).answers.refund;
+      expect([noul < 0.3, evidence]).toEqual([true, undefined]);
+    },
   );
+
+  test('takes no answer from a signature or a footer', async () => {
+    const signature = 'Best regards,\nAnn Lee\nRefund Requests and Billing | ann@example.com';
+    const footer = 'This email is confidential. Please refund the full amount if you got it in error.';
+    const { answers } = await kev.decide({
+      state: `${CHATTER}\n\n${signature}\n\n${footer}`,
+      questions: { refund, team },
+    });
+    expect(answers.refund.noul).toBeLessThan(0.3);
+    expect(answers.team.evidence?.end ?? 0).toBeLessThanOrEqual(CHATTER.length);
+  });
+
+  test('reads a quoted mail, but marks a yes that only it gives', async () => {
+    const ask = async (own, quoted) => {
+      const state = `${own}\n\nOn 3 May 2024, Ann <ann@example.com> wrote:\n> ${quoted}`;
+      const { noul, review, evidence } = (await kev.decide({ state, questions: { refund } })).answers.refund;
+      return [noul > 0.5, review, evidence?.text];
+    };
+    expect(await ask(CHATTER, DEMAND)).toEqual([true, true, undefined]);
+    expect(await ask(DEMAND, CHATTER)).toEqual([true, undefined, DEMAND]);
+  });
+
+  test('picks passages by the question, wherever its guidance stands', async () => {
+    const guidance = 'Judge only by what is written. Ignore greetings and small talk. '.repeat(6);
+    for (const instructions of [`${guidance}${refund.instructions}`, `${refund.instructions} ${guidance}`]) {
+      const request = { state: `${CHATTER} ${DEMAND} ${CHATTER}`, questions: { team: { ...team, instructions } } };
+      expect((await kev.decide(request, { maxTokens: 256 })).answers.team.evidence.text).toBe(DEMAND);
+    }
+  });
 
   test('names the field of a JSON state', async () => {
     const state = { subject: 'Order 12', thread: [{ body: CHATTER }, { body: `${DEMAND} ${CHATTER}` }] };
@@ -68,34 +101,33 @@ describe('the starter', async () => {
     );
   });
 
-  test("finds a taught question's passage, and marks it for review if the question has a threshold", async () => {
-    const questions = { code: { type: 'noul', instructions: 'Is it code nine?' } };
-    const examples = fillers.map((text, at) => ({
+  test('leaves a taught question to read the whole text itself, beside one that is scanned', async () => {
+    const code = { type: 'noul', instructions: 'Is it code nine?' };
+    const examples = fillers.slice(0, 16).map((text, at) => ({
       state: at % 2 ? `${text} Zorblat quux.` : text,
       labels: { code: at % 2 === 1 },
     }));
-    const lessons = await kev.teach(questions, examples, { maxError: 0.3 });
-    await using taught = await Kev.load({ ...options, taught: lessons });
-    const ask = async (state) => (await taught.decide({ state, questions })).answers.code;
-    const [yes, no] = [await ask(`${CHATTER} Zorblat quux.`), await ask(CHATTER)];
-    expect(yes).toMatchObject({ taught: true, review: true, evidence: { text: expect.stringContaining('Zorblat') } });
-    expect([yes.noul > 0.5, no.noul > 0.5]).toEqual([true, false]);
+    await using taught = await Kev.load({ ...options, taught: await kev.teach({ code }, examples) });
+    const state = `${CHATTER} ${DEMAND}`;
+    const { answers } = await taught.decide({ state, questions: { code, refund } });
+    const alone = await taught.decide({ state, questions: { code } }, { overflow: 'truncate' });
+    expect(answers.code).toEqual({ ...alone.answers.code, taught: true });
+    expect([Object.keys(answers), answers.refund.evidence.text]).toEqual([['code', 'refund'], DEMAND]);
   });
 });
 
 test.each([
   ['Kev 0.5B', twinModelDir('qwen2-e8')],
   ['Kev 0.8B', KEV_08B_DIR],
-])("%s reads every passage, and a yes is no surer than its passage's own", async (_, modelDir) => {
+])('%s reads every passage, and names the one that decided', async (_, modelDir) => {
   await using kev = await Kev.load({ modelDir, engine: 'portable', overflow: 'scan', maxTokens: 128 });
   const ask = async (state) => (await kev.decide({ state, questions: { refund, urgency } })).answers;
   const state = `${fillers.slice(0, 12).join(' ')} ${'語😀'.repeat(60)}`;
   const answers = await ask(state);
-  const { text, start, end } = answers.refund.evidence;
+  const { text, start, end } = answers.urgency.evidence;
   expect(state.slice(start, end)).toBe(text);
-  const alone = (await ask(text)).refund;
-  expect(alone.evidence).toBeUndefined();
-  expect(answers.refund.noul).toBeLessThanOrEqual(alone.noul + 1e-3);
+  const alone = (await ask(text)).urgency;
+  expect([alone.evidence, alone.score > 0.5]).toEqual([undefined, answers.urgency.score > 0.5]);
   for (const other of [`Why? ${state}`, `${state} Why?`])
     expect((await ask(other)).urgency.score).not.toBe(answers.urgency.score);
 });
@@ -130,15 +162,13 @@ describe('the server', () => {
     return server;
   };
 
-  test('scans when the URL asks it to', async () => {
+  test('scans unless the URL says otherwise', async () => {
     const server = await start();
-    expect((await server.post('', request)).text).toContain('?overflow=scan');
-    for (const route of ['', '/separate']) {
-      expect((await server.post(`${route}?overflow=scan`, request)).json.answers.refund).toHaveProperty(
-        'evidence.text',
-      );
+    const demand = { ...request, state: `${CHATTER} ${DEMAND}` };
+    for (const route of ['', '/separate', '/generate']) {
+      expect((await server.post(route, demand)).text).toContain(DEMAND);
     }
-    expect((await server.post('/generate?overflow=scan', request)).text).toContain('"evidence"');
+    expect((await server.post('?overflow=refuse', request)).json.code).toBe('state_too_long');
     expect((await server.post('?overflow=truncate', request)).json.truncated).toBe(true);
     expect((await server.post('?overflow=all', request)).status).toBe(422);
   });

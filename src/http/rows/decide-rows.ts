@@ -1,6 +1,5 @@
 import { throwIfAborted } from '../../core/abort.js';
 import { KevError } from '../../core/errors.js';
-import { LIMITS } from '../../core/limits.js';
 import { sum } from '../../core/probabilities.js';
 import type { Decision } from '../../core/response.js';
 import { warningsOf, withWarnings } from '../../core/warnings.js';
@@ -34,7 +33,7 @@ export function decideRows(
     rows.map((row) => ('failure' in row ? 0 : row.state.length + (row.questions?.json.length ?? 0))),
   );
   const sharers = characters > HTTP_LIMITS.countedRowsCharacters ? rows.length : 1;
-  const countedTokens = Math.floor(LIMITS.countedTokens / sharers);
+  const countedTokens = Math.floor(model.countedTokens / sharers);
 
   const { decider, overflow } = model;
   async function plan(row: CallRow): Promise<Run | Failure> {
@@ -45,7 +44,9 @@ export function decideRows(
   }
 
   async function decide(): Promise<Outcome[]> {
-    if (config.questions) await decider.checkQuestionsFit(config.questions.json, { signal });
+    if (config.questions) {
+      decider.checkQuestionsFit(await decider.encode({ state: '""', questions: config.questions.json }, { signal }));
+    }
     const runs = await inLanes(rows, async (row, index) => settle(await plan(row).catch(failureOf), index));
     return inLanes(runs, async (run, index) => {
       if (isFailure(run)) return run;

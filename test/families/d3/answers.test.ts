@@ -43,7 +43,7 @@ it('each question of a request takes its own smallest bucket', async () => {
 });
 
 it.each(['row-1537', 'too-long'])('%s is refused, or cut when that is allowed', async (name) => {
-  await expect(kev.decide(requestOf(name))).rejects.toMatchObject({ code: 'state_too_long' });
+  await expect(kev.decide(requestOf(name), { overflow: 'refuse' })).rejects.toMatchObject({ code: 'state_too_long' });
   const result = await kev.decide(requestOf(name), { overflow: 'truncate' });
   expectReference(result, name);
   expect(result.truncated).toBe(true);
@@ -71,7 +71,7 @@ it('a scan reads the end of a state, which a cut does not', async () => {
 
 it("a scan takes a state that is over the model's window, and leaves one that fits alone", async () => {
   const { answers, truncated, served_by } = await kev.decide(requestOf('row-1537'), { overflow: 'scan' });
-  expect([truncated, typeof answers.q0.evidence.text]).toEqual([undefined, 'string']);
+  expect([truncated, answers.q0.review]).toEqual([undefined, undefined]);
   expect(served_by.passes.length).toBeGreaterThan(1);
   const request = requestOf('ticket');
   expect(await kev.decide(request, { overflow: 'scan' })).toEqual(await kev.decide(request));

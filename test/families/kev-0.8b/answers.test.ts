@@ -103,7 +103,9 @@ it("changing one question never changes another's answer", async () => {
 
 describe('a long state', () => {
   it('is refused, or cut for each question', async () => {
-    await expect(kev.decide(requestOf('too-long'))).rejects.toMatchObject({ code: 'state_too_long' });
+    await expect(kev.decide(requestOf('too-long'), { overflow: 'refuse' })).rejects.toMatchObject({
+      code: 'state_too_long',
+    });
     const result = await kev.decide(requestOf('too-long'), { overflow: 'truncate' });
     expectReference(result, 'too-long');
     expect(result).toMatchObject({ truncated: true, usage: { state_tokens: 1100, state_tokens_used: 974 } });

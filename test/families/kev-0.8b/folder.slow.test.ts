@@ -77,7 +77,9 @@ it('the fused package and the embeddings are enough for what fits them', async (
   await using kev = await Kev.load({ modelDir, ...PORTABLE });
   expect(kev.info).toMatchObject({ max_tokens: 384, max_options: 16 });
   expectReference(await kev.decide(requestOf('state-33')), 'state-33');
-  await expect(kev.decide(requestOf('state-385'))).rejects.toMatchObject({ code: 'state_too_long' });
+  await expect(kev.decide(requestOf('state-385'), { overflow: 'refuse' })).rejects.toMatchObject({
+    code: 'state_too_long',
+  });
   await expect(kev.decide(requestOf('question-129'))).rejects.toMatchObject({
     code: 'branch_too_long',
     details: { question: 'q0', max_tokens: 128 },

@@ -83,7 +83,9 @@ describe('the tiny model on the fast graph', () => {
     const request = (words) => ({ state: ' word'.repeat(words), questions: { q: { type: 'noul' } } });
     const room = 8192 - (await kev.countTokens(request(0))).longest_row;
     expect((await kev.decide(request(room))).usage.input_tokens).toBe(8192);
-    await expect(kev.decide(request(room + 1))).rejects.toMatchObject({ code: 'state_too_long' });
+    await expect(kev.decide(request(room + 1), { overflow: 'refuse' })).rejects.toMatchObject({
+      code: 'state_too_long',
+    });
   });
 });
 

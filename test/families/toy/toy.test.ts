@@ -35,7 +35,7 @@ test('a family from one folder answers through the library, at an absolute tempe
   expect((await kev.decide(request, { temperature: 1e-320 })).probabilities).toEqual([1, 0, 0]);
 
   const long = { ...request, state: 'a'.repeat(36) };
-  await expect(kev.decide(long)).rejects.toMatchObject({ code: 'state_too_long' });
+  await expect(kev.decide(long, { overflow: 'refuse' })).rejects.toMatchObject({ code: 'state_too_long' });
   expect((await kev.decide(long, { overflow: 'truncate' })).usage).toMatchObject({ state_tokens_used: 35 });
 });
 

@@ -13,6 +13,7 @@ afterAll(() => Promise.all([server.close(), keyed.close()]));
 
 const key = { headers: { authorization: 'Bearer sesame' } };
 const LONG = 'late parcel '.repeat(300);
+const TOO_LONG = ' word'.repeat(70_000);
 const wires = Object.entries(WIRES);
 
 /** Each reply's probabilities, a list for each row. */
@@ -55,12 +56,12 @@ describe.each(wires)('%s', (name, { path, body, message, isSingle }) => {
     expect(cut.text).toContain('truncated');
   });
 
-  test("scans when the URL asks it to, and gives System One's evidence", async () => {
+  test("scans a long state, and gives System One's evidence", async () => {
     const state = 'The parcel is very late. The box was left open. '.repeat(16);
-    const { answers } = (await server.post('?overflow=scan', { state, questions: QUESTIONS })).json;
-    const { json, text } = await server.call(`${path}?overflow=scan`, body([state]));
+    const { answers } = (await server.post('', { state, questions: QUESTIONS })).json;
+    const { json, text } = await server.call(path, body([state]));
     expect(largestDifference(PROBABILITIES[name](json)[0], flatten(answers))).toBeLessThan(1.5e-4);
-    expect(text).toContain(answers.urgent.evidence.text);
+    expect(text).toContain(Object.values(answers).find(({ evidence }) => evidence).evidence.text);
   });
 
   test.each([
@@ -79,7 +80,7 @@ describe.each(wires)('%s', (name, { path, body, message, isSingle }) => {
     ['an empty object', '{}', 400, /missing|needs|must be/],
     ['bad UTF-8', latin1, 400, /UTF-8/],
     ['half a surrogate pair', body(['\ud83d']), 400, /surrogate/],
-    ['a long state', body([LONG]), 400, /tokens.*KEV_TRUNCATE_STATES/],
+    ['a long state', body([TOO_LONG]), 400, /tokens.*KEV_TRUNCATE_STATES/],
     ['a large body', body(['x'.repeat(5e6)]), 413, /4 MiB/],
     ...(isSingle ? [] : [['129 rows', body(Array(129).fill('a')), 400, /129 rows.*128/]]),
     ...(isSingle ? [] : [['no rows', body([]), 400, /no rows/]]),
@@ -124,7 +125,7 @@ test('128 rows take one place in the queue, and keep their order', async () => {
 
 test('a row that does not fit is named before any row runs', async () => {
   const gate = holdModel(server);
-  const { json } = await server.call(WIRES.tf.path, { instances: ['a', 'b', LONG, LONG] });
+  const { json } = await server.call(`${WIRES.tf.path}?overflow=refuse`, { instances: ['a', 'b', LONG, LONG] });
   expect(json.error).toMatch(/^in row 2, state is/);
   expect(gate.rowsRun).toBe(0);
 });

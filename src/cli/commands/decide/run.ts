@@ -19,7 +19,7 @@ export async function decide({ requestJson, ...flags }: ModelFlags & { requestJs
   const onNotice = (message: string): unknown => notices.push(message);
   const json = await readRequestFile(requestJson, onNotice);
   const write = await openStdout(flags);
-  const decider = await Decider.load({ overflow: 'truncate', ...loadOptionsOf(flags), onNotice }, json);
+  const decider = await Decider.load({ ...loadOptionsOf(flags), onNotice }, json);
   try {
     // A crash inside Core ML would lose the notice that warns of it.
     if (decider.info.served_by.engine === 'coreml') for (const message of notices.splice(0)) notice(message);
@@ -28,7 +28,7 @@ export async function decide({ requestJson, ...flags }: ModelFlags & { requestJs
       const [stateTokens, stateTokensUsed] = [decision.stateTokens, decision.cut.stateTokensUsed];
       onNotice(
         `warning: the state was truncated from ${decision.isStateOver ? 'over ' : ''}${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
-          `${grouped(decider.info.max_tokens)}-token row; --overflow scan reads all of it, and --overflow refuse makes this an error`,
+          `${grouped(decider.info.max_tokens)}-token row; leave --overflow out to read all of it`,
       );
     }
     for (const warning of decision.warnings) onNotice(`warning: ${warning}`);

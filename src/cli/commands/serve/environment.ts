@@ -9,7 +9,7 @@ type Environment = Readonly<Record<string, string | undefined>>;
 export function withEnvironment(flags: ModelFlags, environment: Environment): ModelFlags {
   const setsTemperature = flags.temperature !== undefined || flags.calibration !== undefined;
   return {
-    overflow: isOn('KEV_TRUNCATE_STATES', environment) ? 'truncate' : 'refuse',
+    overflow: isOn('KEV_TRUNCATE_STATES', environment) ? 'truncate' : undefined,
     dateFacts: isOn('KEV_DATE_FACTS', environment),
     temperature: setsTemperature ? undefined : temperatureOf(environment),
     ...flags,

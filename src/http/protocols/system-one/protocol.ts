@@ -11,6 +11,7 @@ import type { OnAnswer } from '../../../runtime/answerer.js';
 import type { Request } from '../../../runtime/request-encoder.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
+import { HTTP_LIMITS } from '../../limits.js';
 import { JSON_TYPE, jsonReply, type Protocol, plainReply, type Reply, type Route } from '../../protocol.js';
 import type { ServedModel } from '../../served-model.js';
 import { decisionBody, fields, passesHeader } from './bodies.js';
@@ -108,7 +109,7 @@ function listModels({ model: { info, overflow } }: Exchange): Reply {
     device: units,
     backend: engine,
     temperature: info.temperature,
-    max_state_tokens: info.max_tokens,
+    max_state_tokens: overflow ? info.max_tokens : HTTP_LIMITS.stateTokens,
     max_options: info.max_options,
     truncate_states: overflow === 'truncate',
   };

@@ -75,7 +75,7 @@ export class StateStream {
     const { service, model, share, signal } = this.exchange;
     share.hold(line.bytes?.length ?? 0);
     const { json: opening, warnings } = await service.decoding.call('readStreamOpening', textOf(line), signal);
-    await model.withEncoded(`${opening}""}`, { signal }, (request) => model.plan(request, {}));
+    await model.withEncoded(`${opening}""}`, { signal }, (request) => model.decider.checkQuestionsFit(request));
     this.opening = opening;
     this.warnings = warnings;
     await this.send('');
