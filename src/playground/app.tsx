@@ -18,11 +18,13 @@ const hashOf = (step: string): string => `#${step.toLowerCase()}`;
 
 export function App({ start }: { start: ServerStart }) {
   const connection = useConnection(start);
-  const sitting = useSitting(start.sitting, !!connection.model);
-  const { view, isOnDisk, unsent, saveProblem } = sitting;
-  const reading = useReading(sitting);
+  const isOnDisk = start.sitting !== undefined;
   const currentStep = () => STEPS.find((name) => hashOf(name) === location.hash) ?? (isOnDisk ? 'Label' : 'Ask');
   const [step, setStep] = useState(currentStep);
+  // Someone who only asks costs the server no reading or learning.
+  const sitting = useSitting(start.sitting, !!connection.model && (isOnDisk || step !== 'Ask'));
+  const { view, unsent, saveProblem } = sitting;
+  const reading = useReading(sitting);
   const [draft, setDraft] = useSaved('draft', isOnDisk ? blankDraft() : FIRST_DRAFT);
   const undoing = useUndo(draft, setDraft);
   const asking = useMemo(() => askingOf(draft.questions), [draft.questions]);
@@ -37,8 +39,15 @@ export function App({ start }: { start: ServerStart }) {
       setIsEditing(false);
       scrollTo(0, 0);
     };
+    const closeMenus = ({ target }: Event): void => {
+      for (const menu of document.querySelectorAll('details')) menu.open &&= menu.contains(target as Node);
+    };
     addEventListener('hashchange', follow);
-    return () => removeEventListener('hashchange', follow);
+    addEventListener('pointerdown', closeMenus);
+    return () => {
+      removeEventListener('hashchange', follow);
+      removeEventListener('pointerdown', closeMenus);
+    };
   }, []);
 
   const startOver = () =>

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { exported } from '../formats/support.js';
 import { ROOT } from '../support/fixtures.js';
 import { rawConnection, serveHere, until } from '../support/http.js';
@@ -216,6 +216,18 @@ test('a sitting ends with final answers, marks and likely wrong labels, and leav
   const { json } = await server.post('', { state: 'the zorbik form', questions: QUESTIONS }, { headers: KEY });
   expect(Object.keys(json.answers.desk)).not.toContain('taught');
   expect(JSON.stringify(server.logs)).not.toContain('zorbik');
+});
+
+test('rows that the starter cannot read are marked, and the multilingual model is offered', async () => {
+  const starter = await serveHere({ model: { modelDir: join(ROOT, 'models/starter') } });
+  onTestFinished(() => starter.close());
+  const { act } = sittingAt(starter.url, 'mixed');
+  expect((await act('file', 'My parcel is late.\nPlease refund me.\n')).view.advice).toBeUndefined();
+  const { view } = await act('file', 'My parcel is late.\n荷物がまだ届いていません。\n');
+  expect(view.advice).toMatch(/^About 50% .*--model multilingual/);
+  await act('setup', asked({ desk: DESK }));
+  const warnings = tableIn(await act('download', { which: 'answers' })).map((row) => row['kev.warning']);
+  expect(warnings).toEqual(['', expect.stringContaining('multilingual')]);
 });
 
 test('a sitting that was dropped for newer ones comes back from the browser’s copy', async () => {

@@ -92,11 +92,11 @@ export async function answersTable(
 
 function finalCells(field: LabelField, { labels, answers }: Card, at: number): string[] {
   const [label, answer] = [labels[at], answers?.[at]];
-  if (label) return [cellOf(field, label), 'label', '', 'false'];
+  if (label) return [cellOf(field, label), 'label', '', ''];
   if (!answer) return ['', '', '', 'true'];
   const { picks, shares, review } = answer;
   // A list of tags is as sure as its least sure yes or no.
   const sureness =
     field.type === 'tags' ? Math.min(...shares.map((share) => Math.max(share, 1 - share))) : Math.max(...shares);
-  return [cellOf(field, picks), 'model', sureness.toFixed(4), String(review)];
+  return [cellOf(field, picks), 'model', sureness.toFixed(4), review ? 'true' : ''];
 }

@@ -81,7 +81,7 @@ export class Sitting {
   /** Reads the file, and needs no model yet. */
   static async open(options: SittingOptions): Promise<Sitting> {
     const { file, saved, setup } = options;
-    const before = saved?.records.length ? saved.setup.columns : undefined;
+    const before = saved?.setup.columns;
     const inbox = await readInbox(file, setup?.columns, before);
     const sheet = new LabelSheet(saved?.records ?? [], before ?? inbox.columns, fieldsOf(saved?.setup.questions));
     const sitting = new Sitting(options, inbox, sheet);
@@ -191,7 +191,9 @@ export class Sitting {
     const { name, flags } = inbox.file;
     const standing = learner?.session.standing();
     const labelled = sheet.ids().filter((id) => sheet.labelsAt(id).some(Boolean));
-    const imported = labelled.filter((id) => sheet.pickedAt(id) === 'unknown').length;
+    const imported = labelled.filter((id) => sheet.pickedAt(id) === 'unknown');
+    const isImported = (title: string): boolean =>
+      imported.some((id) => sheet.labelsAt(id)[sheet.fields.indexOf(this.fieldTitled(title))]);
     const stem = stemOf(name);
     const { labels = `${stem}.labels.csv`, taught = `${stem}.taught.json` } = options.disk?.paths ?? {};
     const asPath = (path: string): string => path.replace(/^-/, './-');
@@ -212,11 +214,11 @@ export class Sitting {
       upcoming,
       counts: {
         labelled: labelled.length,
-        imported,
+        imported: imported.length,
         absent: labelled.filter((id) => !inbox.byId.has(id)).length,
         earlier: Array.from(sheet.earlier(), ([title, records]) => [title, records.length]),
       },
-      offers: imported === 0 && upcoming.length > 0 ? this.offers : [],
+      offers: this.offers.filter(([title]) => upcoming.length > 0 && !isImported(title)),
       standings: sheet.fields.flatMap(({ type, title, questions }) =>
         questions.flatMap(({ id }) => {
           const own = standing?.questions[id];

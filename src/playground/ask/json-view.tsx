@@ -37,7 +37,8 @@ export function JsonView({ draft, asking, pasted, edit }: Props) {
 
   function retype(typed: string, isPaste: boolean): void {
     const read = tryPasted(typed, [...draft.questions, ...known.current]);
-    const change = read instanceof Error ? {} : { ...read.state, questions: read.questions };
+    const change =
+      read instanceof Error ? {} : { ...read.state, questions: read.questions, ...(read.areTags && { areTags: true }) };
     // Key presses are undone together. A paste, or a deletion of more than a character, is a step of its own.
     const isStep = draft.typed === undefined || Math.abs(typed.length - draft.typed.length) > 1 || isPaste;
     edit({ ...change, typed }, isStep ? 'an edit of the JSON' : undefined);

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import {
   BLANK_OPTION,
   KINDS,
@@ -26,7 +26,8 @@ interface Props {
 }
 
 export function QuestionEditor({ question, all, onChange, onRemove }: Props) {
-  const { key, name, type, instructions, isNamed, others } = question;
+  const group = useId();
+  const { name, type, instructions, isNamed, others } = question;
   const problem = problemOf(question, all);
 
   function reword(text: string): void {
@@ -68,7 +69,7 @@ export function QuestionEditor({ question, all, onChange, onRemove }: Props) {
         <div class="segments" role="radiogroup" aria-label="Kind of answer">
           {Object.entries(KINDS).map(([kind, words]) => (
             <label key={kind}>
-              <input type="radio" name={`kind-${key}`} checked={kind === type} onChange={() => retype(kind as Kind)} />
+              <input type="radio" name={group} checked={kind === type} onChange={() => retype(kind as Kind)} />
               {words}
             </label>
           ))}

@@ -16,12 +16,14 @@ import {
 } from '../form.js';
 
 /** The others change no answer. */
-const FIELDS_PASSED_OVER = ['state', 'questions', '$schema', 'version', 'name', 'description'];
+const FIELDS_PASSED_OVER = ['state', 'questions', '$schema', 'version', 'name', 'description', 'tags'];
 
 export interface Pasted {
   readonly questions: readonly Question[];
   /** A question set has none. */
   readonly state: Pick<Draft, 'text' | 'isJson'> | undefined;
+  /** Only a question set says. */
+  readonly areTags: boolean;
   /** What the form could not keep. */
   readonly notes: readonly string[];
 }
@@ -59,9 +61,10 @@ export function readPasted(text: string, known: readonly Question[]): Pasted {
     ]),
   ];
   const state = isBare ? undefined : document.get('state');
-  if (state === undefined) return { questions, state, notes };
+  const areTags = document.get('tags') === true;
+  if (state === undefined) return { questions, areTags, state, notes };
   const isJson = typeof state !== 'string';
-  return { questions, state: { text: isJson ? readableJson(state) : state, isJson }, notes };
+  return { questions, areTags, state: { text: isJson ? readableJson(state) : state, isJson }, notes };
 }
 
 /** An option is known by its name. If only one name has changed, and in its place, that option was renamed. */

@@ -103,7 +103,7 @@ export function FileBar({ sitting, view: { file, setup, names }, reading, childr
         </span>
         <span class="last">
           {file.columns.length > 1 && (
-            <details class="menu" name="file">
+            <details class="menu">
               <summary class="button quiet">Columns: {setup.columns.join(', ')}</summary>
               <fieldset class="card" aria-label="Text columns" disabled={task.isBusy}>
                 {file.columns.map((name) => (

@@ -30,8 +30,9 @@ export function LabelSources({ sitting, view, taking, setTaking }: Props) {
       type="button"
       class="quiet"
       onClick={() =>
-        confirm(`Discard ${counted(count, 'label')}? This cannot be undone.`) &&
-        task.start(() => sitting.change('discard', { which }))
+        confirm(
+          `Discard these labels of ${counted(count, 'row')}${which === 'imported' ? ', and any that you gave those rows' : ''}? This cannot be undone.`,
+        ) && task.start(() => sitting.change('discard', { which }))
       }
     >
       Discard

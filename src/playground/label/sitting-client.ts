@@ -36,6 +36,8 @@ export class SittingClient {
   private opening: Promise<void> | undefined;
   private changing: Promise<unknown> = Promise.resolve();
   private isFlushing = false;
+  /** Whether the browser could save the last copy of the labels. */
+  private isKept = true;
 
   constructor(idOnDisk: string | undefined) {
     this.isOnDisk = idOnDisk !== undefined;
@@ -56,11 +58,13 @@ export class SittingClient {
         if (!document.hidden || !this.view) this.show(await this.call('view', { after: this.view?.version }, signal));
         await pause(document.hidden ? 500 : 50);
       } catch (error) {
+        if (signal.aborted) return;
         this.openProblem = this.isEmpty || (error as ServerError).trouble ? undefined : (error as Error).message;
         this.onChange();
-        // Without a file there is nothing to ask for, until this tab or another saves one.
+        // Without a file that can be read, there is nothing to ask for until one is chosen.
+        const [{ view }, isRefused] = [this, [413, 422].includes((error as ServerError).status ?? 0)];
         do await pause(RETRY_MS);
-        while (this.isEmpty && !signal.aborted && !(await readLarge('file')));
+        while (!signal.aborted && this.view === view && (isRefused || (this.isEmpty && !(await readLarge('file')))));
       }
     }
   }
@@ -118,9 +122,6 @@ export class SittingClient {
   async close(): Promise<void> {
     await send(this.path('close'), '{}', NEVER).catch(() => undefined);
   }
-
-  /** Whether the browser could save the last copy of the labels. */
-  private isKept = true;
 
   private path(action: string): string {
     return `playground/sittings/${this.id}/${action}`;

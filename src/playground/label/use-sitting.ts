@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useReducer, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useReducer, useState } from 'preact/hooks';
 import type { Questions, View } from '../../core/playground.js';
 import { readPasted } from '../ask/read-pasted.js';
 import { type Asking, askingOf, canBeTags, type Draft, keyOfOption, optionsOf } from '../form.js';
@@ -6,15 +6,15 @@ import { useSaved } from '../storage.js';
 import { SittingClient } from './sitting-client.js';
 
 /** Draws the page again whenever the sitting changes. */
-export function useSitting(idOnDisk: string | undefined, isConnected: boolean): SittingClient {
+export function useSitting(idOnDisk: string | undefined, isWanted: boolean): SittingClient {
   const [sitting] = useState(() => new SittingClient(idOnDisk));
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   sitting.onChange = () => redraw(undefined);
   useEffect(() => {
     const stopper = new AbortController();
-    if (isConnected) void sitting.follow(stopper.signal);
+    if (isWanted) void sitting.follow(stopper.signal);
     return () => stopper.abort();
-  }, [isConnected]);
+  }, [isWanted]);
   useEffect(() => {
     const warn = (event: Event) => sitting.saveProblem && event.preventDefault();
     addEventListener('beforeunload', warn);
@@ -66,7 +66,8 @@ export function useSharedQuestions({ sitting, draft, asking, isReady, setDraft }
   const isBehind = sitting.isOnDisk && server !== undefined && server !== agreed.server && server !== form;
   const isAhead = !isBehind && form !== server && !(sitting.isOnDisk && server !== undefined && form === agreed.form);
 
-  useEffect(() => {
+  // At once, as a later effect would write an old draft over what has been typed since.
+  useLayoutEffect(() => {
     if (!view) return;
     const text = sitting.isOnDisk && draft.text === '' && agreed.form === undefined ? sampleText(view) : draft.text;
     if (isBehind && view.setup.questions) {
