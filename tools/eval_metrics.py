@@ -30,16 +30,16 @@ def calibration_error(is_right: Booleans, top: Floats) -> float:
 
 
 def automation(is_right: Booleans, top: Floats, max_error: float) -> dict[str, float]:
-    """Precision on the right answers is one less the error rate of the rows at or over a threshold."""
+    """The lowest threshold at which Wilson's one-sided bound on the error rate is within the maximum."""
     printed = np.round(top, 4)
-    precision, _, thresholds = metrics.precision_recall_curve(is_right, printed)
-    allowed = thresholds[1 - precision[:-1] <= max_error + 1e-12]
-    if allowed.size == 0:
-        return {"max_error": max_error}
-    chosen = is_right[printed >= allowed.min()]
-    rows, errors = chosen.size, int((~chosen).sum())
-    bound = binomtest(errors, rows, alternative="less").proportion_ci(method="wilson").high
-    return {"max_error": max_error, "threshold": allowed.min(), "rows": rows, "errors": errors, "error_bound": bound}
+    for threshold in np.unique(printed):
+        chosen = is_right[printed >= threshold]
+        rows, errors = chosen.size, int((~chosen).sum())
+        bound = binomtest(errors, rows, alternative="less").proportion_ci(method="wilson").high
+        if bound <= max_error:
+            found = {"threshold": threshold, "rows": rows, "errors": errors, "error_bound": bound}
+            return {"max_error": max_error, **found}
+    return {"max_error": max_error}
 
 
 def case(name: str, logits: Floats, labels: Integers) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import { optionIn } from './row-labels.js';
 
 /** By a name's last word. What a column is called changes how many words its cells need to count as text. */
 const TEXT_NAME =
-  /^(text|body|subject|title|summary|description|message|content|comment|review|question|query|utterance|feedback|note|sentence|tweet)s?$/;
+  /^(text|body|subject|title|summary|description|message|content|comment|review|question|query|utterance|feedback|note|sentence|tweet|input)s?$/;
 const OTHER_NAME =
   /^(id|key|uuid|url|link|from|to|cc|bcc|by|sender|recipient|author|user|username|name|email|customer|requester|assignee|reporter|owner|address|date|time|timestamp|at|created|updated|status|category|categories|label|tag|annotation|prediction)s?$/;
 const LEAST_WORDS = { unknown: 3, other: 8 };

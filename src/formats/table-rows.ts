@@ -5,6 +5,7 @@ import { unguarded } from '../core/spreadsheet.js';
 import { listed, quote } from '../core/wording.js';
 import { dataColumns, sayChosen, textColumns, withKnownColumns } from './choose-columns.js';
 import { type ColumnPlan, contentOf, labelledIds, namesSought, planColumns } from './columns.js';
+import { echoedJsonRows } from './echoed-json.js';
 import { LaterHeaders } from './later-headers.js';
 import { findLayout, type Layout, titlesOf, usedWidth } from './layout.js';
 import { readLines, SAMPLE_LINES, sampleLines, tidied } from './lines.js';
@@ -72,6 +73,8 @@ export function tableOf(layout: Layout, all: AsyncIterable<TableRecord>, options
 }
 
 export function rowsUnder(table: Table, given: InputOptions, notify: Notify): Rows {
+  const echoed = echoedJsonRows(table, given, notify);
+  if (echoed) return echoed;
   const { names, records, isGrid } = table;
   const options = withColumns(table, given, notify);
   const plan = planColumns(names, options, keyOf);

@@ -84,3 +84,22 @@ test('tags', () =>
       expect(readLabels(row, { set }).labelled.map(({ label }) => label)).toEqual(tops);
     }),
   ));
+
+test('rows of JSON, which a table repeats in one cell', () =>
+  holds(
+    fc.asyncProperty(name, fc.boolean(), async (text, isObject) => {
+      const set = setWith();
+      const input = JSON.stringify(isObject ? { id: 1, body: `Hi ${text}` } : `Hi ${text}`);
+      const table = tableFile(
+        't.csv',
+        [
+          ['line', 'input', 'kev.label'],
+          ['1', input, 'true'],
+        ],
+        false,
+      );
+      const [row] = await readBack('csv', table, { set, labels: new Map([['ok', 'kev.label']]) });
+      expect(readLabels(row, { set })).toMatchObject({ state: `Hi ${text}`, labelled: [{ label: 1 }] });
+    }),
+    100,
+  ));

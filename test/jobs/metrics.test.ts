@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { softmax } from '../../dist/core/probabilities.js';
 import { crossValidatedFit, fitTemperature } from '../../dist/jobs/eval/fit.js';
-import { classReports } from '../../dist/jobs/eval/metrics.js';
+import { classReports, NO_OPTION } from '../../dist/jobs/eval/metrics.js';
 import { questionReport } from '../../dist/jobs/eval/question-report.js';
 import { FIXTURES } from '../support/fixtures.js';
 
@@ -98,4 +98,13 @@ test('the gain is measured on rows that the temperature has not seen', () => {
     8,
   );
   expect(() => crossValidatedFit(samples.slice(0, 9), 1)).toThrow(/at least 10/);
+});
+
+test('a row that is held back counts for no threshold, and one that no option fits is wrong', () => {
+  const sure = { keys: ['a', 'b'], probabilities: [0.99, 0.01], label: 0 };
+  const predictions = [...Array(60).fill(sure), { ...sure, label: 1, isHeldBack: true }, { ...sure, label: NO_OPTION }];
+  const report = questionReport('choice', { scored: 62, refused: 0 }, predictions, 0.1);
+  expect(report).toMatchObject({ accuracy: 60 / 62, automation: { rows: 61, errors: 1, share: 61 / 62 } });
+  expect(report.confusions).toContainEqual({ label: '(none of these)', answer: 'a', rows: 1 });
+  expect(report.log_loss).toBeCloseTo(-(60 * Math.log(0.99) + Math.log(0.01)) / 61, 10);
 });

@@ -1,13 +1,16 @@
+import type { AnsweredQuestion } from '../../core/answers.js';
 import { type ErrorCode, KevError } from '../../core/errors.js';
 import type { ServedBy } from '../../core/options.js';
 import { argmax } from '../../core/probabilities.js';
 import { round4 } from '../../core/python-numbers.js';
 import type { RenderedQuestion } from '../../core/request.js';
-import type { InputRow } from '../../formats/row.js';
+import { WARNINGS_KEPT } from '../../core/warnings.js';
+import type { InputRow, RowContent } from '../../formats/row.js';
 import { type LabelReading, ScaleCheck } from '../../formats/row-labels.js';
+import { keyOf, shortKey } from '../../labelling/picker.js';
 import type { Decider } from '../../runtime/decider.js';
 import { crossValidatedFit, type Fit, type Sample } from './fit.js';
-import { classReports, type NamedPrediction } from './metrics.js';
+import { classReports, keyAt, type NamedPrediction, NO_OPTION } from './metrics.js';
 import { type Finding, observeRows } from './observe.js';
 import { type QuestionReport, questionReport, type RowCounts } from './question-report.js';
 
@@ -29,13 +32,16 @@ export interface EvalReport {
   /** Rows that could not be read, or that hold a bad label. */
   readonly bad_rows: number;
   readonly questions: Readonly<Record<string, QuestionReport>>;
+  /** The first few, each with the number of rows that it came with. */
+  readonly warnings: readonly { readonly message: string; readonly rows: number }[];
   readonly problem_count: number;
   /** The first hundred. */
   readonly problems: readonly Problem[];
   readonly fit?: Fit;
 }
 
-export interface Mistake {
+export interface Mistake extends Pick<AnsweredQuestion, 'isCut' | 'warnings'> {
+  readonly needsReview: boolean;
   readonly row: InputRow;
   readonly question: string;
   readonly label: string;
@@ -70,12 +76,15 @@ export async function evaluate(
   const tallies = new Map<string, Tally>();
   const samples: Sample[] = [];
   const problems: Problem[] = [];
+  const warned = new Map<string, number>();
   const scales = new ScaleCheck();
   const wrong: (() => Mistake)[] = [];
   let [rowCount, badRows, problemCount] = [0, 0, 0];
   const note = (line: number, { code, message }: KevError): void => {
     if (++problemCount <= PROBLEMS_KEPT) problems.push({ line, code, message });
   };
+
+  const seenBy = (question: RenderedQuestion) => decider.taught?.fileOf(question)?.inputs?.seen;
 
   function record(finding: Finding, row: InputRow, stateKey: string): void {
     const { line } = row;
@@ -88,22 +97,26 @@ export async function evaluate(
       note(line, finding.error);
       return;
     }
-    counts[finding.kind === 'noneOfThese' ? 'unlabelled' : finding.kind]++;
+    counts[finding.kind]++;
     if (finding.kind !== 'scored') return;
     const { label, answer } = finding;
     const { logits, probabilities, isCut } = answer;
     if (isCut) counts.truncated++;
+    if (answer.needsReview) counts.review++;
+    const isTaughtFrom = !!seenBy(question)?.includes(shortKey(keyOf((row.content as RowContent).state)));
+    if (isTaughtFrom) counts.taught_from++;
+    const isHeldBack = isTaughtFrom || isCut || (!answer.hasThreshold && !!answer.needsReview);
     // Temperature plays no part in an answer from a taught file.
-    if (options.fits && logits.length > 1 && !answer.isTaught && !answer.hasThreshold)
+    if (options.fits && label !== NO_OPTION && logits.length > 1 && !answer.isTaught && !answer.hasThreshold)
       samples.push({ logits, label, stateKey });
-    const key = question.keys[label] as string;
+    const key = keyAt(question.keys, label);
     if (finding.name !== undefined) names.set(key, (names.get(key) ?? new Set<string>()).add(finding.name));
     const [top, probability] = [argmax(probabilities), round4(Math.max(...probabilities))];
     const isUnsure = !answer.hasThreshold && probability < (options.threshold ?? 0);
     const needsReview =
       answer.hasThreshold || options.threshold !== undefined ? answer.needsReview || isUnsure : undefined;
     tally.isTaught = answer.isTaught;
-    tally.predictions.push({ keys: question.keys, label, probabilities, needsReview });
+    tally.predictions.push({ keys: question.keys, label, probabilities, needsReview, isHeldBack });
     if (top === label || !options.keepsMistakes) return;
     // The answer's own name in the file may not have been met yet.
     wrong.push(() => ({
@@ -112,6 +125,9 @@ export async function evaluate(
       label: finding.name ?? className({ question, names }, key),
       answer: className({ question, names }, question.keys[top] as string),
       probability,
+      needsReview: needsReview ?? !!answer.needsReview,
+      isCut,
+      warnings: answer.warnings,
     }));
   }
 
@@ -121,6 +137,9 @@ export async function evaluate(
     if (findings.length === 0 || findings.some(({ kind }) => kind === 'badLabel')) badRows++;
     if (error) note(line, error);
     for (const finding of findings) record(finding, row, stateKey);
+    for (const warning of warnings ?? []) {
+      if (warned.has(warning) || warned.size < WARNINGS_KEPT) warned.set(warning, (warned.get(warning) ?? 0) + 1);
+    }
     options.onRow(line, warnings);
   }
   scales.finish();
@@ -150,6 +169,7 @@ export async function evaluate(
     rows: rowCount,
     bad_rows: badRows,
     questions: Object.fromEntries(questions),
+    warnings: Array.from(warned, ([message, rows]) => ({ message, rows })),
     problem_count: problemCount,
     problems,
     ...(options.fits && { fit: crossValidatedFit(samples, temperature) }),
@@ -166,7 +186,7 @@ function className({ question: { type, options }, names }: Pick<Tally, 'question
 function tallyFor(question: RenderedQuestion, tallies: Map<string, Tally>): Tally {
   const { id, type } = question;
   const name = (tallies.get(id)?.question.type ?? type) === type ? id : `${id} (${type})`;
-  const counts = { scored: 0, truncated: 0, refused: 0, unlabelled: 0, bad_labels: 0 };
+  const counts = { scored: 0, truncated: 0, review: 0, taught_from: 0, refused: 0, unlabelled: 0, bad_labels: 0 };
   const tally = tallies.get(name) ?? { question, counts, predictions: [], names: new Map() };
   tallies.set(name, tally);
   return tally;

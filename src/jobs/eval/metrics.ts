@@ -1,4 +1,5 @@
-import { type CoveragePoint, isRight, type Prediction, topProbability } from '../../core/coverage.js';
+import { type CoveragePoint, errorBound, isRight, type Prediction, topProbability } from '../../core/coverage.js';
+import { NONE_OF_THESE } from '../../core/labelling.js';
 import { argmax, sum } from '../../core/probabilities.js';
 
 // docs/eval.md defines these. Each function needs at least one prediction.
@@ -6,6 +7,8 @@ import { argmax, sum } from '../../core/probabilities.js';
 export interface NamedPrediction extends Prediction {
   /** Rows of one question may have different options, so they are compared by name. */
   readonly keys: readonly string[];
+  /** It counts towards no threshold: it is marked for review at any, or the question was taught from its text. */
+  readonly isHeldBack?: boolean;
   /** Undefined where no threshold applies. */
   readonly needsReview?: boolean | undefined;
 }
@@ -36,6 +39,10 @@ export interface Confusion {
 }
 
 const BINS = 10;
+/** The label of a row that no option fits, to which every answer is wrong. */
+export const NO_OPTION = -1;
+
+export const keyAt = (keys: readonly string[], place: number): string => keys[place] ?? NONE_OF_THESE;
 
 export const mean = (values: readonly number[]): number => sum(values) / values.length;
 
@@ -45,7 +52,7 @@ export function accuracy(predictions: readonly Prediction[]): number {
 
 /** What always giving the commonest label would score. */
 export function majorityBaseline(predictions: readonly NamedPrediction[]): { label: string; accuracy: number } {
-  const [[label, rows]] = tally(predictions.map(({ keys, label }) => keys[label] as string)) as [[string, number]];
+  const [[label, rows]] = tally(predictions.map(({ keys, label }) => keyAt(keys, label))) as [[string, number]];
   return { label, accuracy: rows / predictions.length };
 }
 
@@ -82,13 +89,13 @@ export function calibrationError(predictions: readonly Prediction[]): number {
 /** Each class that is a label or an answer, in the options' order. */
 export function classReports(predictions: readonly NamedPrediction[], nameOf: (key: string) => string): ClassReport[] {
   const counts = (some: readonly NamedPrediction[], place: (prediction: Prediction) => number): Map<string, number> =>
-    new Map(tally(some.map((prediction) => prediction.keys[place(prediction)] as string)));
+    new Map(tally(some.map((prediction) => keyAt(prediction.keys, place(prediction)))));
   const labels = counts(predictions, ({ label }) => label);
   const answers = counts(predictions, ({ probabilities }) => argmax(probabilities));
   const right = counts(predictions.filter(isRight), ({ label }) => label);
   const share = (key: string, of: Map<string, number>): number | null =>
     of.has(key) ? (right.get(key) ?? 0) / (of.get(key) as number) : null;
-  return [...new Set(predictions.flatMap(({ keys }) => keys))]
+  return [...new Set([...predictions.flatMap(({ keys }) => keys), NONE_OF_THESE])]
     .filter((key) => labels.has(key) || answers.has(key))
     .map((key) => ({
       key,
@@ -103,16 +110,16 @@ export function classReports(predictions: readonly NamedPrediction[], nameOf: (k
 export function confusions(predictions: readonly NamedPrediction[]): Confusion[] {
   const pairs = predictions
     .filter((prediction) => !isRight(prediction))
-    .map(({ keys, label, probabilities }) => JSON.stringify([keys[label], keys[argmax(probabilities)]]));
+    .map(({ keys, label, probabilities }) => JSON.stringify([keyAt(keys, label), keys[argmax(probabilities)]]));
   return tally(pairs).map(([pair, rows]) => {
     const [label, answer] = JSON.parse(pair);
     return { label, answer, rows };
   });
 }
 
-/** The point with the most rows whose error rate is within `maxError`. */
+/** The point with the most rows whose bound is within `maxError`. At its bare error rate, fresh rows would often be over. */
 export function widestCoverage(curve: readonly CoveragePoint[], maxError: number): CoveragePoint | undefined {
-  return curve.findLast(({ rows, errors }) => errors / rows <= maxError);
+  return curve.findLast((point) => errorBound(point) <= maxError);
 }
 
 /** Commonest first, then by name, so that the order of rows does not matter. */

@@ -8,10 +8,11 @@ import type { InputRow } from '../../formats/row.js';
 import { type Labelled, type LabelReading, readLabels, type Unusable } from '../../formats/row-labels.js';
 import type { Decider } from '../../runtime/decider.js';
 import { inOrder } from '../../runtime/in-order.js';
+import { NO_OPTION } from './metrics.js';
 
 /** What became of one question of one row. */
 export type Finding =
-  | Unusable
+  | Exclude<Unusable, { kind: 'noneOfThese' }>
   | (Labelled & { readonly kind: 'refused' })
   | (Labelled & { readonly kind: 'scored'; readonly answer: AnsweredQuestion });
 
@@ -34,7 +35,13 @@ export function observeRows(
   return inOrder(rows, async (row, signal): Promise<ObservedRow> => {
     const read = readLabels(row, reading);
     if (read instanceof KevError) return { row, stateKey: '', findings: [], error: read };
-    const { state, labelled, unusable } = read;
+    const { state } = read;
+    const unusable = read.unusable.filter((finding) => finding.kind !== 'noneOfThese');
+    const outside = read.unusable.filter(({ kind }) => kind === 'noneOfThese');
+    const labelled = [
+      ...read.labelled,
+      ...outside.map(({ question }) => ({ question, label: NO_OPTION, name: undefined })),
+    ];
     const observed = { row, stateKey: createHash('sha256').update(writeJson(state)).digest('base64') };
     if (labelled.length === 0) return { ...observed, findings: unusable };
 

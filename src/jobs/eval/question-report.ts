@@ -12,6 +12,7 @@ import {
   majorityBaseline,
   mean,
   type NamedPrediction,
+  NO_OPTION,
   type ReliabilityBin,
   reliability,
   widestCoverage,
@@ -23,6 +24,10 @@ export interface RowCounts {
   /** Answered and labelled. These include the truncated ones. */
   scored: number;
   truncated: number;
+  /** Scored, and marked for review. */
+  review: number;
+  /** Scored, though the question was taught from the same text. */
+  taught_from: number;
   refused: number;
   unlabelled: number;
   bad_labels: number;
@@ -69,7 +74,9 @@ export function questionReport(
   maxError: number,
 ): QuestionReport {
   if (predictions.length === 0) return { type, ...counts, accuracy: null };
-  const curve = coverageCurve(predictions);
+  const curve = coverageCurve(predictions.filter(({ isHeldBack }) => !isHeldBack));
+  // These figures need the label's own probability.
+  const fitting = predictions.filter(({ label }) => label !== NO_OPTION);
   const chosen = widestCoverage(curve, maxError);
   const stride = Math.ceil(curve.length / MOST_CURVE_POINTS);
   return {
@@ -79,8 +86,8 @@ export function questionReport(
     baseline: majorityBaseline(predictions),
     brier: brierScore(predictions),
     ece: calibrationError(predictions),
-    log_loss: logLoss(predictions),
-    ...(type === 'score' && { mean_absolute_error: mean(predictions.map(levelError)) }),
+    log_loss: logLoss(fitting),
+    ...(type === 'score' && { mean_absolute_error: mean(fitting.map(levelError)) }),
     automation: {
       threshold: chosen?.threshold ?? null,
       ...(chosen && type === 'choice' && asConfidence(chosen.threshold, predictions)),

@@ -1,5 +1,5 @@
 import { errorBound } from '../../core/coverage.js';
-import { grouped, percent, printable } from '../../core/wording.js';
+import { counted, grouped, percent, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { type Fit, TEMPERATURE_RANGE } from './fit.js';
 import type { ScoredQuestion } from './question-report.js';
@@ -62,9 +62,14 @@ function qualityTable(report: EvalReport): Table {
     .map(([id, question]) => {
       return `${id} does no better than always answering "${namer(question)(question.baseline.label)}".`;
     });
-  const taught = scoredQuestions(report).flatMap(([id, question]) => (question.taught ? [id] : []));
-  if (taught.length > 0)
-    notes.push(`Taught: ${taught.join(', ')}. Rows that they were taught from would flatter them.`);
+  for (const [id, { review, taught_from }] of scoredQuestions(report)) {
+    if (review > 0) notes.push(`${id} has ${counted(review, 'answer')} marked for review.`);
+    if (taught_from === 0) continue;
+    notes.push(
+      `${id} was taught from ${grouped(taught_from)} of these rows. They flatter it, so no threshold counts them.`,
+    );
+  }
+  notes.push(...report.warnings.map(({ message, rows }) => `Warning on ${counted(rows, 'row')}: ${message}`));
   const head = ['question', 'scored', 'accuracy', 'baseline', 'Brier', 'ECE', 'cut', 'refused', 'no label'];
   if (hasBadLabels) head.push('bad label');
   return { title: 'Quality', head, rows, wordColumns: 1, notes };
@@ -82,8 +87,14 @@ function automationTable(report: EvalReport): Table {
     rows,
     wordColumns: 1,
     notes: [
-      "Act on an answer when its top option's probability is at least the threshold.",
+      "Act on an answer that is not marked for review when its top option's probability is at least the threshold.",
       'The bound is how high the true error rate could be, at 95% confidence. More rows lower it.',
+      ...scoredQuestions(report).flatMap(([id, { automation, coverage }]) => {
+        const least = Math.min(...coverage.map(errorBound));
+        return automation.threshold === null && least < 0.5
+          ? [`For ${id}, the lowest bound that these rows give is ${percent(least)}.`]
+          : [];
+      }),
     ],
   };
 }

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { isAbsolute, sep } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { quote } from '../../../core/wording.js';
@@ -31,7 +32,7 @@ export async function readOperands(
     throw invalid(`${problem}; put one first, as in "Is this spam?", or give --questions SET`);
   }
   const named = hasQuestion ? rest : [...operands];
-  const files = named.length > 0 ? named : ['-'];
+  const files = named.length > 0 ? (await Promise.all(named.map(expanded))).flat() : ['-'];
   const setPath = flags.questions ?? (hasQuestion || hasList ? undefined : flags.load.taught?.[0]);
   if ([...files, setPath].filter((path) => path === '-').length > 1) {
     throw invalid('standard input can be read only once; give a file in place of one -');
@@ -52,6 +53,18 @@ export function isYesOrNo(question: JsonValue): boolean {
 
 function typeOf(question: JsonValue | undefined): JsonValue | undefined {
   return question instanceof Map ? question.get('type') : undefined;
+}
+
+/** Windows' shells pass `*.eml` on as it is. A pattern that matches nothing stays, for its error. */
+async function expanded(path: string): Promise<string[]> {
+  if (!/[*?]/.test(path) || isFile(path)) return [path];
+  const pattern = path.replaceAll(sep, '/').replace(/[()[\]{}!+@]/g, '\\$&');
+  const found = await (await import('tinyglobby')).glob(pattern, {
+    absolute: isAbsolute(path),
+    expandDirectories: false,
+    caseSensitiveMatch: sep === '/',
+  });
+  return found.length > 0 ? found.sort() : [path];
 }
 
 function isFile(path: string): boolean {

@@ -3,6 +3,7 @@ import { KevError } from '../../../core/errors.js';
 import { grouped } from '../../../core/wording.js';
 import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { evaluate } from '../../../jobs/eval/evaluate.js';
+import { mistakesTable } from '../../../jobs/eval/mistakes.js';
 import { reportHtml } from '../../../jobs/eval/report-html.js';
 import { reportText } from '../../../jobs/eval/report-tables.js';
 import { notice } from '../../../loading/notice.js';
@@ -54,26 +55,17 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
       ...wanted,
       onRow,
     });
-    progress.stop();
+    progress.finish();
 
     await write(json ? `${JSON.stringify(report, null, 2)}\n` : reportText(report));
     await job.outputs.get('--report')?.save(reportHtml(report, basename(input.name)));
     if (mistakesPath !== undefined) {
-      const head = [
-        ...input.header,
-        ...['question', 'label', 'answer', 'probability', 'line'].map((name) => `kev.${name}`),
-      ];
-      const rows = mistakes.map(({ row, question, label, answer, probability }) => [
-        ...row.cells,
-        question,
-        label,
-        answer,
-        String(probability),
-        String(row.line),
-      ]);
-      await job.outputs
-        .get('--mistakes')
-        ?.save(tableFile(mistakesPath, [head, ...rows], input.survey?.isMarkedOrLegacy === true));
+      const text = tableFile(
+        mistakesPath,
+        mistakesTable(input.header, mistakes),
+        input.survey?.isMarkedOrLegacy === true,
+      );
+      await job.outputs.get('--mistakes')?.save(text);
     }
     if (fitPath !== undefined && report.fit) {
       await job.outputs

@@ -98,6 +98,8 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     headerLine,
     encoding,
     sheet,
+    // A first pass gives the checkpoint its hash, a table its byte order mark, and the bar its length.
+    surveys: claim.files.size > 0 || process.stderr.isTTY === true,
   };
 
   const inputs: Input[] = [];

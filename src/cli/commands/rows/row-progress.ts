@@ -1,4 +1,5 @@
 import cliProgress from 'cli-progress';
+import { FOREIGN_STATE, foreignRows } from '../../../core/language.js';
 import { grouped, quote } from '../../../core/wording.js';
 import { notice } from '../../../loading/notice.js';
 
@@ -11,6 +12,7 @@ const WARNINGS_SHOWN = 5;
 export class RowProgress {
   private bar: cliProgress.SingleBar | undefined;
   private rows = 0;
+  private readonly counts = { read: 0, foreign: 0 };
   private readonly warned = new Set<string>();
   /** The question set's, which every row then repeats. */
   private readonly setWarnings = new Set<string>();
@@ -34,9 +36,11 @@ export class RowProgress {
     this.bar.start(lineCount ?? Number.MAX_SAFE_INTEGER, done.line, { rows: grouped(this.rows) });
   }
 
-  /** Each warning is shown for the first row that has it. */
+  /** Each warning is shown for the first row that has it. Foreign rows are only counted, for `finish`. */
   advance(line: number, warnings: readonly string[] = []): void {
-    for (const warning of warnings) {
+    this.counts.read++;
+    if (warnings.includes(FOREIGN_STATE)) this.counts.foreign++;
+    for (const warning of warnings.filter((each) => each !== FOREIGN_STATE)) {
       if (this.warned.size >= WARNINGS_SHOWN || this.warned.has(warning) || this.setWarnings.has(`warning: ${warning}`))
         continue;
       this.warned.add(warning);
@@ -64,6 +68,13 @@ export class RowProgress {
   notice(message: string): void {
     if (this.bar) process.stderr.write('\r\x1b[K');
     notice(message);
+  }
+
+  /** After the last row. */
+  finish(): void {
+    this.stop();
+    const { foreign, read } = this.counts;
+    if (foreign > 0) notice(`warning: ${foreignRows(foreign, read)}`);
   }
 
   stop(): void {
