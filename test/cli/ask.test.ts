@@ -235,7 +235,7 @@ test('grep names every marked line that it prints, and only the first ten others
   expect([/yes$/gm, /no$/gm, /30 of 30/g].map((words) => stderr.match(words).length)).toEqual([15, 10, 1]);
 });
 
-test('ask and grep read gzip, code pages and saved messages as batch does', async () => {
+test('ask and grep expand patterns, and read gzip, code pages and saved messages as batch does', async () => {
   const russian = 'Здравствуйте. Посылка не пришла, прошу вернуть деньги за заказ.';
   const files = {
     'a.gz': gzipSync('disk 1\n'),
@@ -247,7 +247,7 @@ test('ask and grep read gzip, code pages and saved messages as batch does', asyn
   };
   const { run, seen } = await served(files);
   const statesOf = async (command) => {
-    await run(`kev-serve ${command} disk? a.gz legacy mail`);
+    await run(`kev-serve ${command} disk? '*.gz' legacy mail`);
     return seen.splice(0).map(({ state }) => state);
   };
   expect(new Set(await statesOf('ask'))).toEqual(new Set(['disk 1', russian, { subject: 'Hi', body: 'disk 2' }]));

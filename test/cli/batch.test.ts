@@ -49,12 +49,15 @@ test('CSV gets answer columns, and formulas stay text', async () => {
   expect(readFileSync(out, 'utf8')[0]).toBe('\ufeff');
 });
 
-test('a cut row is marked and counted, or refused on request', async () => {
+test('a long row is read whole, or on request cut, marked and counted, or refused', async () => {
   const run = (...flags) =>
     batch([...SMALL_SET, '--max-tokens', '30', ...flags], { input: `hi\n${'word '.repeat(60)}` });
-  const cut = await run();
+  expect(recordsIn((await run()).stdout).map(({ truncated }) => truncated)).toEqual([undefined, undefined]);
+  const cut = await run('--overflow', 'truncate');
   expect(recordsIn(cut.stdout).map(({ truncated }) => truncated)).toEqual([undefined, true]);
   expect(cut).toMatchObject({ status: 0, stderr: expect.stringMatching(/1 of 2 rows did not fit 30 tokens/) });
+  const table = parse((await run('--overflow', 'truncate', '--format', 'csv')).stdout, { columns: true });
+  expect(table.map((row) => [row['ok.review'], row['kev.truncated']].join())).toEqual([',', 'true,true']);
   expect(recordsIn((await run('--overflow', 'refuse')).stdout)[1].error.code).toBe('state_too_long');
 });
 
@@ -114,6 +117,65 @@ test('a run that the first release began resumes', async () => {
   expect(readJsonLines(join(cwd, 'out.jsonl')).map(({ id }) => id)).toEqual(['a', 'b', 'c']);
 });
 
+test('so does a table, with whole rows, its own columns, and indexes for levels', async () => {
+  const cwd = scratchDir();
+  cpSync(join(VERSION_1, 'table'), cwd, { recursive: true });
+  const out = join(cwd, 'out.csv');
+  const whole = readFileSync(out, 'utf8');
+  truncateSync(out, whole.indexOf('\nb,') + 5);
+  expect((await batch(['rows.csv', '--questions', 'set.json', '--out', 'out.csv', '--resume'], { cwd })).status).toBe(
+    0,
+  );
+  const near = (cell) => (/^\d\.\d+$/.test(cell) ? expect.closeTo(Number(cell), 2.5) : cell);
+  expect(parse(readFileSync(out), { cast: (cell) => (/^\d\.\d+$/.test(cell) ? Number(cell) : cell) })).toEqual(
+    parse(whole).map((cells) => cells.map(near)),
+  );
+});
+
+test('a second run on one file is refused', async () => {
+  const out = join(scratchDir(), 'out.jsonl');
+  const args = ['-', ...SMALL_SET, '--out', out];
+  const first = startBatch(args);
+  first.stdin.write('one\n');
+  await vi.waitUntil(() => statSync(out, { throwIfNoEntry: false })?.size > 0, { timeout: 100_000 });
+  const second = await batch([scratchFile('in.txt', 'one\ntwo\n'), ...args.slice(1), '--resume']);
+  first.stdin.end();
+  await once(first, 'close');
+  expectFailure(second, 'file_unwritable', /another run is writing/);
+  expect(readJsonLines(out)).toHaveLength(1);
+});
+
+test.each([
+  [['How many stars?', '--scale', '1,2,3,4,5'], 'q', /^[1-5]$/],
+  [['--scale', 'low=Can wait,high=Cannot'], 'q', /^(low|high)$/],
+  [['Which team?', '--choice', '@billing,-delivery'], 'q', /^'(@billing|-delivery)$/],
+  [['--tags', 'late,broken'], 'tags', /^(late|broken|late, broken|\(none\))$/],
+])('the answers to %j are written by name, and eval reads them back', async (question, id, cell) => {
+  const out = join(scratchDir(), 'out.csv');
+  const { stderr } = await batch([
+    scratchFile('in.csv', 'id,text\n1,@shop It broke\n2,Late again\n'),
+    ...question,
+    '--out',
+    out,
+  ]);
+  expect(stderr).toContain('the model reads only "text"');
+  for (const row of parse(readFileSync(out), { columns: true })) expect(row[`${id}.answer`]).toMatch(cell);
+  const { stdout } = await runCli(['eval', out, ...question, '--label', `${id}.answer`, '--json', ...MODEL]);
+  const reports = Object.values(JSON.parse(stdout).questions);
+  expect(reports).toMatchObject(Array(id === 'tags' ? 2 : 1).fill({ scored: 2, accuracy: 1 }));
+});
+
+test('rows that the starter cannot read are marked, and counted at the end', async () => {
+  const input =
+    'Mi pedido no ha llegado y quiero que me devuelvan el dinero cuanto antes.\nMy parcel has not arrived.\n';
+  const { stdout, stderr } = await runCli(['batch', 'Is this about a parcel?', '--format', 'tsv'], { input });
+  expect(parse(stdout, { columns: true, delimiter: '\t' })).toMatchObject([
+    { 'q.review': 'true', 'kev.warnings': expect.stringContaining('not in English') },
+    { 'q.review': '', 'kev.warnings': '' },
+  ]);
+  expect(stderr).toMatch(/1 of 2 rows is mostly not in English.*--model multilingual\n$/);
+});
+
 test('faults of the whole run are one line, and no input is overwritten', async () => {
   const input = scratchFile('in.txt', 'hello\n');
   linkSync(input, `${input}.link`);
@@ -121,6 +183,7 @@ test('faults of the whole run are one line, and no input is overwritten', async 
     [['--out', `${input}.link`], 'invalid_option', /would overwrite an input/],
     [['--out', SET[1]], 'invalid_option', /would overwrite an input/],
     [['--out', join(scratchDir(), 'no/out.csv')], 'file_unwritable', /folder does not exist/],
+    [['--out', scratchFile('labels.csv', 'text,ok\nhi,yes\n')], 'invalid_option', /so it is not replaced/],
     [['--resume'], 'invalid_option', /give --out/],
     [['--resume', '--out', scratchFile('other.jsonl', 'mine\n')], 'resume_mismatch', /checkpoint.*missing/],
     [['--max-tokens', '5'], 'branch_too_long', /"team"/],

@@ -66,7 +66,15 @@ test('cut rows, refused rows and bad labels are counted', async () => {
     labelled({ reply: 'maybe' }),
   ];
   const args = [scratchFile('in.jsonl', lines.join('\n')), '--max-tokens', '100'];
-  expect((await reportOf(args)).questions.reply).toMatchObject({ scored: 2, truncated: 1, refused: 0, bad_labels: 1 });
+  const { reply } = (await reportOf([...args, '--overflow', 'truncate'])).questions;
+  expect(reply).toMatchObject({
+    scored: 2,
+    truncated: 1,
+    review: 1,
+    refused: 0,
+    bad_labels: 1,
+    coverage: [{ rows: 1 }],
+  });
   const { status, stdout, stderr } = await run('eval', [...args, '--overflow', 'refuse']);
   expect(stdout).toMatch(/no label {2}bad label\n(.*\n)* +reply +1 .* 0 +1 +0 +1\n/);
   expect([status, stderr]).toEqual([3, expect.stringMatching(/line 2: state is.*\n.*line 3: the label "maybe"/)]);

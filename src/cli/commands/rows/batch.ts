@@ -47,6 +47,8 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
   const saved = resume && out !== undefined && (await fileSize(out)) ? await readCheckpoint(out) : undefined;
   // A run that began on whole rows goes on with them.
   if (saved && !saved.settings?.['--column']) Object.assign(flags, { allColumns: true });
+  // Version 1 cut long texts unless it was told otherwise.
+  if (saved?.version === 1) Object.assign(flags, { overflow: flags.overflow ?? 'truncate' });
   const version1Header = saved?.version === 1 ? await headerLineOf(out as string) : undefined;
   return withFileJob({ file, flags, outputs, continued: resume && '--out' }, async (job) => {
     const outFile = job.outputs.get('--out');
@@ -59,7 +61,7 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
     if (resume && !input.survey) {
       throw new KevError('invalid_option', '--resume cannot tell whether piped input has changed; give it as a file');
     }
-    // A table that cannot be written is refused before the model loads.
+    // A table with no questions is refused before the model loads.
     outputFormat(formatName, job, flags, false);
     const earlier = set && toLabel !== undefined ? await readEarlierSheet(toLabel, input, set) : undefined;
     const { decider, write, model } = await (resume && out !== undefined
@@ -103,7 +105,7 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
     } finally {
       await sink.close();
     }
-    progress.stop();
+    progress.finish();
     if (toLabel !== undefined && sample)
       await job.outputs
         .get('--to-label')
@@ -155,7 +157,7 @@ function outputFormat(
     header: input.header,
     set,
     version1Header,
-    hasEvidence: flags.overflow === 'scan',
+    hasEvidence: (flags.overflow ?? 'scan') === 'scan',
     delimiter: name === 'csv' ? ',' : '\t',
     hasMark,
   });
@@ -193,7 +195,7 @@ async function identityOf(
       '--precision': info.served_by.precision && flags.precision,
       '--temperature': info.temperature,
       '--max-tokens': info.max_tokens,
-      '--overflow': flags.overflow ?? 'truncate',
+      '--overflow': flags.overflow ?? 'scan',
       '--date-facts': flags.dateFacts,
       '--taught': decider.taught?.files.map(({ checksum }) => checksum.slice(0, 16)),
     },
@@ -205,7 +207,7 @@ function summarize({ answered, truncated, failed }: Counts, maxTokens: number, o
   if (truncated > 0) {
     notice(
       `warning: ${grouped(truncated)} of ${total} did not fit ${grouped(maxTokens)} tokens and got an answer from ` +
-        'their start only, marked "truncated"; --overflow scan reads all of each, and --overflow refuse makes them errors',
+        'their start only, marked "truncated" and for review; --overflow scan, the default, reads all of each',
     );
   }
   if (failed > 0) {

@@ -93,7 +93,6 @@ export function addReadingFlags(command: Command): Command {
 }
 
 function addSharedFlags(command: Command): Command {
-  // As in --request-json. Batch and eval count the rows that were cut, so eval measures what batch would do.
   return addAnswerFlags(addModelFlags(addReadingFlags(command)), 'truncate');
 }
 

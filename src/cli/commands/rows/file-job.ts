@@ -110,7 +110,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     await decider?.close();
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
     decider = await Decider.load({
-      overflow: 'truncate',
+      overflow: 'scan',
       temperature,
       ...loadOptionsOf(modelFlags),
       ...choice,
