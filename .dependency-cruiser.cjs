@@ -1,28 +1,69 @@
 const FAMILY_INTERFACE = 'families/[^/]+$';
 const BACKEND_INTERFACE = 'backends/(backend|engine-pool).ts$';
+const MODEL_PARTS = ['tokenizer', 'threads', 'store', 'mlpackage', 'files', 'core'];
+const NOTICE = 'loading/notice.ts$';
 
-/** Each folder of src/ and the folders that it may import. docs/development.md gives each one's job. */
+/** Each folder of src/ and the folders that it may import, lowest first. docs/development.md gives each one's job. */
 const LAYERS = {
   core: [],
   files: ['core'],
   threads: ['core'],
-  teaching: ['threads', 'core'],
   mlpackage: ['files', 'core'],
   store: ['files', 'core'],
-  tokenizer: ['teaching/words.ts$', 'threads', 'files', 'core'],
+  formats: ['files', 'core'],
+  tokenizer: ['threads', 'files', 'core'],
   'engine/coreml': ['engine/[^/]+$', 'core'],
   'engine/onnx': ['engine/[^/]+$', 'mlpackage', 'threads', 'files', 'core'],
   backends: ['engine', 'store', 'mlpackage', 'files', 'core'],
-  families: [BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
-  runtime: [FAMILY_INTERFACE, 'teaching', 'threads', 'backends', 'tokenizer', 'store', 'mlpackage', 'files', 'core'],
-  api: ['runtime', 'files', 'core'],
-  'jobs/input': ['files', 'core'],
-  http: ['jobs/input', 'runtime', 'threads', 'files', 'core'],
-  mcp: ['http/rows/states.ts$', 'runtime', 'files', 'core'],
+  embedders: ['backends', 'engine/[^/]+$', ...MODEL_PARTS],
+  families: ['embedders', BACKEND_INTERFACE, 'engine/[^/]+$', 'engine/onnx', ...MODEL_PARTS],
+  loading: [FAMILY_INTERFACE, 'embedders', 'backends', ...MODEL_PARTS],
+  answering: ['loading', FAMILY_INTERFACE, 'tokenizer', 'store', 'core'],
+  scan: ['answering', FAMILY_INTERFACE, 'core'],
+  teaching: ['embedders', 'tokenizer/language.ts$', 'threads', 'store', 'files', 'core'],
+  runtime: [
+    'teaching/taught-answers.ts$',
+    'scan',
+    'answering',
+    'loading',
+    FAMILY_INTERFACE,
+    'embedders',
+    ...MODEL_PARTS,
+  ],
+  labelling: [
+    'runtime',
+    'answering',
+    'teaching',
+    'embedders',
+    'formats',
+    'tokenizer/language.ts$',
+    'threads',
+    'files',
+    'core',
+  ],
+  api: ['labelling', 'runtime', NOTICE, 'files', 'core'],
+  jobs: [
+    'labelling',
+    'teaching',
+    'runtime',
+    'answering',
+    'loading',
+    'embedders',
+    'backends',
+    'engine/coreml',
+    'formats',
+    ...MODEL_PARTS,
+  ],
+  // The ways in. None imports another, except that cli/ starts them.
   playground: ['core'],
-  jobs: ['runtime', 'backends', 'engine/coreml', 'store', 'mlpackage', 'files', 'core'],
-  electron: ['api', 'runtime/(options|notice).ts$', 'files/product.ts$', 'threads', 'core'],
-  cli: ['jobs', 'http', 'mcp', 'runtime', FAMILY_INTERFACE, 'backends', 'store', 'files', 'core'],
+  http: ['labelling', 'runtime', 'answering', 'formats', 'threads', 'files', 'core'],
+  mcp: ['runtime', 'files', 'core'],
+  electron: ['api', 'store/hub/settings.ts$', 'runtime/options.ts$', NOTICE, 'threads', 'files', 'core'],
+  cli: [
+    ...['http/(server|log|protocols/names|protocols/adapters).ts$', 'http/playground', 'mcp/server.ts$'],
+    ...['jobs', 'labelling', 'teaching', 'runtime', 'loading', FAMILY_INTERFACE, 'embedders', 'backends', 'formats'],
+    ...['tokenizer/language.ts$', 'store', 'files', 'core'],
+  ],
 };
 
 const within = (folders) =>
@@ -56,7 +97,7 @@ module.exports = {
       { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
     ),
     // The bundle carries Preact's licence, and no other.
-    rule('only-preact-is-bundled', { path: '^src/playground/' }, { pathNot: '^(src|node_modules/preact)/' }),
+    rule('only-preact-is-bundled', { path: '^src/playground/' }, { pathNot: '^src/|node_modules/preact/' }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -1,11 +1,11 @@
+import type { OnAnswer } from '../answering/answerer.js';
+import type { Request } from '../answering/request-encoder.js';
 import { KevError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { DecideOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import type { Decision } from '../core/response.js';
 import { grouped } from '../core/wording.js';
-import type { OnAnswer } from '../runtime/answerer.js';
 import type { Decider, Run } from '../runtime/decider.js';
-import type { Request } from '../runtime/request-encoder.js';
 import { HTTP_LIMITS } from './limits.js';
 import type { Metrics } from './metrics.js';
 

@@ -1,6 +1,6 @@
+import type { Request } from '../answering/request-encoder.js';
 import type { LoadOptions, LoadPhase, ServedBy } from '../core/options.js';
 import { Decider } from '../runtime/decider.js';
-import type { Request } from '../runtime/request-encoder.js';
 
 export interface BenchPlan {
   /** A request as JSON text. */

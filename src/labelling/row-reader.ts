@@ -1,3 +1,4 @@
+import { checkSize } from '../answering/request-encoder.js';
 import { throwIfAborted } from '../core/abort.js';
 import { withDateFacts } from '../core/date-facts.js';
 import { attempt, KevError } from '../core/errors.js';
@@ -8,7 +9,6 @@ import { Renderer } from '../core/render.js';
 import { type RenderedQuestion, renderState } from '../core/request.js';
 import { type Embedder, embedderFor } from '../embedders/index.js';
 import type { Decider } from '../runtime/decider.js';
-import { checkSize } from '../runtime/request-encoder.js';
 import type { ModelAnswer } from '../teaching/combine.js';
 import type { Features } from '../teaching/features.js';
 import { findWords } from '../teaching/words.js';

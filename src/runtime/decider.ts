@@ -1,3 +1,7 @@
+import { Answerer, type Answers, type OnAnswer, type Planned, type RunOptions } from '../answering/answerer.js';
+import { checkEmptyState } from '../answering/empty-state.js';
+import { checkSize, type Request, RequestEncoder } from '../answering/request-encoder.js';
+import { Scheduler } from '../answering/scheduler.js';
 import { type AnsweredQuestion, answersJson } from '../core/answers.js';
 import { KevError } from '../core/errors.js';
 import { writeJson } from '../core/json/write.js';
@@ -14,11 +18,7 @@ import { notice } from '../loading/notice.js';
 import { planScan } from '../scan/scanner.js';
 import type { ModelIdentity } from '../store/calibration.js';
 import type { TaughtFiles } from '../teaching/taught-answers.js';
-import { Answerer, type Answers, type OnAnswer, type Planned, type RunOptions } from './answerer.js';
-import { checkEmptyState } from './empty-state.js';
 import { checkDecideOptions, checkLoadOptions } from './options.js';
-import { checkSize, type Request, RequestEncoder } from './request-encoder.js';
-import { Scheduler } from './scheduler.js';
 
 const DEFAULT_MAX_QUEUE = 10_000;
 const WARM_UP = JSON.stringify({ state: 'Hello', questions: { warm: { type: 'score', criteria: ['a', 'b'] } } });

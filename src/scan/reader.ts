@@ -1,10 +1,10 @@
+import type { Answerer, Planned, RunOptions } from '../answering/answerer.js';
+import type { Ticket } from '../answering/scheduler.js';
 import type { AnsweredQuestion } from '../core/answers.js';
 import { KevError } from '../core/errors.js';
 import { type Passage, shortened, stateOf, wholeText } from '../core/passages.js';
 import type { Encoded, EncodedQuestion } from '../core/request.js';
 import type { FitOptions } from '../families/family.js';
-import type { Answerer, Planned, RunOptions } from '../runtime/answerer.js';
-import type { Ticket } from '../runtime/scheduler.js';
 import { type PassageAnswer, passageAnswer } from './weigh.js';
 
 /** About three passes. */

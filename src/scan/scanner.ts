@@ -1,3 +1,5 @@
+import type { Answerer, Planned, RunOptions } from '../answering/answerer.js';
+import type { Request } from '../answering/request-encoder.js';
 import type { AnsweredQuestion } from '../core/answers.js';
 import type { BoilerplateKind } from '../core/boilerplate.js';
 import { KevError } from '../core/errors.js';
@@ -7,8 +9,6 @@ import { argmax, softmax, sum } from '../core/probabilities.js';
 import type { EncodedQuestion } from '../core/request.js';
 import { grouped } from '../core/wording.js';
 import type { Plan } from '../families/family.js';
-import type { Answerer, Planned, RunOptions } from '../runtime/answerer.js';
-import type { Request } from '../runtime/request-encoder.js';
 import { pickedAnswers } from './pick.js';
 import { noRoom, PassageReader, unlessTooLong } from './reader.js';
 import { combined, type PassageAnswer } from './weigh.js';

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { otherModelWarning } from '../../dist/answering/other-model.js';
 import { parseJson, parsePythonJson } from '../../dist/core/json/parse.js';
 import { toPlain } from '../../dist/core/json/value.js';
 import { parseQuestionSet } from '../../dist/core/question-set.js';
 import { readRequest } from '../../dist/core/request.js';
 import { warningsOf } from '../../dist/core/warnings.js';
-import { otherModelWarning } from '../../dist/runtime/other-model.js';
 
 const read = (json) => warningsOf(readRequest(json, { dateFacts: false }).questions);
 const asking = (question, rest = {}) =>

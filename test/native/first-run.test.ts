@@ -140,8 +140,9 @@ describeNative('the first run on a Mac', () => {
     const notices = [];
     const decider = await Decider.load({ modelDir: tinyModelDir(), onNotice: (notice) => notices.push(notice) });
     inject('compile-error');
-    const [embedding] = await decider.embedder.embed(['Hello']).finally(() => decider.close());
-    expect(Math.hypot(...embedding)).toBeCloseTo(1);
+    const embedder = await decider.embedders.get({ id: 'minilm' });
+    const [{ vector }] = await embedder.embed(['Hello']).finally(() => decider.close());
+    expect(Math.hypot(...vector)).toBeCloseTo(1);
     expect([decider.info.served_by.engine, notices]).toEqual(['coreml', [because('could not compile')]]);
   });
 

@@ -11,7 +11,7 @@ globalThis.fetch = (url, options) => {
 const client = new TypeSafeClient();
 const request = JSON.parse(process.argv[2]);
 const { answers } = await client.systemOne(request);
-const refusal = await client.systemOne({ ...request, state: 'late parcel '.repeat(6000) }).catch((error) => error);
+const refusal = await client.systemOne({ ...request, state: 'late parcel '.repeat(35_000) }).catch((error) => error);
 const models = await client.models.list();
 console.log(
   JSON.stringify({ answers, encoding: encodings[0], refusal: refusal.message, models: JSON.stringify(models) }),

@@ -10,7 +10,7 @@ with TypeSafeClient() as client:
     result = {"answers": client.system_one(**request).model_dump(mode="json")["answers"]}
     result["models"] = str(client.models.list())
     try:
-        client.system_one(**{**request, "state": "late parcel " * 6000})
+        client.system_one(**{**request, "state": "late parcel " * 35_000})
     except TypeSafeError as error:
         result["refusal"] = str(error)
 print(json.dumps(result))

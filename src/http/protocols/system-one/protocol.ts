@@ -1,4 +1,6 @@
 import type { z } from 'zod';
+import type { OnAnswer } from '../../../answering/answerer.js';
+import type { Request } from '../../../answering/request-encoder.js';
 import { answerJson } from '../../../core/answers.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
@@ -7,8 +9,6 @@ import { invalidRequest } from '../../../core/request-schema.js';
 import { type Decision, merged } from '../../../core/response.js';
 import { anyWarnings } from '../../../core/warnings.js';
 import { quote } from '../../../core/wording.js';
-import type { OnAnswer } from '../../../runtime/answerer.js';
-import type { Request } from '../../../runtime/request-encoder.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf } from '../../failure.js';
 import { HTTP_LIMITS } from '../../limits.js';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Scheduler } from '../../dist/runtime/scheduler.js';
+import { Scheduler } from '../../dist/answering/scheduler.js';
 
 function setUp({ batchTokens = 0, capacity = 100 } = {}) {
   const passes = [];
