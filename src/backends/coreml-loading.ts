@@ -1,19 +1,20 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { abortable, throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
 import { KevError } from '../core/errors.js';
 import type { ComputeUnits } from '../core/options.js';
 import type { Addon, ComputeDevice } from '../engine/coreml/addon.js';
 import { ADDON_FILE, findAddon, openAddon } from '../engine/coreml/addon-loader.js';
-import { CoreMLEngine } from '../engine/coreml/coreml-engine.js';
+import { CoreMLEngine, type CoreMLSource } from '../engine/coreml/coreml-engine.js';
 import { coreMLFailure, reasonOf } from '../engine/coreml/failures.js';
 import { availableUnits, knownCrashNotice, type OsVersion, parseOsVersion } from '../engine/coreml/machine.js';
 import type { ProgramPath } from '../mlpackage/package.js';
 import { cacheDir } from '../store/cache-dir.js';
 import { ensureEntry } from '../store/cache-entry.js';
 import { type CompiledModel, ensureCompiled, isStillCached } from '../store/compiled-cache.js';
+import { CrashMarker } from '../store/crash-marker.js';
 
 export type CoreMLPhase = 'building' | 'staging' | 'compiling' | 'loading';
 
@@ -34,6 +35,8 @@ export interface AddonOptions {
 export interface CoreMLOptions extends AddonOptions, ProgramPath {
   readonly units: ComputeUnits;
   readonly onNotice?: (message: string) => void;
+  /** The caller has another engine to turn to. */
+  readonly hasFallback?: boolean | undefined;
 }
 
 /** Core ML on this machine, before any model is loaded. */
@@ -99,7 +102,7 @@ async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefin
     throwIfAborted(signal);
     onPhase?.('loading');
     const isIntact = () => isStillCached(compiled);
-    return CoreMLEngine.load({ addon, os, units, compiledPath: compiled.path, functionName, isIntact });
+    return loadWatched({ addon, os, units, compiledPath: compiled.path, functionName, isIntact }, options);
   };
 
   const compiled = await compile();
@@ -112,6 +115,22 @@ async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefin
     onNotice?.('the cached compiled model did not load, so it is compiled again');
     return load(await compile(compiled));
   }
+}
+
+/** Some builds of macOS end the process on some models, as they load or in their first pass. The next start knows. */
+async function loadWatched(source: CoreMLSource, options: CoreMLOptions): Promise<CoreMLEngine> {
+  const { compiledPath, functionName, units, os } = source;
+  const markerOf = (step: string) =>
+    new CrashMarker(cacheDir(options.cacheDir), [compiledPath, functionName, units, step]);
+  const [loading, firstPass] = [markerOf('load'), markerOf('first pass')];
+  if (loading.hasCrashed || firstPass.hasCrashed) {
+    const problem = `an earlier run ended while Core ML (${os.label}, units ${units}) was starting ${basename(options.packagePath)}`;
+    if (options.hasFallback) {
+      throw new KevError('engine_unavailable', `${problem}; "kev-serve cache clear" lets Core ML try again`);
+    }
+    options.onNotice?.(`${problem}; if it crashes again, choose other --units, or --engine portable`);
+  }
+  return loading.during(() => CoreMLEngine.load({ ...source, aroundFirstPass: (pass) => firstPass.during(pass) }));
 }
 
 /** Builds the addon if there is none yet. */

@@ -24,7 +24,7 @@ const KINDS: readonly Kind[] = [
   { kind: 'addon', folder: 'addon/v1', entries: /^[0-9a-f]{16}-\w+$/, files: /^failed-build\.log$/ },
   { kind: 'encoders', folder: 'encoders/v1', entries: /^[0-9a-f]{64}$/ },
   { kind: 'int8', folder: 'int8/v1', entries: /^[0-9a-f]{64}(-\w+){0,2}$/ },
-  { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}(-\w+){1,2}$/ },
+  { kind: 'verdicts', folder: 'verdicts/v1', entries: /^[0-9a-f]{64}(-\w+){1,2}$/, files: /^[0-9a-f]{64}\.[\w-]+$/ },
   { kind: 'translations', folder: 'translations/v1', files: /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/ },
   { kind: 'fingerprints', folder: 'fingerprints/v1', files: /^[0-9a-f]{64}\.json(\.[0-9a-f-]{36})?$/ },
 ];

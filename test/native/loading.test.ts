@@ -4,12 +4,12 @@ import { dirname, join } from 'node:path';
 import { beforeEach, expect, it, vi } from 'vitest';
 import { openCoreMLEngine } from '../../dist/backends/coreml-loading.js';
 import { openAddon } from '../../dist/engine/coreml/addon-loader.js';
-import { scratchDir } from '../support/fixtures.js';
+import { ROOT, scratchDir } from '../support/fixtures.js';
 import { TOY_DESCRIPTION, toyInputs, toyOutputs } from './scenarios/toy-model.mjs';
 import { buildAddon } from './support/builds.js';
 import { enterMachine, inject, toyPackage } from './support/double.js';
 import { hubSnapshotOf } from './support/snapshot.js';
-import { describeNative } from './support/tools.js';
+import { describeNative, run } from './support/tools.js';
 
 const WEIGHTS = 'Data/com.apple.CoreML/weights/weight.bin';
 
@@ -42,6 +42,32 @@ describeNative('loading a package on Core ML', () => {
     expect(paths('load')).toEqual(Array(3).fill(join(machine.compiledEntries()[0], 'model.mlmodelc')));
     expect(machine.temporaryFiles()).toEqual([]);
   });
+
+  it.each(['load', 'predict'])(
+    'remembers a process that died in its first %s, until one gets through',
+    async (step) => {
+      const packagePath = toyPackage();
+      const script = `
+      import { openCoreMLEngine } from './dist/backends/coreml-loading.js';
+      import { toyInputs } from './test/native/scenarios/toy-model.mjs';
+      await (await openCoreMLEngine({ packagePath: process.argv[1], units: 'all' })).run(toyInputs(1));`;
+      const env = { ...process.env, COREML_DOUBLE_FAULTS: `quiet ${step}-hold` };
+      const doomed = run(process.execPath, ['--input-type=module', '-e', script, packagePath], { env, cwd: ROOT });
+      await machine.held();
+      expect((await useOnce(packagePath, { hasFallback: true })).notices).toEqual([]);
+      doomed.child.kill('SIGKILL');
+      await doomed;
+
+      const message = expect.stringMatching(/^an earlier run ended while Core ML .* units all\) was starting toy/);
+      await expect(useOnce(packagePath, { hasFallback: true })).rejects.toMatchObject({
+        code: 'engine_unavailable',
+        message,
+      });
+      expect((await useOnce(packagePath, { units: 'cpu' })).notices).toEqual([]);
+      expect((await useOnce(packagePath)).notices).toEqual([message]);
+      expect((await useOnce(packagePath, { hasFallback: true })).notices).toEqual([]);
+    },
+  );
 
   it('stages a Hub snapshot, which the double cannot load as it is', async () => {
     const snapshot = hubSnapshotOf(toyPackage(), 'toy.mlpackage');

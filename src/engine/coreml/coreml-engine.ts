@@ -16,6 +16,8 @@ export interface CoreMLSource {
   readonly functionName?: string | undefined;
   /** Whether that path still holds the whole model. The cache can be cleared while the model is in use. */
   readonly isIntact: () => Promise<boolean>;
+  /** It must start the pass at once, as the caller may reuse its arrays. */
+  readonly aroundFirstPass?: (pass: () => Promise<Tensors>) => Promise<Tensors>;
 }
 
 export class CoreMLEngine implements Engine {
@@ -27,6 +29,7 @@ export class CoreMLEngine implements Engine {
   readonly #model: NativeModel;
   #lastCall: Promise<unknown> = Promise.resolve();
   #unfinished = 0;
+  #passes = 0;
   #closing: Promise<void> | undefined;
 
   static async load(source: CoreMLSource): Promise<CoreMLEngine> {
@@ -51,7 +54,9 @@ export class CoreMLEngine implements Engine {
   async run(inputs: Tensors): Promise<Tensors> {
     this.#assertOpen();
     const admitted = this.#admit(inputs);
-    return this.#enqueue('predict', () => this.#model.predict(admitted));
+    const pass = () => this.#enqueue('predict', () => this.#model.predict(admitted));
+    const { aroundFirstPass } = this.#source;
+    return this.#passes++ === 0 && aroundFirstPass ? aroundFirstPass(pass) : pass();
   }
 
   /** Where Core ML expects to run each operation of the loaded function. Undefined before macOS 14.4. */
