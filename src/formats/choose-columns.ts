@@ -77,8 +77,10 @@ function candidates(all: readonly Column[], options: InputOptions, fits: (column
   return [...new Set(kept.map(({ name }) => name))];
 }
 
-export function sayChosen(chosen: readonly string[], all: readonly string[], notify: Notify): void {
-  if (chosen.length === 0 || new Set(all.filter(Boolean)).size === chosen.length) return;
+/** Says nothing where only the labels that are being read were left out. */
+export function sayChosen(chosen: readonly string[], all: readonly string[], options: InputOptions, notify: Notify): void {
+  const labels = options.labels ? labelNamesOf(options).flatMap((name) => placesOf(name, all)) : [];
+  if (all.every((name, place) => !name || chosen.includes(name) || labels.includes(place))) return;
   notify(`the model reads only ${listed(chosen)}; choose other columns with --column, or give --all-columns`);
 }
 

@@ -39,7 +39,7 @@ export function jsonReader(sample: readonly JsonValue[], given: InputOptions, no
   const options = withKnownColumns(all, given, notify);
   const chooses = options.set && !options.columns && !options.set.columns && !options.allColumns;
   const chosen = chooses ? textColumns(all, options) : undefined;
-  if (chosen) sayChosen(chosen, fields, notify);
+  if (chosen) sayChosen(chosen, fields, options, notify);
   return {
     fields,
     columns: options.columns ?? chosen,

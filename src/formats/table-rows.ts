@@ -131,7 +131,7 @@ function withColumns({ names, sample, textNames }: Table, given: InputOptions, n
   if (options.columns || options.set?.columns || options.allColumns) return options;
   const chosen = textNames ?? textColumns(all, options) ?? dataColumns(all, options);
   if (chosen.length === 0) throw onlyLabels();
-  sayChosen(chosen, names, notify);
+  sayChosen(chosen, names, options, notify);
   const columns = names.includes('kev.version') ? chosen : chosen.map((name) => name.toLowerCase());
   return { ...options, columns };
 }
