@@ -78,7 +78,12 @@ function candidates(all: readonly Column[], options: InputOptions, fits: (column
 }
 
 /** Says nothing where only the labels that are being read were left out. */
-export function sayChosen(chosen: readonly string[], all: readonly string[], options: InputOptions, notify: Notify): void {
+export function sayChosen(
+  chosen: readonly string[],
+  all: readonly string[],
+  options: InputOptions,
+  notify: Notify,
+): void {
   const labels = options.labels ? labelNamesOf(options).flatMap((name) => placesOf(name, all)) : [];
   if (all.every((name, place) => !name || chosen.includes(name) || labels.includes(place))) return;
   notify(`the model reads only ${listed(chosen)}; choose other columns with --column, or give --all-columns`);
@@ -126,6 +131,6 @@ function longestText(value: JsonValue): string {
   return [...value.values()].map(longestText).reduce((a, b) => (b.length > a.length ? b : a), '');
 }
 
-function isFilled(value: JsonValue): boolean {
+export function isFilled(value: JsonValue): boolean {
   return value !== null && value !== '' && !(Array.isArray(value) && value.length === 0);
 }

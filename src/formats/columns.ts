@@ -11,6 +11,8 @@ export interface ColumnPlan {
   readonly state: ReadonlyMap<string, readonly number[]>;
   /** The state is its one value, rather than an object. */
   readonly isText: boolean;
+  /** They were named or chosen, so a row that leaves them all empty has nothing to read. */
+  readonly isNamed: boolean;
   readonly labels: ReadonlyMap<string, readonly number[]>;
   readonly names: readonly string[];
 }
@@ -66,7 +68,7 @@ export function planColumns(
     state.set(key, earlier);
     earlier.push(place);
   }
-  return { state, isText: options.columns?.length === 1, labels, names };
+  return { state, isText: options.columns?.length === 1, isNamed: !!options.columns, labels, names };
 }
 
 /** `labelValues` are the same values as they were written, since options may differ only in their spaces. */
@@ -77,11 +79,11 @@ export function contentOf(values: readonly JsonValue[], plan: ColumnPlan, labelV
     places.length === 1 ? at(places[0] as number) : places.map(at).filter(isFilled);
   const fields = new Map(Array.from(plan.state, ([name, places]) => [name, fieldAt(places)]));
   const labels = labelsOf(labelValues, plan);
-  if (!plan.isText) return { state: fields, ...labels };
-  const [[name, state]] = [...fields] as [[string, JsonValue]];
-  if (!plan.state.get(name)?.map(at).some(isFilled))
-    throw invalid(`${quote(name)} is empty; fill it in, or remove the row`);
-  return { state, ...labels };
+  if (plan.isNamed && ![...plan.state.values()].flat().map(at).some(isFilled)) {
+    const problem = fields.size === 1 ? 'is empty; fill it in' : 'are empty; fill one in';
+    throw invalid(`${listed(fields.keys())} ${problem}, or remove the row`);
+  }
+  return { state: plan.isText ? ([...fields.values()][0] as JsonValue) : fields, ...labels };
 }
 
 function labelsOf(values: readonly JsonValue[], { labels, names }: ColumnPlan): Omit<RowContent, 'state'> {

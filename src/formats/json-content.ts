@@ -1,9 +1,10 @@
 import { KevError } from '../core/errors.js';
-import { fieldAt, stepsOf, valuesAlong } from '../core/field-path.js';
+import { fieldAt } from '../core/field-path.js';
 import type { JsonObject, JsonValue } from '../core/json/value.js';
 import { placesOf } from '../core/names.js';
-import { sayChosen, textColumns, withKnownColumns } from './choose-columns.js';
-import { contentOf, isRefusal, labelNamesOf, namesSought, planColumns } from './columns.js';
+import { isFilled, sayChosen, textColumns, withKnownColumns } from './choose-columns.js';
+import { labelNamesOf } from './columns.js';
+import { pickFields } from './json-fields.js';
 import type { InputOptions, Notify, RowContent, Rows } from './row.js';
 
 // What a row's JSON value asks.
@@ -40,10 +41,17 @@ export function jsonReader(sample: readonly JsonValue[], given: InputOptions, no
   const chooses = options.set && !options.columns && !options.set.columns && !options.allColumns;
   const chosen = chooses ? textColumns(all, options) : undefined;
   if (chosen) sayChosen(chosen, fields, options, notify);
+  const judged = new Set(all.filter(({ values }) => values.some(isFilled)).map(({ name }) => name));
+  /** A field that the first rows lack, or leave empty, is judged in each row that has it. */
+  function chosenIn(value: JsonValue): string[] | undefined {
+    if (!chosen || !(value instanceof Map)) return undefined;
+    const late = leavesOf(value).flatMap(([name, leaf]) => (judged.has(name) ? [] : [{ name, values: [leaf] }]));
+    return [...new Set([...chosen, ...(textColumns(late.slice(0, MOST_FIELDS), options) ?? [])])];
+  }
   return {
     fields,
     columns: options.columns ?? chosen,
-    read: (value, json) => jsonContent(value, json, options, chosen),
+    read: (value, json) => jsonContent(value, json, options, chosenIn(value)),
   };
 }
 
@@ -82,31 +90,4 @@ function objectContent(fields: JsonObject, options: InputOptions, chosen: readon
   // Rows of JSON need not be alike. One with none of the chosen fields is read whole.
   const columns = chosen.filter((name) => fieldAt(fields, name) !== undefined);
   return pickFields(fields, columns.length > 0 ? { ...options, columns } : options);
-}
-
-/** An object's state and labels. Any column may be a path into it. */
-export function pickFields(object: JsonObject, options: InputOptions): RowContent {
-  const fields = new Map(object);
-  const labels = [...(options.labels?.values() ?? [])];
-  const paths = namesSought(options).filter(
-    (name) => stepsOf(name).length > 1 && placesOf(name, [...object.keys()]).length === 0,
-  );
-  let isRefused = false;
-  for (const path of paths) {
-    const value = fieldAt(object, path);
-    if (!labels.includes(path)) {
-      if (value !== undefined) fields.set(path, value);
-      continue;
-    }
-    // The field around the label is kept from the model too. A row that nobody labelled lacks the path.
-    fields.delete(stepsOf(path)[0] as string);
-    fields.set(path, value ?? null);
-    const around = valuesAlong(object, path).slice(1, stepsOf(path).length);
-    isRefused ||= around.some((each) => each instanceof Map && [...each].some(([name, mark]) => isRefusal(name, mark)));
-  }
-  const content = contentOf(
-    [...fields.values()],
-    planColumns([...fields.keys()], options, (name) => name),
-  );
-  return isRefused ? { state: content.state, labels: new Map(), isLabelRefused: true } : content;
 }

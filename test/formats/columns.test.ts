@@ -66,6 +66,16 @@ describe('without --column', () => {
     expect((await chosen('t.csv', 'id,text\n1,Hi\n', { preferredColumns })).states).toEqual(['Hi']);
   });
 
+  test('a text that the first rows of JSON lack is still read', async () => {
+    const rows = [...Array(300).fill({ title: 'Hi', body: null }), { title: 'Hi', body: 'Late', votes: 2 }];
+    expect((await chosen('t.jsonl', jsonLines(rows))).states.slice(-2)).toEqual(['Hi', { title: 'Hi', body: 'Late' }]);
+  });
+
+  test('a row with no text in any of them is bad', async () => {
+    const { states } = await chosen('t.csv', 'id,subject,body\n1,Hi,Late\n2,,\n');
+    expect(states[1]).toMatch(/^3: "subject", "body" are empty/);
+  });
+
   test('a message is its subject and body', async () => {
     const { states } = await chosen('a.eml', 'From: a@x.test\nSubject: Late\n\nWhere is it?\n');
     expect(states).toEqual([{ subject: 'Late', body: 'Where is it?' }]);

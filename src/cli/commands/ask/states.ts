@@ -8,7 +8,7 @@ import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { printable } from '../../../core/wording.js';
 import { isSameFile } from '../../../files/outputs.js';
-import { pickFields } from '../../../formats/json-content.js';
+import { pickFields } from '../../../formats/json-fields.js';
 import { openSource, type Source } from '../../../formats/source.js';
 import { encodingNamed } from '../../../formats/text.js';
 import type { SharedFlags } from './flags.js';
