@@ -1,4 +1,4 @@
-// Stored lessons hold these hashes, so a change to how text is split or hashed needs a new version of the taught file.
+// Taught files hold these hashes, so a change to how text is split or hashed needs a new version of the taught file.
 
 /** How often a text has each word, mark of punctuation and pair of them, by hash. */
 export interface Words {
