@@ -12,7 +12,7 @@ import { threadCount } from '../threads/cores.js';
 import { type Encoder, openEncoder } from '../tokenizer/encoder.js';
 import type { RequestText } from '../tokenizer/serve-encoder.js';
 import { FileWatch } from './file-watch.js';
-import { graphAskedFor, locateModel, modelThatMade } from './locate-model.js';
+import { embedderModelFor, graphAskedFor, locateModel, modelThatMade } from './locate-model.js';
 import { notice } from './notice.js';
 
 export interface LoadedModel {
@@ -51,8 +51,10 @@ export async function loadModel(
     onProgress?.({ phase: 'downloading', bytes, totalBytes });
   const calibration = options.calibration === undefined ? undefined : await readCalibration(options.calibration);
   const choice = { ...options, onDownload, notify };
-  const made = calibration ?? taught?.files.find(({ model }) => model);
-  const model = made ? modelThatMade(made.path, made.model?.fingerprint, choice) : options.model;
+  const taughtOn = taught?.files.find(({ model }) => model);
+  const made = calibration ?? taughtOn;
+  const named = made ? modelThatMade(made.path, made.model?.fingerprint, choice) : options.model;
+  const model = named ?? embedderModelFor(taughtOn?.model?.name, choice);
   const folder = await locateModel({ ...choice, model, forGraph: graphAskedFor(options) });
   const engine = chooseEngine(options.engine);
   const cacheRoot = cacheDir(options.cacheDir);

@@ -101,6 +101,12 @@ export function modelThatMade(file: string, fingerprint: unknown, choice: ModelC
   return STARTER_1;
 }
 
+/** A taught file needs its embedder anyway, so a model that is built on that one need not be named. */
+export function embedderModelFor(taughtOn: string | undefined, choice: ModelChoice): string | undefined {
+  const isUnnamed = choice.modelDir === undefined && nameIn(choice) === undefined;
+  return isUnnamed && taughtOn !== undefined ? embedderNamed(taughtOn)?.name : undefined;
+}
+
 async function refusePartOfModel(path: string): Promise<void> {
   const [parent, part] = [dirname(path), basename(path)];
   const paths = await listFolder(parent).catch((): string[] => []);
