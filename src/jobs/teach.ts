@@ -1,5 +1,6 @@
 import { KevError } from '../core/errors.js';
 import { NONE_OF_THESE, PICKED, PICKED_COLUMN } from '../core/labelling.js';
+import { TAGS } from '../core/labels.js';
 import { folded } from '../core/names.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
 import { counted, grouped, listed, percent, quote } from '../core/wording.js';
@@ -54,7 +55,7 @@ async function* rowsOf(input: Input, ofFile: string, options: TeachRowsOptions):
   scales.finish();
 }
 
-export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>>): Table {
+export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>>, areTags = false): Table {
   const entries = Object.entries(questions);
   const hasThresholds = entries.some(([, { automation }]) => automation);
   const rows = entries.map(([id, { taught, rows, before, after, automation }]) => [
@@ -63,8 +64,9 @@ export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>
       ? [automation?.threshold?.toFixed(4) ?? 'none', percent(automation?.share), percent(automation?.error_bound)]
       : []),
   ]);
-  const notes = entries.flatMap(([id, { reason, truncated, automation }]) => [
-    ...(automation ? [`${id}: ${automation.sentence}`] : []),
+  const notes = entries.flatMap(([id, { reason, truncated, automation }], place) => [
+    // Tags share one promise.
+    ...(automation && !(areTags && place > 0) ? [`${areTags ? TAGS : id}: ${automation.sentence}`] : []),
     ...(reason ? [`${id} stays untaught: ${reason}.`] : []),
     ...(truncated > 0
       ? [`For ${id}, ${counted(truncated, 'row')} could be read only in part. Such rows always need review.`]

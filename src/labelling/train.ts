@@ -2,7 +2,7 @@ import { KevError } from '../core/errors.js';
 import type { JsonValue } from '../core/json/value.js';
 import type { OptionLabel, Picked } from '../core/labelling.js';
 import { FEWEST_ROWS } from '../core/labels.js';
-import { argmax, sum } from '../core/probabilities.js';
+import { argmax, softmax, sum } from '../core/probabilities.js';
 import type { QuestionSet } from '../core/question-set.js';
 import type { RenderedQuestion } from '../core/request.js';
 import { counted, quote } from '../core/wording.js';
@@ -35,6 +35,8 @@ export interface Example {
   readonly place: number;
 }
 
+type RowTrial = Trial & { readonly text: ReadText };
+
 export interface Learned {
   /** It has no threshold yet. */
   readonly classifier: Classifier;
@@ -43,7 +45,7 @@ export interface Learned {
   /** For each example, from a classifier that never saw it. */
   readonly heldOut: readonly Prediction[];
   /** The evidence for the error bound. */
-  readonly trials: readonly Trial[];
+  readonly trials: readonly RowTrial[];
   /** The labels of unknown origin look picked by confidence, so they are no evidence. */
   readonly looksPicked: boolean;
   /** The accuracy of the model alone, if it was asked. */
@@ -71,13 +73,17 @@ export interface TrainOptions {
 }
 
 /** Why a question's labels are not enough to learn from, if they are not. */
-export function shortfallOf({ question, examples }: Omit<TrainedQuestion, 'learned'>): string | undefined {
+export function shortfallOf(
+  { question, examples }: Omit<TrainedQuestion, 'learned'>,
+  isTag = false,
+): string | undefined {
   const labels = examples.flatMap(({ label }) => (typeof label === 'number' ? label : []));
   if (labels.length < FEWEST_ROWS) {
     return `has labels for ${counted(labels.length, 'different text')}; label at least ${FEWEST_ROWS}, and better 16 for each option`;
   }
   const [label = 0, another] = new Set(labels);
-  if (another !== undefined) return undefined;
+  // A tag that has not come up yet must not hold back the others.
+  if (another !== undefined || isTag) return undefined;
   const name = (question.type === 'score' ? question.options : question.keys)[label] as string;
   return `has only the label ${quote(name)}; label some rows with another`;
 }
@@ -105,7 +111,7 @@ export async function train(
       .map((each) => ({ ...each, label: each.labels[question.id] as OptionLabel }));
     return { question, examples, skipped: texts.filter((each) => each.picked === 'skipped' && !hasLabel(each)) };
   });
-  const ready = questions.filter((each) => !shortfallOf(each));
+  const ready = questions.filter((each) => !shortfallOf(each, set.tags));
   const { layers } = await reader.embedder(signal);
   const sets = ready.map(({ question, examples }): TrainingSet => {
     const [texts, labels] = [examples.map(({ text }) => text), examples.map(({ label }) => label)];
@@ -146,11 +152,31 @@ export async function train(
       const read = await reader.features(states, signal);
       return read.flatMap((text, row) => (text instanceof KevError ? [] : { state: states[row] as JsonValue, text }));
     };
-    const fitted = { set: sets[at] as TrainingSet, fit: fits[at] as Fit };
+    const fitted = { set: sets[at] as TrainingSet, fit: fits[at] as Fit, isTag: !!set.tags };
     results.set(question, await assess(fitted, { examples, skipped, unlabelled }, askModel));
     onLearning?.(question.id, 1);
   }
-  return questions.map(({ question, examples }) => ({ question, examples, learned: results.get(question) }));
+  const ofList = set.tags && listTrials(set.rendered.map((question) => results.get(question)?.trials ?? []));
+  return questions.map(({ question, examples }) => {
+    const learned = results.get(question);
+    return { question, examples, learned: learned && ofList ? { ...learned, trials: ofList } : learned };
+  });
+}
+
+/** A list of tags is one answer. It is as sure as its least sure tag, and wrong if any is. So all get one threshold. */
+function listTrials(byTag: readonly (readonly RowTrial[])[]): RowTrial[] {
+  const byText = byTag.map((trials) => new Map(trials.map((trial) => [trial.text, trial])));
+  return (byTag[0] ?? []).flatMap(({ text }) => {
+    const each = byText.flatMap((trials) => trials.get(text) ?? []);
+    if (each.length < byTag.length) return [];
+    return {
+      text,
+      confidence: Math.min(...each.map(({ confidence }) => confidence)),
+      risk: 1 - each.reduce((chance, { risk }) => chance * (1 - risk), 1),
+      error: Math.max(...each.map(({ error }) => error)),
+      isHeldBack: each.some(({ isHeldBack }) => isHeldBack),
+    };
+  });
 }
 
 type Row = Pick<Example, 'state' | 'text'>;
@@ -158,17 +184,26 @@ type AskModel = (rows: readonly Row[]) => Promise<ModelReading[]>;
 
 /** Adds the model where it helps, and tries the result on the rows that are a random sample. */
 async function assess(
-  { set, fit }: { set: TrainingSet; fit: Fit },
+  { set, fit, isTag }: { set: TrainingSet; fit: Fit; isTag: boolean },
   rows: { examples: readonly Example[]; skipped: readonly Row[]; unlabelled(): Promise<Row[]> },
   askModel: AskModel,
 ): Promise<Learned> {
   const { examples, skipped } = rows;
   const sample = await askModel(examples.slice(0, MODEL_SAMPLE));
-  const source = chooseSource(set, fit, sample);
+  const best = chooseSource(set, fit, sample);
+  // Tags share a threshold, so none may keep the model's uncalibrated probabilities.
+  const source = isTag && best === 'model' ? 'both' : best;
   const model = source === 'labels' ? sample : await askModel(examples);
-  const { classifier, heldOut } = combine(set, fit, source, model);
-  const trialOf = (prediction: Prediction, { text }: Row, answer: ModelReading | undefined, error: number): Trial => ({
+  const { classifier, heldOut, temperature } = combine(set, fit, source, model);
+  const trialOf = (
+    prediction: Prediction,
+    { text }: Row,
+    answer: ModelReading | undefined,
+    error: number,
+  ): RowTrial => ({
+    text,
     confidence: confidenceOf(prediction),
+    risk: 1 - Math.max(...softmax(prediction.logits, temperature)),
     error,
     isHeldBack: prediction.isUnfamiliar || text.isCut || (classifier.usesModel && !!answer?.isPartlyRead),
   });

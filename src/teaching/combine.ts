@@ -46,13 +46,16 @@ export function chooseSource(set: TrainingSet, fit: Fit, sample: readonly ModelA
   return isFew || isWorthIt || scarceCounts(set).some((count) => count !== undefined) ? 'both' : 'labels';
 }
 
-/** Unless the source is the labels alone, `answers` has the model's for every text. The classifier has no threshold yet. */
+/**
+ * Unless the source is the labels alone, `answers` has the model's for every text. The classifier has no threshold yet.
+ * Its logits are calibrated once divided by `temperature`, which is 1 unless they are the model's own.
+ */
 export function combine(
   set: TrainingSet,
   fit: Fit,
   source: Source,
   answers: readonly ModelAnswer[],
-): { classifier: Classifier; heldOut: Prediction[] } {
+): { classifier: Classifier; heldOut: Prediction[]; temperature: number } {
   const model = source === 'labels' ? fit.logits : answers.map(({ logits }) => logits);
   const factors = factorsOf(source, [fit.logits, model], set.labels);
   const [ownFactor, modelFactor] = factors as [number, number];
@@ -74,7 +77,8 @@ export function combine(
   const heldOut = rows.map(({ logits, signs }, row) =>
     withFallbacks(fallbacks, { logits, isUnfamiliar: isUnder(floors, signs) }, model[row] as number[]),
   );
-  return { classifier, heldOut };
+  const [scale = 1] = source === 'model' ? fitFactors([model], set.labels, [1]).factors : [];
+  return { classifier, heldOut, temperature: 1 / scale };
 }
 
 function factorsOf(source: Source, logits: Fit['logits'][], labels: readonly OptionLabel[]): readonly number[] {

@@ -7,7 +7,7 @@ import { Design } from './design.js';
 import { centresOf } from './familiarity.js';
 import type { Features, Vocabulary } from './features.js';
 
-/** One question's labelled texts: different ones, in random order, with two options or more among them. */
+/** One question's labelled texts: different ones, in random order. */
 export interface TrainingSet {
   readonly type: QuestionType;
   readonly optionCount: number;

@@ -4,6 +4,8 @@ import { errorBound } from '../core/coverage.js';
 export interface Trial {
   /** Its top probability. */
   readonly confidence: number;
+  /** The chance of an error that was to be expected. */
+  readonly risk: number;
   /** 1 if it was wrong and 0 if it was right. Where nobody knows, the chance that it was wrong. */
   readonly error: number;
   /** It goes to a person at any threshold. */
@@ -34,9 +36,9 @@ const LEARNING_RATE = 0.35;
 export function automationOf(trials: readonly Trial[], maxError: number, growth = 1): Automation {
   const ranked = trials.filter(({ isHeldBack }) => !isHeldBack).sort((a, b) => b.confidence - a.confidence);
   let [seen, expected, best] = [0, 0, NO_AUTOMATION];
-  for (const [at, { confidence: threshold, error }] of ranked.entries()) {
+  for (const [at, { confidence: threshold, risk, error }] of ranked.entries()) {
     seen += error;
-    expected += 1 - threshold;
+    expected += risk;
     // No threshold can part rows of equal probability.
     if (ranked[at + 1]?.confidence === threshold) continue;
     const errors = Math.max(seen, (seen + expected) / 2) * growth ** (1 - LEARNING_RATE);

@@ -234,11 +234,9 @@ test('tags are taught from one cell, and rows that were sought out prove nothing
   const out = output('t.json');
   const flags = ['--tags', 'cold,urgent', '--max-error', '10%', '--out', out];
   expect((await run('teach', sheet('chosen'), ...flags)).stdout).toMatch(
-    /cold: Nothing can be automated.*random order/,
+    /tags: Nothing can be automated.*random order/,
   );
-  expect((await run('teach', sheet('random'), ...flags)).stdout).toMatch(
-    /cold: \d+% of rows.*\n.*urgent: \d+% of rows/,
-  );
+  expect((await run('teach', sheet('random'), ...flags)).stdout).toMatch(/tags: \d+% of rows/);
   const { stdout } = await run('batch', examplesCsv(examples(3, 102)), '--questions', out, '--format', 'csv');
   expect(parse(stdout, { columns: true }).map((row) => row['tags.answer'])).toEqual([
     'cold, urgent',

@@ -2,13 +2,16 @@ import { describe, expect, test } from 'vitest';
 import { NONE_OF_THESE } from '../../dist/core/labelling.js';
 import { marginOf } from '../../dist/labelling/sample-check.js';
 import { standingOf } from '../../dist/labelling/standing.js';
+import { withThreshold } from '../../dist/labelling/taught-json.js';
+import { train } from '../../dist/labelling/train.js';
 import { automationOf } from '../../dist/teaching/threshold.js';
-import { accuracyOf, answer, isTrusted, learn, rowMaker, shareOf } from '../teaching/support.js';
+import { accuracyOf, answer, isRight, isTrusted, learn, readerOf, rowMaker, shareOf } from '../teaching/support.js';
 
 const ALL = [0, 1, 2];
 const HARD = { options: 2, signal: 1 };
 const as = (picked, rows) => rows.map((row) => ({ ...row, picked }));
-const trials = (count, confidence, error = 0) => Array(count).fill({ confidence, error, isHeldBack: false });
+const trials = (count, confidence, error = 0) =>
+  Array(count).fill({ confidence, risk: 1 - confidence, error, isHeldBack: false });
 
 describe('the threshold', () => {
   test("is the lowest whose bound holds, which is Wilson's", () => {
@@ -75,11 +78,44 @@ test('chosen labels teach and prove nothing, and a skipped row is half an error'
   expect(skipping.trials.map(({ error }) => error).filter(Boolean)).toEqual(Array(6).fill(0.5));
 });
 
+test('a model that is right but timid is automated, though it stays untaught', async () => {
+  const rows = rowMaker()
+    .rows([0, 1], 40, { options: 2, signal: 0 })
+    .map((row) => ({ ...row, logits: [1 - row.label, row.label] }));
+  const { isTaught, classifier } = await learn(rows, { type: 'noul', maxError: 0.1 });
+  expect([isTaught, classifier.threshold]).toEqual([false, 0.7311]);
+});
+
 test('a text that was read in part is not counted as automated', async () => {
   const rows = rowMaker().rows(ALL, 60);
   const { trials, truncated } = await learn(rows.map((row, at) => ({ ...row, isCut: at % 2 === 0 })));
   expect(truncated).toBe(90);
   expect(automationOf(trials, 0.1).share).toBeLessThanOrEqual(0.5);
+});
+
+test('the promise for tags is about the whole list, and a tag that never came up does not stop it', async () => {
+  const { row } = rowMaker();
+  const ids = ['a', 'b', 'c', 'd', 'never'];
+  const rowsFrom = (count) =>
+    Array.from({ length: count }, (_, at) => {
+      const tags = ids.map((id, bit) => (id === 'never' ? 0 : (at >> bit) % 2));
+      return { ...row(0, { lean: tags.map((tag) => 1.9 * tag) }), logits: [2, 0], tags };
+    });
+  const [rows, fresh] = [rowsFrom(304), rowsFrom(1008)];
+  const set = { tags: true, rendered: ids.map((id) => ({ id, type: 'noul', keys: ['false', 'true'] })) };
+  const labelled = rows.map(({ state, tags }) => ({
+    state,
+    picked: 'random',
+    labels: Object.fromEntries(ids.map((id, at) => [id, tags[at]])),
+  }));
+  const classifiers = (await train(readerOf(rows), set, labelled, {})).map(({ learned }) =>
+    withThreshold(learned, 0.1),
+  );
+  const isWrong = (row) => classifiers.some((classifier, at) => !isRight(classifier, { ...row, label: row.tags[at] }));
+  const automated = fresh.filter((row) => classifiers.every((classifier) => isTrusted(classifier, row)));
+  expect(shareOf(fresh, isWrong)).toBeGreaterThan(0.15);
+  expect(automated.length).toBeGreaterThan(200);
+  expect(shareOf(automated, isWrong)).toBeLessThanOrEqual(0.1);
 });
 
 describe('a sheet of unknown origin', () => {

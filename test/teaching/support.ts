@@ -35,15 +35,20 @@ export function rowMaker(seed = 1) {
   return { row, rows };
 }
 
-/** Trains one question on made-up rows, which stand in for what the embedder and the model would say. */
-export async function learn(rows, { type = 'choice', maxError = undefined, unlabelled = [] } = {}) {
-  const byState = new Map([...rows, ...unlabelled].map((row) => [row.state, row]));
+/** Made-up rows stand in for what the embedder and the model would say. `asked` has those that the model read. */
+export function readerOf(rows) {
+  const byState = new Map(rows.map((row) => [row.state, row]));
   const asked = new Set();
-  const reader = {
+  return {
+    asked,
     embedder: async () => ({ layers: 1 }),
     features: async (states) => states.map((state) => byState.get(state)),
     modelAnswers: async (states) => states.map((state) => asked.add(state) && [byState.get(state)]),
   };
+}
+
+export async function learn(rows, { type = 'choice', maxError = undefined, unlabelled = [] } = {}) {
+  const reader = readerOf([...rows, ...unlabelled]);
   const question = { id: 'q', type, keys: rows[0].logits.map((_, at) => String(at)) };
   const labelled = rows.map(({ state, label, picked }) => ({
     state,
@@ -52,7 +57,12 @@ export async function learn(rows, { type = 'choice', maxError = undefined, unlab
   }));
   const options = { unlabelled: unlabelled.map(({ state }) => state) };
   const [trained] = await train(reader, { rendered: [question] }, labelled, options);
-  return { ...trained.learned, trained, classifier: withThreshold(trained.learned, maxError), modelRows: asked.size };
+  return {
+    ...trained.learned,
+    trained,
+    classifier: withThreshold(trained.learned, maxError),
+    modelRows: reader.asked.size,
+  };
 }
 
 export const answer = (classifier, row) => predict(classifier, row, row.logits);

@@ -33,7 +33,9 @@ export function teachFile(file: string, all: TeachFlags): Promise<void> {
       progress.stop();
       await outputs.get('--out')?.save(taught.json);
       const report = { version: 1, served_by: decider.info.served_by, left_out: problems, questions: taught.questions };
-      await write(`${json ? JSON.stringify(report, null, 2) : tableText(teachingTable(taught.questions))}\n`);
+      await write(
+        `${json ? JSON.stringify(report, null, 2) : tableText(teachingTable(taught.questions, set?.tags))}\n`,
+      );
       notice(`wrote ${out}; give it to --questions or --taught`);
       if (problems === 0) return;
       notice(`${grouped(problems)} bad ${problems === 1 ? 'row or label was' : 'rows or labels were'} left out`);
