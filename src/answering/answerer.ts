@@ -147,7 +147,7 @@ export class Answerer {
       ...{ id, type, keys, options, logits, isTaught, isCut },
       probabilities: softmax(logits, taught ? 1 : temperature),
       hasThreshold: match?.hasThreshold ?? false,
-      needsReview: isCut || isUnreadable || !!taught?.needsReview,
+      needsReview: isCut || isUnreadable || (!isTaught && !!question.isIncomplete) || !!taught?.needsReview,
       warnings: fewWarnings(warnings.filter((each) => each !== undefined)),
     };
   }

@@ -13,7 +13,7 @@ const BARE_QUESTION = /^(?:[^.?!:"“«\n'‘]|(?<=\p{L})['.](?=\p{L})){0,120}[.
  */
 export function checkEmptyState(request: Request, answerer: Answerer): Request {
   const { name, runner } = answerer.model;
-  if (!request.state.isEmpty || !runner.embedsStates) return request;
+  if (!request.state.isEmpty || !(runner.embedsStates || runner.embedder)) return request;
   const holder = request.questions.find(
     (question) => !answerer.matchOf(question) && !BARE_QUESTION.test(question.instructions.trim()),
   );

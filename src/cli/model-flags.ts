@@ -61,8 +61,8 @@ export function addTaughtFlag(command: Command): Command {
   return command.option('--taught <file>', 'answer the questions in this taught file from it; repeatable', repeatable);
 }
 
-/** The flags that change answers. `overflow` names the command's default. */
-export function addAnswerFlags(command: Command, overflow: LoadOptions['overflow']): Command {
+/** The flags that change answers. */
+export function addAnswerFlags(command: Command): Command {
   return command
     .option('--max-tokens <n>', 'cap a row (the state and one question) at n tokens', numberFlag(COUNT))
     .option(
@@ -71,6 +71,8 @@ export function addAnswerFlags(command: Command, overflow: LoadOptions['overflow
       numberFlag(POSITIVE),
     )
     .option('--calibration <file>', 'use the temperature that "eval --fit" saved in this file')
-    .addOption(choiceFlag('overflow', `what to do with a state that does not fit (default: ${overflow})`))
+    .addOption(
+      choiceFlag('overflow', 'what to do with a state that does not fit (default: scan, which reads all of it)'),
+    )
     .option('--date-facts', "add the gaps in days between the state's dates to it");
 }

@@ -68,6 +68,18 @@ function* ignoredInQuestion(id: string, question: JsonValue, questions: JsonObje
   yield* question.get('type') === 'noul' ? ignoredFields(criteria, at, NOUL_CRITERIA) : repeatedFields(criteria, at);
 }
 
+/** Whether words that were meant for the model are in a field that it never reads, such as `instruction`. */
+export function hasMisplacedText(question: JsonObject): boolean {
+  const isMisplaced = (object: JsonValue | undefined, { read }: Fields): boolean =>
+    object instanceof Map &&
+    [...object].some(([name, value]) => {
+      const meant = value === null || read.includes(name) ? undefined : likelyField(name, read);
+      return meant !== undefined && (object.get(meant) ?? null) === null;
+    });
+  const noulCriteria = question.get('type') === 'noul' ? question.get('criteria') : undefined;
+  return isMisplaced(question, QUESTION_FIELDS) || isMisplaced(noulCriteria, NOUL_CRITERIA);
+}
+
 /** Each question's warnings, by id, for a request whose `questions` is an object. */
 export function requestWarnings(request: JsonObject): Map<string, string[]> {
   return questionWarnings(request.get('questions') as JsonObject, ignoredFields(request, [], REQUEST_FIELDS));

@@ -50,6 +50,8 @@ export interface Encoded {
 
 export interface EncodedQuestion<Prompt extends Encoded = Encoded> extends RenderedQuestion {
   readonly prompt: Prompt;
+  /** Some of its words are in a misnamed field, which the model does not read. */
+  readonly isIncomplete?: boolean;
   /** For a choice between yes and no: the yes/no question that the model is asked instead. */
   readonly asYesNo?: EncodedQuestion<Prompt>;
   /** For that question: the choice that it stands for. */

@@ -68,7 +68,7 @@ export class Decider {
       defaults.maxQueue ?? DEFAULT_MAX_QUEUE,
     );
     this.encoder = new RequestEncoder(model.encoder, runner.window.tokens);
-    this.embedders = new Embedders({ ...defaults, onNotice: defaults.onNotice ?? notice });
+    this.embedders = new Embedders({ ...defaults, onNotice: defaults.onNotice ?? notice }, runner.embedder);
     this.answerer = new Answerer(model, this.scheduler, taught, async (text, signal) => {
       const [embedding] = await (await this.embedders.get({ id: MINILM }, signal)).embed([text], signal);
       return embedding?.vector as Float32Array;

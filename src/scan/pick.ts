@@ -1,5 +1,6 @@
 import { type Passage, stateOf, widened } from '../core/passages.js';
 import type { EncodedQuestion } from '../core/request.js';
+import { withoutGuidance } from './question.js';
 import type { PassageReader } from './reader.js';
 import { combined, highest, logOddsOf, type PassageAnswer, weighed } from './weigh.js';
 
@@ -55,10 +56,9 @@ function distinct(sentences: readonly Passage[]): Passage[] {
   return [...firsts.values()];
 }
 
-/** What sentences are compared with: the question without any guidance around it, then any options. */
+/** What sentences are compared with: the question itself, then any options. */
 function topicsOf({ type, instructions, options }: EncodedQuestion): string[] {
-  const sentences = instructions.split(/(?<=[.?!])\s+|\n/);
-  const asked = sentences.filter((sentence) => sentence.endsWith('?')).join(' ') || instructions;
+  const asked = withoutGuidance(instructions);
   return type === 'noul' ? [`${asked} ${options[1]?.replace(/^yes(: )?/, '')}`] : [asked, ...options];
 }
 

@@ -10,6 +10,7 @@ import type { EncodedQuestion } from '../core/request.js';
 import { grouped } from '../core/wording.js';
 import type { Plan } from '../families/family.js';
 import { pickedAnswers } from './pick.js';
+import { needsWholeText } from './question.js';
 import { noRoom, PassageReader, unlessTooLong } from './reader.js';
 import { combined, type PassageAnswer } from './weigh.js';
 
@@ -104,7 +105,7 @@ async function scan(
       logits: raw,
       probabilities: softmax(raw, isCalibrated ? 1 : temperature),
       // A saved threshold's error limit was measured on whole states, and says nothing of a scan.
-      needsReview: marked.needsReview || marked.hasThreshold || isDisputed,
+      needsReview: marked.needsReview || marked.hasThreshold || isDisputed || needsWholeText(question.instructions),
       ...(evidence && !request.state.isUnreadable && { evidence: evidenceOf(evidence) }),
     };
   });

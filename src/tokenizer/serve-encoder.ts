@@ -1,6 +1,7 @@
 import { DATE_FACTS, dateFactsOf, withDateFacts } from '../core/date-facts.js';
+import { hasMisplacedText } from '../core/ignored-fields.js';
 import { parseJson } from '../core/json/parse.js';
-import { isContainer, type JsonValue } from '../core/json/value.js';
+import { isContainer, type JsonObject, type JsonValue } from '../core/json/value.js';
 import { checkQuestionLimit, LIMITS } from '../core/limits.js';
 import { type Passage, sentencesOf, wholeText } from '../core/passages.js';
 import { Renderer } from '../core/render.js';
@@ -122,7 +123,12 @@ function methodsWith(loadEncoding: LoadEncoding) {
       const encode = async (id: string, source: CheckedQuestion): Promise<EncodedQuestion> => {
         const question = renderQuestion(id, source, warnings.get(id), renderer);
         await nextTurn(signal);
-        return { ...question, prompt: await encoding.encodeQuestion(question, allowance, signal, source) };
+        const isIncomplete = warnings.has(id) && hasMisplacedText((asked as JsonObject).get(id) as JsonObject);
+        return {
+          ...question,
+          isIncomplete,
+          prompt: await encoding.encodeQuestion(question, allowance, signal, source),
+        };
       };
       const encoded: EncodedQuestion[] = [];
       for (const [id, source] of questions) {

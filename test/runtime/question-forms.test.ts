@@ -53,6 +53,15 @@ test.each([
   expect(answers.q).toMatchObject({ choice: 'yes', taught: true });
 });
 
+test.each([
+  [{ instruction: instructions }, true],
+  [{ instructions, criteria: { yes: 'A match' } }, true],
+  [{ instructions, title: 'Sport', weight: 2 }, undefined],
+])('a question whose words are in a misnamed field is marked for review: %j', async (fields, review) => {
+  const { answers } = await twin.decide({ state: 'Goal!', questions: { q: { type: 'noul', ...fields } } });
+  expect(answers.q.review).toBe(review);
+});
+
 describe('an empty state', () => {
   test.each([
     'Is this spam? WIN a free phone, click here now!',

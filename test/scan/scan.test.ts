@@ -63,6 +63,15 @@ describe('the starter', async () => {
     expect(await ask(DEMAND, CHATTER)).toEqual([true, undefined, DEMAND]);
   });
 
+  test.each([
+    ['Is the thread free of complaints?', true],
+    ['Was the problem resolved?', true],
+    ['Does anyone complain? Do not guess.', undefined],
+  ])('marks a question that no single passage can settle: %s', async (instructions, review) => {
+    const { answers } = await kev.decide({ state: CHATTER, questions: { q: { type: 'noul', instructions } } });
+    expect(answers.q.review).toBe(review);
+  });
+
   test('picks passages by the question, wherever its guidance stands', async () => {
     const guidance = 'Judge only by what is written. Ignore greetings and small talk. '.repeat(6);
     for (const instructions of [`${guidance}${refund.instructions}`, `${refund.instructions} ${guidance}`]) {
@@ -164,9 +173,8 @@ describe('the server', () => {
 
   test('scans unless the URL says otherwise', async () => {
     const server = await start();
-    const demand = { ...request, state: `${CHATTER} ${DEMAND}` };
     for (const route of ['', '/separate', '/generate']) {
-      expect((await server.post(route, demand)).text).toContain(DEMAND);
+      expect((await server.post(route, request)).text).toContain('"evidence"');
     }
     expect((await server.post('?overflow=refuse', request)).json.code).toBe('state_too_long');
     expect((await server.post('?overflow=truncate', request)).json.truncated).toBe(true);

@@ -100,7 +100,7 @@ function serverFlag(text: string): string {
 
 /** A cut state could give a wrong no, so these refuse by default. */
 function withModelFlags(command: Command): Command {
-  return addTaughtFlag(addAnswerFlags(addModelFlags(command), 'refuse'));
+  return addTaughtFlag(addAnswerFlags(addModelFlags(command)));
 }
 
 function givenModelFlags(command: Command): ModelFlags {

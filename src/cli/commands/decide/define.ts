@@ -3,7 +3,7 @@ import { addAnswerFlags, addModelFlags, addTaughtFlag } from '../../model-flags.
 
 export function defineDecide(program: Command): void {
   program.option('--request-json <file>', 'answer the request in this file, or on standard input for -');
-  addTaughtFlag(addAnswerFlags(addModelFlags(program), 'truncate')).action(async (flags) =>
+  addTaughtFlag(addAnswerFlags(addModelFlags(program))).action(async (flags) =>
     (await import('./run.js')).decide(flags),
   );
 }

@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { addModelFlags, numberFlag } from '../../model-flags.js';
 import { addReadingFlags, labelCommand, rateFlag, withOneFile } from '../rows/define.js';
 import { PORT } from '../serve/define.js';
-
-export const USUAL_PORT = 8009;
+import { USUAL_PORT } from './port.js';
 
 export function defineLabel(program: Command): void {
   const label = labelCommand(program, 'label', 'label rows in the browser, one key each, until the model can take over')

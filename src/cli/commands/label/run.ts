@@ -21,8 +21,8 @@ import { checkLabelMap, type LabelFlags, labelColumns } from '../rows/file-job.j
 import { taughtColumns } from '../rows/taught-columns.js';
 import { apiKeyOf } from '../serve/environment.js';
 import { firstStopSignal } from '../serve/stop-signal.js';
-import { USUAL_PORT } from './define.js';
 import { claimDisk } from './disk.js';
+import { USUAL_PORT } from './port.js';
 import { takeColumns } from './take-columns.js';
 
 interface Flags extends LabelFlags {

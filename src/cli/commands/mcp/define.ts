@@ -11,7 +11,7 @@ export function defineMcp(program: Command): void {
     )
     .option('--sets <dir>', 'a folder of question sets or taught files; each is a tool, named after its file')
     .option('--print-config', "print a host's settings for this command, with absolute paths, and exit");
-  addTaughtFlag(addAnswerFlags(addModelFlags(mcp), 'refuse')).action(async (flags) =>
+  addTaughtFlag(addAnswerFlags(addModelFlags(mcp))).action(async (flags) =>
     flags.printConfig ? (await import('./config.js')).printConfig(mcp) : (await import('./run.js')).mcp(flags),
   );
 }

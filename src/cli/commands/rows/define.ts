@@ -93,7 +93,7 @@ export function addReadingFlags(command: Command): Command {
 }
 
 function addSharedFlags(command: Command): Command {
-  return addAnswerFlags(addModelFlags(addReadingFlags(command)), 'truncate');
+  return addAnswerFlags(addModelFlags(addReadingFlags(command)));
 }
 
 function delimiterFlag(text: string): string {

@@ -39,7 +39,5 @@ export function defineServerCommands(program: Command): void {
     .option('--default-set <name>', 'the set for routes that name none (default: the only one)')
     .option('--request-log <file>', "append a JSON line for each row, with users' text, to this file")
     .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'));
-  addTaughtFlag(addAnswerFlags(addModelFlags(serve), 'refuse')).action(async (flags) =>
-    (await import('./run.js')).serve(flags),
-  );
+  addTaughtFlag(addAnswerFlags(addModelFlags(serve))).action(async (flags) => (await import('./run.js')).serve(flags));
 }

@@ -13,7 +13,7 @@ import type { DecoderSpec, Layer, RopeTable } from './spec.js';
 import { StateCache } from './state-cache.js';
 
 /** A branch, and the head's vectors at its options' ends and its last token, as passes deliver them. */
-interface StateProgress extends Goal {
+interface BranchProgress extends Goal {
   readonly optionEnds: readonly number[];
   readonly keys: Float32Array[];
   query?: Float32Array;
@@ -53,12 +53,12 @@ export class FastDecoder {
     return readings.map((rows) => rows.map(({ query, keys }) => pointerLogits(this.spec, query as Float32Array, keys)));
   }
 
-  private readingOf({ stateTokens, branch }: Row, state: Sequence): StateProgress {
+  private readingOf({ stateTokens, branch }: Row, state: Sequence): BranchProgress {
     const sequence = new Sequence(branch.ids, this.keyWidth, { state, tokens: stateTokens });
     return { sequence, tokens: branch.ids.length, optionEnds: branch.optionEnds, keys: [] };
   }
 
-  private async compute(pass: Pass, branches: ReadonlyMap<Sequence, StateProgress>): Promise<void> {
+  private async compute(pass: Pass, branches: ReadonlyMap<Sequence, BranchProgress>): Promise<void> {
     const reads = pass.pieces.flatMap(({ sequence, row, count }) => {
       const reading = branches.get(sequence);
       if (!reading) return [];
