@@ -36,9 +36,13 @@ const RECIPES = {
   async 'A shell `if`'(block) {
     const { cwd } = await runBlock(block, {
       'mail/a prize.txt': 'WIN a FREE prize! Click now to claim it.',
+      'mail/preis.txt': 'FREE! Sie haben einen Preis gewonnen. Klicken Sie jetzt hier, um ihn abzuholen.',
       'mail/lunch.txt': 'Shall we have lunch on Tuesday? Anna',
     });
-    expect(['spam', 'mail'].map((folder) => readdirSync(join(cwd, folder)))).toEqual([['a prize.txt'], ['lunch.txt']]);
+    expect(['spam', 'mail'].map((folder) => readdirSync(join(cwd, folder)))).toEqual([
+      ['a prize.txt'],
+      ['lunch.txt', 'preis.txt'],
+    ]);
   },
 
   async "A coding agent's hook"({ code }) {
