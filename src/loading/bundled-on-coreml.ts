@@ -10,10 +10,13 @@ import type { Logits, Runner } from '../families/family.js';
 import { ensureEntry, removeEntry } from '../store/cache-entry.js';
 import type { Encoder } from '../tokenizer/encoder.js';
 import type { LocatedModel } from './locate-model.js';
-import { type Case, largestError, readStoredCases, STORED_REFERENCE, TOLERANCE } from './reference.js';
+import { largestError, readStoredCases, STORED_REFERENCE, TOLERANCE } from './reference.js';
 
-/** It runs both of the starter's networks, and its answers are unsure enough to show a drift. */
-const CHECKED_CASE = 'json-object';
+/**
+ * The first runs both of the starter's networks, and its answers are unsure enough to show a drift. Each model also has
+ * one of the others, since fp16 fails on long rows, and 16-bit indices on token ids over 32,767.
+ */
+const CHECKED_CASES = ['json-object', 'longest-row', 'long-state'];
 
 /** A bundled model on Core ML, checked. Unless Core ML was named, the portable engine takes over if that fails. */
 export async function openBundled(
@@ -81,18 +84,23 @@ async function checkAnswers(
   options: BackendOptions,
 ): Promise<void> {
   const cases = await readStoredCases(join(folder.modelDir, STORED_REFERENCE));
-  const { json, probabilities } = cases.find(({ name }) => name === CHECKED_CASE) as Case;
+  const checked = cases.filter(({ name = '' }) => CHECKED_CASES.includes(name));
   await runner.loadAll?.();
   const encoder = await opening;
   const limits = { dateFacts: false, window: runner.window.tokens, countedTokens: 0, mayCut: false };
-  const request = await encoder.call('encodeRequest', { json, ...limits });
   const logits: Logits[] = [];
-  for (const step of runner.plan(request, { maxTokens: runner.window.tokens, overflow: 'refuse' }).steps) {
-    logits.push(...(await runner.run([step])).flat());
+  for (const { json } of checked) {
+    const request = await encoder.call('encodeRequest', { json, ...limits });
+    for (const step of runner.plan(request, { maxTokens: runner.window.tokens, overflow: 'refuse' }).steps) {
+      logits.push(...(await runner.run([step])).flat());
+    }
   }
   const { temperature, graphTemperature } = encoder.loaded;
   const found = logits.map((each) => softmax(each, temperature / graphTemperature));
-  const error = largestError(found, probabilities);
+  const error = largestError(
+    found,
+    checked.flatMap(({ probabilities }) => probabilities),
+  );
   if (error <= TOLERANCE) return;
   const problem = `${hardware} answered a known request ${error.toFixed(4)} away from its reference, over ${TOLERANCE}`;
   throw withPortableOffer(

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
+import { CoreMLEngine } from '../../dist/engine/coreml/coreml-engine.js';
 import { Kev, predict } from '../../dist/index.js';
 import { locateModel } from '../../dist/loading/locate-model.js';
 import { Decider } from '../../dist/runtime/decider.js';
@@ -65,6 +66,17 @@ describeNative('the starter on Core ML, replayed by the double', () => {
       const { refund } = (await predict(undefined, { state, questions }, options)).answers;
       expect(refund.noul).toBeGreaterThan(0.8);
       expect(refund.evidence).toEqual({ text: demand, start: state.indexOf(demand), end: state.length });
+    });
+  });
+
+  it.each([['starter-1', 0]])('checks %s on a nearly full row, with token ids over %i', async (model, id) => {
+    enterMachine(await buildAddon());
+    await recordAllWhile(await (await locateModel({ model })).programs(), async () => {
+      await (await Kev.load({ ...ON_CORE_ML, model })).close();
+      const rows = vi.mocked(CoreMLEngine.prototype.run).mock.calls.map(([{ input_ids }]) => input_ids.data);
+      // Padding is token 0.
+      const isFull = (ids) => ids.findLastIndex(Boolean) > 0.7 * ids.length;
+      expect(rows.some((ids) => isFull(ids) && Math.max(...ids) > id)).toBe(true);
     });
   });
 
