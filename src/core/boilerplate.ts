@@ -86,9 +86,18 @@ export function boilerplateSpans(text: string): BoilerplateSpan[] {
   const words = wordsIn(own).length;
   if (words < 2) return [];
   const kept = words <= FEW_WORDS && POINTS_ON.test(own) ? ['quote', 'log'] : [];
-  return lines.flatMap(({ start, text, kind }) =>
-    kind && text && !kept.includes(kind) ? [[start, start + text.length, kind] as const] : [],
-  );
+  return spansOf(lines).filter(([, , kind]) => !kept.includes(kind));
+}
+
+/** Only the fields, for a record whose strings are searched one by one. */
+export function idleFieldSpans(text: string): BoilerplateSpan[] {
+  const lines = linesOf(text);
+  markFields(lines);
+  return spansOf(lines);
+}
+
+function spansOf(lines: readonly Line[]): BoilerplateSpan[] {
+  return lines.flatMap(({ start, text, kind }) => (kind && text ? [[start, start + text.length, kind] as const] : []));
 }
 
 function linesOf(text: string): Line[] {
@@ -120,20 +129,20 @@ function markPasted(lines: readonly Line[]): void {
   }
 }
 
-/** An earlier mail runs to the end, unless its lines are marked, when the writer may answer between them. */
+/** An earlier mail runs to the end, unless its lines are marked or it comes first: the answer may then follow it. */
 function markQuotes(lines: readonly Line[]): void {
   const filled = lines.filter(({ text }) => text);
-  let [hasProse, isQuoting] = [false, false];
+  let [hasAnswer, isQuoting] = [false, false];
   for (const [at, line] of filled.entries()) {
     const [{ text }, next = '', after = ''] = [line, filled[at + 1]?.text, filled[at + 2]?.text];
     // A forwarded mail is what its sender wants read.
     if (!isQuoting && FORWARDED.test(text)) return;
     const isWrapped = text.startsWith('On ') && next.length < 60 && EARLIER_MAIL.test(`${text} ${next}`);
     const opens =
-      EARLIER_MAIL.test(text) || isWrapped || (hasProse && /^\*{0,2}From:/.test(text) && MAIL_HEADER.test(next));
-    if (opens && !next.startsWith('>') && !after.startsWith('>')) isQuoting = true;
+      EARLIER_MAIL.test(text) || isWrapped || (hasAnswer && /^\*{0,2}From:/.test(text) && MAIL_HEADER.test(next));
+    if (opens && hasAnswer && !next.startsWith('>') && !after.startsWith('>')) isQuoting = true;
     if (opens || isQuoting || text.startsWith('>')) line.kind = 'quote';
-    else hasProse ||= !MAIL_HEADER.test(text) && isProse(text);
+    else hasAnswer ||= !MAIL_HEADER.test(text) && !/^re:/i.test(text) && !isIdleField(text) && wordsIn(text).length > 1;
   }
 }
 

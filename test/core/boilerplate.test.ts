@@ -38,6 +38,7 @@ describe('is found', () => {
 
   test('around answers between quoted lines, and before a postscript', () => {
     expect(ownWords('> Did it ship?\nNot yet, sorry.\n> When?\nOn Friday.')).toBe('Not yet, sorry. On Friday.');
+    expect(ownWords('Re: parcel\nOn 3 March, Sam wrote:\nDid it ship?\nNot yet.')).toContain('Not yet.');
     expect(ownWords(`${OWN}\nRegards,\nSam\n\nPS: Refund Me`)).toBe(`${OWN} PS: Refund Me`);
   });
 });

@@ -7,12 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tools.kev_encoding import option_text, render
-from tools.starter import corpus
 from tools.starter.benchmarks import Benchmark, Case
-from tools.starter.corpus import Split
 from tools.starter.reader.lesson import YES_NO, part_of
 from tools.starter.reader.material import CHOICES, FACTS, VALIDATION_CHOICES, VALIDATION_FACTS
-from tools.starter.reader.public import as_question
 from tools.starter.wording import PROBES
 
 
@@ -29,27 +26,12 @@ def _among(cases: list[Case], fillers: Sequence[str], count: int) -> list[Case]:
     return hidden
 
 
-def inference(data: Path, split: Split) -> Iterator[Benchmark]:
-    rows = [row for row in corpus.read(data, "snli-cad", split) if row.label != "neutral"]
-    rng = random.Random(0)
-    wordings = {
-        "is it true that X?": [f"Is it true that {row.text2[0].lower()}{row.text2[1:].rstrip('.')}?" for row in rows],
-        "varied wording": [as_question(rng, row.text2) for row in rows],
-    }
-    for name, questions in wordings.items():
-        pairs = zip(rows, questions, strict=True)
-        cases = [Case(row.text, question, YES_NO, int(row.label == "entailment")) for row, question in pairs]
-        yield Benchmark(f"snli-cad as yes/no, {name}", False, cases)
-
-
-def validation(fillers: Sequence[str], distractors: Sequence[int] = (4, 40)) -> Iterator[Benchmark]:
+def validation() -> Iterator[Benchmark]:
     """The model-written material that the reader did not train on."""
     facts = VALIDATION_FACTS + [fact for fact in FACTS if part_of(fact.questions[0]) == "validation"]
     cases = [case for fact in facts for case in _pairs(fact.questions[0], fact.true, fact.false)]
     cases += [case for fact in facts for one in fact.opposites[:1] for case in _pairs(one, fact.false, fact.true)]
     yield Benchmark("Contrast pairs", True, cases)
-    for count in distractors:
-        yield Benchmark(f"Among {count} other sentences", True, _among(cases, fillers, count))
     choices = VALIDATION_CHOICES + [choice for choice in CHOICES if part_of(choice.instructions[0]) == "validation"]
     cases = [
         Case(state, choice.instructions[0], tuple(one.names[0] for one in choice.options), answer)
@@ -78,10 +60,6 @@ def held_out(path: Path) -> Iterator[Benchmark]:
 
     pairs = cases(file["pairs"])
     yield Benchmark("Contrast pairs", True, pairs)
-    for kind in dict.fromkeys(pair["kind"] for pair in file["pairs"]):
-        yield Benchmark(
-            f"Contrast pairs: {kind}", True, cases([pair for pair in file["pairs"] if pair["kind"] == kind])
-        )
     yield Benchmark("Among 4 other sentences", True, _among(pairs, file["fillers"], 4))
     yield Benchmark("Among 40 other sentences", True, _among(pairs, file["fillers"], 40))
     yield Benchmark("Contrast pairs in JSON", True, cases(file["json"]))

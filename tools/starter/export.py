@@ -48,7 +48,7 @@ def write_reader(model: Model, path: Path) -> None:
         return read(model.reader, input_ids, segments)
 
     package = convert(function, [mb.TensorSpec((1, rows.LENGTH), types.int32) for _ in range(2)])
-    package.short_description = "The reader of kev-serve's starter model: a passage and a claim, read together."
+    package.short_description = "The reader of kev-serve's starter model: an excerpt and a claim, read together."
     package.user_defined_metadata.update(length=str(rows.LENGTH), base_repo=vocabulary.REPOSITORY)
     package.save(str(path))
 

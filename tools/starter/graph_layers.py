@@ -1,4 +1,4 @@
-"""PyTorch layers as Core ML operations, in fp16. No constant here or in its callers holds the row's length."""
+"""PyTorch layers as Core ML operations, in fp16. No constant here holds the row's length."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias

@@ -24,24 +24,28 @@ def _layer_norm(x: Array, axes: Array, gamma: Array, beta: Array, epsilon: Array
     return np.where(np.isfinite(variance), centred / np.sqrt(variance + epsilon) * gamma + beta, np.nan)
 
 
+def _split(x: Array, axis: Array, num_splits: Array | None = None, split_sizes: Sequence[int] = ()) -> list[Array]:
+    return np.split(x, np.cumsum(split_sizes)[:-1] if num_splits is None else int(num_splits), int(axis))
+
+
 # Each computes in fp32, as the hardware accumulates, and its result is then rounded to its declared type.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "add": lambda x, y: x + y,
     "cast": lambda x, dtype: x,
-    "clip": lambda x, alpha, beta: np.clip(x, alpha, beta),
-    "cumsum": lambda x, axis, exclusive, reverse: np.cumsum(x, int(axis)),
+    "concat": lambda values, axis, interleave: np.concatenate(values, int(axis)),
     "equal": lambda x, y: x == y,
     "expand_dims": lambda x, axes: np.expand_dims(x, tuple(axes)),
     "gather": lambda x, indices, axis, **_: np.take(x, indices, int(axis)),
     "gelu": lambda x, mode: torch.nn.functional.gelu(torch.from_numpy(x)).numpy(),
-    "greater_equal": lambda x, y: x >= y,
     "layer_norm": _layer_norm,
     "linear": lambda x, weight, bias: x @ weight.T + bias,
     "matmul": lambda x, y, transpose_x, transpose_y: x @ (y.swapaxes(-1, -2) if transpose_y else y),
     "mul": lambda x, y: x * y,
     "reshape": lambda x, shape: x.reshape(shape),
+    "slice_by_index": lambda x, begin, end, **_: x[tuple(slice(a, b or None) for a, b in zip(begin, end, strict=True))],
+    "slice_by_size": lambda x, begin, size: x[..., begin[-1] : begin[-1] + size[-1]],
     "softmax": lambda x, axis: torch.from_numpy(x).softmax(int(axis)).numpy(),
-    "split": lambda x, num_splits, axis: np.stack(np.split(x, int(num_splits), int(axis))),
+    "split": _split,
     "sub": lambda x, y: x - y,
     "transpose": lambda x, perm: x.transpose(perm),
 }
@@ -63,19 +67,21 @@ class Package:
 
     def run(self, row: Sequence[int]) -> list[Tensor]:
         """Return each output for the row's tokens, from a pass at the full, padded length."""
-        inputs = {"input_ids": row, "positions": range(len(row)), "segments": [1] * len(row)}
+        given = {"input_ids": row, "positions": range(len(row)), "segments": [1] * len(row)}
         padding = [0] * (self._length - len(row))
-        values = self._constants | {name: np.array([[*one, *padding]], np.int32) for name, one in inputs.items()}
+        values = self._constants | {name: np.array([[*one, *padding]], np.int32) for name, one in given.items()}
         for operation in self._block.operations:
             output = operation.outputs[0]
             if output.name in values:
                 continue
-            result = _OPERATIONS[operation.type](**{key: values[name] for key, name in arguments(operation).items()})
-            result = _rounded(result, DTYPES[output.type.tensorType.dataType])
-            parts = result if operation.type == "split" else [result]
-            values.update(zip((one.name for one in operation.outputs), parts, strict=True))
-            if not np.isfinite(result).all():
-                raise FloatingPointError(f"{output.name} is not finite in fp16")
+            inputs: dict[str, Any] = {key: values[name] for key, name in arguments(operation).items()}
+            if operation.type == "concat":
+                inputs["values"] = [values[one.name] for one in operation.inputs["values"].arguments]
+            result = _OPERATIONS[operation.type](**inputs)
+            for one, part in zip(operation.outputs, result if operation.type == "split" else [result], strict=True):
+                values[one.name] = _rounded(part, DTYPES[one.type.tensorType.dataType])
+                if not np.isfinite(values[one.name]).all():
+                    raise FloatingPointError(f"{one.name} is not finite in fp16")
             if operation.type in ("linear", "matmul", "layer_norm"):
                 self.largest = max(self.largest, float(np.abs(result).max()))
         return [torch.from_numpy(values[name][0, : len(row)]) for name in self._block.outputs]
@@ -93,7 +99,10 @@ def main() -> None:
         return [(frozen, tuned) for frozen, tuned in map(topics.run, rows)]
 
     model = stored.load(options.reader, options.gate)
-    model.run_topics, model.run_reader = run_topics, lambda rows: torch.stack([reader.run(row)[0][0] for row in rows])
+    model.run_topics, model.run_reader = (
+        run_topics,
+        lambda rows: torch.stack([reader.run(row)[0][0, 0] for row in rows]),
+    )
     differences, changed = [], 0
     for case in read_lines(options.model_dir / "reference.jsonl"):
         for (_, state, question), entry in zip(questions(case["request_text"]), case["questions"], strict=True):

@@ -1,4 +1,7 @@
-"""The whole starter as the host runs it on a request that fits, in PyTorch with the weights as they are stored."""
+"""The whole starter as the host runs it, in PyTorch with the weights as they are stored.
+
+The request must fit, and have no boilerplate or guidance: only the host tells those from the rest.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -11,10 +14,10 @@ from tools.starter import gate
 from tools.starter.gate import Gate
 from tools.starter.quantize import round_to_stored
 from tools.starter.reader import rows
-from tools.starter.reader.network import UNSAID, YES, Reader, log_odds
+from tools.starter.reader.network import Reader
 from tools.starter.topic import released
 from tools.starter.topic.encoder import Tokens, pad
-from tools.starter.topic.head import Summary
+from tools.starter.topic.head import COSINE_SCALE, UNIT_EPSILON, Summary
 from tools.starter.topic.model import LENGTH
 
 PIECE_TOKENS = LENGTH - 2
@@ -33,10 +36,8 @@ class Prepared(NamedTuple):
 
     instruction: Summary
     options: Summary
-    features: Tensor
     kinds: Tensor
-    claims: list[list[int]]
-    """Empty where the reader does not run."""
+    can_read: bool
 
 
 class Model:
@@ -47,6 +48,7 @@ class Model:
         self.run_topics: Callable[[Rows], list[tuple[Tensor, Tensor]]] = self.topics.encoder
         self.run_reader: Callable[[Rows], Tensor] = reader
         self.summary = cache(self._summary)
+        self.prepare = lru_cache(1024)(self._prepare)
         self.encode = lru_cache(1024)(self._encode)
 
     @torch.no_grad()
@@ -63,34 +65,59 @@ class Model:
         return self.topics.head.summarize(self._encode(text))
 
     @torch.no_grad()
-    def prepare(self, question: Question) -> Prepared:
+    def _prepare(self, question: Question) -> Prepared:
         instruction = self.summary(question.instruction)
         options = Summary(*(torch.cat(part) for part in zip(*map(self.summary, question.options), strict=True)))
         features = gate.features(Summary(*(part[0] for part in instruction)), options, question.yes_no)
         kinds = self.gate(features).softmax(-1)
-        claims = rows.claims(*question) if self.gate.reads(kinds, len(question.options)) else []
-        return Prepared(instruction, options, features, kinds, claims if all(claims) else [])
+        can_read = len(question.options) > 1 and all(rows.claims(*question))
+        return Prepared(instruction, options, kinds, can_read)
 
     @torch.no_grad()
-    def topic_logits(self, state: Tokens, prepared: Prepared) -> Tensor:
+    def topic_logits(self, state: str, question: Question) -> Tensor:
+        prepared = self.prepare(question)
         options = Summary(*(part[None] for part in prepared.options))
         used = torch.ones(options.meaning.shape[:2])
-        logits: Tensor = self.topics.head(state, prepared.instruction, options, used, torch.ones(1))[0, 0]
+        logits: Tensor = self.topics.head(self.encode(state), prepared.instruction, options, used, torch.ones(1))[0, 0]
         return logits / released.TEMPERATURE
 
+    def _nearness(self, state: str, focus: Tensor) -> Tensor:
+        """Return [tokens, texts]."""
+        tokens = self.encode(state).frozen[0]
+        return COSINE_SCALE * (tokens @ focus.T) * (tokens.square().sum(-1, keepdim=True) + UNIT_EPSILON).rsqrt()
+
+    def _excerpt(self, state: str, question: Question, options: Tensor) -> list[int]:
+        """A sentence is as relevant as its token that is nearest to the instruction or to one of these options."""
+        prepared = self.prepare(question)
+        near = self._nearness(state, torch.cat([prepared.instruction.focus, prepared.options.focus[options]])).amax(-1)
+        inner = [value for at, value in enumerate(near.tolist()) if (at + 1) % LENGTH > 1]
+        sentences, relevance = [], []
+        for sentence in rows.sentences(state):
+            if count := len(self.topics.tokenize(sentence)):
+                sentences.append(rows.state_tokens(sentence))
+                relevance.append(max([0, *inner[:count]]))
+                del inner[:count]
+        return rows.excerpt(sentences, question.yes_no, relevance)
+
     @torch.no_grad()
-    def scores(self, state: str, claims: Rows) -> Tensor:
-        """Each claim's log odds, in the passage that is likeliest to speak of it."""
-        verdicts = torch.stack(
-            [self.run_reader([rows.row(one, claim) for claim in claims]) for one in rows.passages(state)]
-        )
-        return log_odds(verdicts, YES).gather(0, log_odds(verdicts, UNSAID).argmin(0, keepdim=True))[0]
+    def scores(self, state: str, question: Question, topic_logits: Tensor) -> Tensor:
+        """Each claim's log odds. An option that is left off the shortlist gets the worst."""
+        claims = rows.claims(*question)
+        if question.yes_no:
+            return self.run_reader([rows.row(self._excerpt(state, question, torch.tensor([1])), claims[0])])
+        mentions = self._nearness(state, self.prepare(question).options.focus).amax(0)
+        by_turns = torch.stack([topic_logits, mentions], 1).argsort(dim=0, descending=True, stable=True).flatten()
+        shortlist = torch.tensor([*dict.fromkeys(by_turns.tolist())][: rows.MOST_OPTIONS_READ])
+        excerpt = self._excerpt(state, question, shortlist)
+        read = self.run_reader([rows.row(excerpt, claims[at]) for at in shortlist])
+        return read.min().repeat(len(claims)).scatter(0, shortlist, read)
 
     @torch.no_grad()
     def logits(self, state: str, question: Question) -> Tensor:
-        prepared = self.prepare(question)
-        topic_logits = self.topic_logits(self.encode(state), prepared)
-        if not prepared.claims:
+        prepared, topic_logits = self.prepare(question), self.topic_logits(state, question)
+        if not prepared.can_read:
             return topic_logits
+        if (alone := gate.alone(prepared.kinds, topic_logits, self.encode(state).frozen.shape[1])) is not None:
+            return alone
         mix = self.gate.mix(prepared.kinds, question.yes_no)
-        return mix.logits(topic_logits, self.scores(state, prepared.claims), question.yes_no)
+        return mix.logits(topic_logits, self.scores(state, question, topic_logits), question.yes_no)

@@ -37,11 +37,13 @@ def _exported_reader() -> Reader:
     targets: list[list[torch.Tensor]] = [[reader.words.weight], *([one] for one in reader.norm.parameters())]
     for layer in reader.layers:
         fused = [one.parameters() for one in (layer.query, layer.key, layer.value)]
-        targets += [*map(list, zip(*fused, strict=True)), [layer.distance_keys], [layer.distance_queries]]
+        targets += [*map(list, zip(*fused, strict=True)), [layer.distance_keys, layer.distance_queries]]
         rest = (layer.merge, layer.attention_norm, layer.expand, layer.contract, layer.output_norm)
         targets += [[one] for module in rest for one in module.parameters()]
     targets += [[one] for module in (reader.pool, reader.verdict) for one in module.parameters()]
     for parts, value in zip(targets, program.weights(), strict=True):
         for part, piece in zip(parts, torch.tensor(value).chunk(len(parts)), strict=True):
             part.copy_(piece)
+    for layer in reader.layers:
+        layer.distance_keys.copy_(layer.distance_keys.flip(-1))
     return reader

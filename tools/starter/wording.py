@@ -22,10 +22,11 @@ def _load(name: str) -> dict[str, Any]:
     return tables
 
 
+ASKING = _load("asking")
 FRAMES = _load("questions")
-GATE = _load("gate")
 PROBES = _load("probes")
 MESSAGES = _load("messages")
+PURPOSES = _load("purposes")
 READING = _load("reading")
 TOPICS = _load("topics")
 TRAITS = _load("traits")

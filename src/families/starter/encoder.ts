@@ -1,21 +1,25 @@
+import type { JsonValue } from '../../core/json/value.js';
 import { FOREIGN_STATE, foreignQuestion } from '../../core/language.js';
 import type { RenderedQuestion } from '../../core/request.js';
+import { quote } from '../../core/wording.js';
 import type { Allowance, Count } from '../../tokenizer/allowance.js';
 import { isForeign } from '../../tokenizer/language.js';
 import { type StateLimits, serveEncoding } from '../../tokenizer/serve-encoder.js';
 import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { withoutSpecialTokens } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
-import { MOST_OPTIONS_READ, type Sentence, type StarterPrompt, type StarterState, WINDOW } from './tokens.js';
+import { claimsOf } from './claims.js';
+import { tellingWords } from './cues.js';
+import { splitInstruction, standsAlone } from './guidance.js';
+import { sentencesOf } from './sentences.js';
+import { type Sentence, type StarterPrompt, type StarterState, WINDOW } from './tokens.js';
 
-/** A claim keeps the end of a long instruction, where the question itself usually stands. */
-const CLAIM_TOKENS = { all: 64, instruction: 40 };
 /** The reader's token for what its vocabulary lacks. */
 const UNKNOWN = 3;
 /** Far above real text. They keep the reader's work in step with the window. */
 const [MOST_CHARACTERS_A_TOKEN, MOST_READER_TOKENS_A_TOKEN] = [128, 4];
-/** A cut in a text changes the tokens of one word, which has at most 100. */
-const BEYOND_A_CUT = 256;
+const TOO_WORDY =
+  'is wordier than the starter reads, so it kept to the question itself and the nearest guidance; shorten the instructions';
 
 serveEncoding(
   async ({ modelDir, tokenizers }: { modelDir: string; tokenizers: Record<'topics' | 'reader', string> }) => {
@@ -29,7 +33,7 @@ serveEncoding(
       topics.tokenize(withoutSpecialTokens(text), signal, most);
 
     async function encodeState(
-      { text }: { text: string },
+      { text, value }: { text: string; value: JsonValue },
       { allowance, mayCut }: StateLimits,
       signal: AbortSignal,
     ): Promise<StarterState> {
@@ -37,7 +41,7 @@ serveEncoding(
       const count = allowance.spend(ids.length + 1, 'state');
       const sentences: Sentence[] = [];
       let start = 0;
-      for (const sentence of sentencesOf(text)) {
+      for (const { text: sentence, cues } of sentencesOf(text, value)) {
         if (start >= WINDOW.tokens || (count.isOver && !mayCut)) break;
         // The reader's share of a sentence that outruns the window depends on all of its tokens.
         const isCounted = sentence === text && !count.isOver;
@@ -50,6 +54,7 @@ serveEncoding(
           sentences.push({
             start,
             tokens,
+            cues,
             ids: read
               .filter((id, at) => id !== UNKNOWN || read[at - 1] !== id)
               .slice(0, MOST_READER_TOKENS_A_TOKEN * tokens),
@@ -76,48 +81,27 @@ serveEncoding(
       const [instruction = 0, ...options] = counts.map(({ tokens }) => tokens);
       const isOver = counts.some((count) => count.isOver);
       const rowTokens = instruction + Math.max(...options);
+      const parts = splitInstruction(!isOver && rowTokens < WINDOW.tokens ? question.instructions : '');
+      const { claims, isShortened } = await claimsOf(question, parts, (text) =>
+        reader.tokenize(text, signal, WINDOW.tokens),
+      );
+      const guided = parts.guidance.length > 0 ? texts[0] : undefined;
+      if (guided && standsAlone(parts.question)) {
+        texts[0] = [open, ...(await topicTokens(parts.question, signal, WINDOW.tokens)), close];
+      }
       return {
         tokens: options.reduce((sum, length) => sum + length, instruction),
         rowTokens,
         isOver,
         texts,
-        claims: !isOver && rowTokens < WINDOW.tokens ? await claimsOf(question, signal) : [],
+        guided,
+        words: tellingWords(parts.question),
+        claims,
+        warning: isShortened ? `question ${quote(question.id)} ${TOO_WORDY}` : undefined,
         ...(isForeign(question.instructions) && { warning: foreignQuestion(question.id), isUnreadable: true }),
       };
-    }
-
-    async function claimsOf({ type, instructions, options }: RenderedQuestion, signal: AbortSignal) {
-      if (options.length < 2 || options.length > MOST_OPTIONS_READ) return [];
-      const asked = instructions ? await readerEnd('last', instructions, signal) : [];
-      const claims: number[][] = [];
-      if (type === 'noul' && options[1] === 'yes') claims.push(asked.slice(-CLAIM_TOKENS.all));
-      else {
-        for (const option of options.slice(type === 'noul' ? 1 : 0)) {
-          const claim = [...asked.slice(-CLAIM_TOKENS.instruction), ...(await readerEnd('first', option, signal))];
-          claims.push(claim.slice(0, CLAIM_TOKENS.all));
-        }
-      }
-      return claims.every((claim) => claim.length > 0) ? claims : [];
-    }
-
-    /** More of a text's first or last tokens than a claim takes. */
-    async function readerEnd(end: 'first' | 'last', text: string, signal: AbortSignal): Promise<readonly number[]> {
-      for (let length = 4096; ; length *= 2) {
-        const ids = await reader.tokenize(end === 'first' ? text.slice(0, length) : text.slice(-length), signal);
-        if (length >= text.length || ids.length > BEYOND_A_CUT) return ids;
-      }
     }
 
     return { facts, tokenizer: topics, encodeState, encodeQuestion };
   },
 );
-
-/** Lazily, since only the start of a long state is read. A line keeps the break before it, which the reader sees. */
-function* sentencesOf(text: string): Generator<string> {
-  let start = 0;
-  for (const { 0: gap, index } of text.matchAll(/(?<=[.?!]) |(?<=[^\n])(?=\n)/g)) {
-    yield text.slice(start, index);
-    start = index + gap.length;
-  }
-  yield text.slice(start);
-}

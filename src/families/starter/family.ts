@@ -7,7 +7,7 @@ import { filesOfPackage } from '../../store/model-layout.js';
 import { WEIGHT_FILE } from '../../store/package-tree.js';
 import type { Family } from '../family.js';
 
-// The starter: a topic network that encodes each text alone, and a reader that takes a passage and a question together.
+// The starter: a topic network that encodes each text alone, and a reader that takes an excerpt and a question together.
 // models/starter/README.md explains it, and tools/starter/reference.py is the same in Python.
 
 const [TOPICS, READER] = ['topics.mlpackage', 'reader.mlpackage'];

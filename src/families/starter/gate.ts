@@ -6,21 +6,41 @@ import { blend, dot, gelu, linear, rowsIn, scaled } from './vectors.js';
 const HIDDEN = 64;
 /** A question asks about a subject or tone, about what the writer wants, or about a fact. */
 const KINDS = 3;
-const FEW_OPTIONS = 5;
+/** The gate learned from lists no longer than this. */
+const MOST_OPTIONS_SEEN = 8;
+/** With this chance of "subject or tone", the topic network answers alone wherever it is that sure. */
+const [TOPIC_QUESTION, SURE_ALONE] = [0.9, 0.7];
+/** It learned from texts of about this many tokens, and is too sure of longer ones. */
+const USUAL_TOKENS = 48;
 
-/** The question's logits, from the topic network's and the reader's log odds for each claim. */
-export type Mix = (topicLogits: readonly number[], scores: readonly number[]) => number[];
+/** Two ways from the topic network's logits to the question's. */
+export interface Mix {
+  /** Undefined if the reader is needed for a state of this many tokens. */
+  alone(topicLogits: readonly number[], tokens: number): number[] | undefined;
+  /** `scores` has the reader's log odds for the options that it read. */
+  withReader(topicLogits: readonly number[], scores: ReadonlyMap<number, number>): number[];
+}
 
-/** Decides from a question alone how far to trust each network. Undefined where the reader is not needed. */
-export type Gate = (instruction: Summary, options: readonly Summary[], isYesNo: boolean) => Mix | undefined;
+export interface QuestionForm {
+  readonly isYesNo: boolean;
+  /** Only the reader sees guidance. */
+  readonly isGuided: boolean;
+  /** The reader then runs just where the former build's did. */
+  readonly asFormerBuild: boolean;
+}
+
+/** Decides from a question alone how far to trust each network. Undefined where the topic network's logits stand. */
+export type Gate = (instruction: Summary, options: readonly Summary[], form: QuestionForm) => Mix | undefined;
+
+/** The chance of "subject or tone" under which the former build read. */
+const formerlyReadBelow = (options: number): number => (options <= 5 ? 0.9 : options <= 8 ? 0.05 : 0);
 
 export function questionGate(weights: HostWeights): Gate {
   const hidden = linear(weights, 'gate.hidden', 4 * WIDTH + 3, HIDDEN);
   const kindOf = linear(weights, 'gate.kind', HIDDEN, KINDS);
   const mixes = rowsIn(weights('gate.mixes', 2 * KINDS * 3), 3);
-  const readBelow = weights('gate.read_below', 2);
 
-  return (instruction, options, isYesNo) => {
+  return (instruction, options, { isYesNo, isGuided, asFormerBuild }) => {
     // Options that differ by a fact lie close together, which makes their mean long.
     const meaning = scaled(blend(options.map((option) => option.meaning)), COSINE_SCALE);
     const features = [
@@ -28,14 +48,25 @@ export function questionGate(weights: HostWeights): Gate {
       ...instruction.style,
       ...meaning,
       ...blend(options.map((option) => option.style)),
-      ...[Number(isYesNo), Math.log(options.length), Math.sqrt(dot(meaning, meaning))],
+      ...[Number(isYesNo), Math.log(Math.min(options.length, MOST_OPTIONS_SEEN)), Math.sqrt(dot(meaning, meaning))],
     ];
     const kinds = softmax([...kindOf(hidden(features).map(gelu))]);
-    if ((kinds[0] as number) >= (readBelow[Number(options.length > FEW_OPTIONS)] as number)) return undefined;
+    const ofTopic = kinds[0] as number;
+    if (asFormerBuild && ofTopic >= formerlyReadBelow(options.length)) return undefined;
+    const maySkip = ofTopic >= TOPIC_QUESTION && !(isYesNo && isGuided);
     const [topic = 0, reader = 0, yes = 0] = blend(isYesNo ? mixes.slice(KINDS) : mixes.slice(0, KINDS), kinds);
-    return (topicLogits, scores) => {
-      const read = isYesNo ? [0, reader * (scores[0] as number) + yes] : scores.map((score) => reader * score);
-      return topicLogits.map((logit, at) => topic * logit + (read[at] as number));
+    return {
+      alone(topicLogits, tokens) {
+        const logits = topicLogits.map((logit) => logit * Math.min(1, Math.sqrt(USUAL_TOKENS / tokens)));
+        return maySkip && Math.max(...softmax(logits)) >= SURE_ALONE ? logits : undefined;
+      },
+      withReader(topicLogits, scores) {
+        if (isYesNo)
+          return topicLogits.map((logit, at) => topic * logit + at * (reader * (scores.get(1) as number) + yes));
+        // An option that was not worth reading counts as the worst that was read.
+        const worst = Math.min(...scores.values());
+        return topicLogits.map((logit, at) => topic * logit + reader * (scores.get(at) ?? worst));
+      },
     };
   };
 }

@@ -13,7 +13,7 @@ export interface Segment {
 }
 
 /** Each network's outputs, with the values that they hold for a token. */
-const OUTPUTS = { topics: { frozen: WIDTH, tuned: WIDTH }, reader: { logits: 3 } };
+const OUTPUTS = { topics: { frozen: WIDTH, tuned: WIDTH }, reader: { logits: 1 } };
 
 /** Runs segments of one network, as many to a pass as fit. */
 export async function runSegments(engine: Engine, segments: readonly Segment[], hardware: string): Promise<void> {

@@ -4,7 +4,15 @@ import { type Gate, type Mix, questionGate } from './gate.js';
 import type { HostWeights } from './host-weights.js';
 import type { Segment } from './passes.js';
 import { PIECE_TOKENS, type StarterPrompt } from './tokens.js';
-import { type ReadState, type Summary, type TokenVectors, type TopicHead, topicHead, WIDTH } from './topic-head.js';
+import {
+  type ReadState,
+  type Summary,
+  type TokenVectors,
+  type TopicAnswer,
+  type TopicHead,
+  topicHead,
+  WIDTH,
+} from './topic-head.js';
 import { rowsIn } from './vectors.js';
 
 /** A text takes 5 kB, and each cache holds up to twice its size, so together they stay under 110 MB. */
@@ -13,9 +21,11 @@ const FEW_TEXTS = 16;
 
 /** All that depends on the question alone. */
 export interface PreparedQuestion {
-  topicLogits(state: ReadState): number[];
-  /** Undefined where the reader does not run. */
+  topics(state: ReadState): TopicAnswer;
+  /** Undefined where the reader never runs. */
   readonly mix: Mix | undefined;
+  /** It was to be answered as the former build did, which used a reader that is gone. */
+  readonly hasChanged: boolean;
 }
 
 /** A text on its way through the topic network, in pieces that each fit a pass between delimiters of their own. */
@@ -59,9 +69,11 @@ export class QuestionCache {
   }
 
   /** Returns what to call until it gives the question. Before that, it gives the segments that it still needs. */
-  begin({ type, prompt }: EncodedQuestion<StarterPrompt>): () => PreparedQuestion | Segment[] {
-    const keys = prompt.texts.map(String);
-    const key = `${type === 'noul'} ${prompt.claims.length} ${keys.join(' ')}`;
+  begin({ type, prompt }: EncodedQuestion<StarterPrompt>, asFormerBuild: boolean): () => PreparedQuestion | Segment[] {
+    const all = asFormerBuild && prompt.guided ? prompt.texts.with(0, prompt.guided) : prompt.texts;
+    const keys = all.map(String);
+    const form = { isYesNo: type === 'noul', isGuided: prompt.guided !== undefined, asFormerBuild };
+    const key = `${Object.values(form)} ${prompt.claims.length} ${keys.join(' ')}`;
     const questions = keys.length > FEW_TEXTS ? this.large : this.small;
     // The caches may drop a text before its question is whole, so the question holds on to its own.
     const texts: (Summary | TextInPieces | undefined)[] = [];
@@ -69,12 +81,12 @@ export class QuestionCache {
     return () => {
       prepared ??= questions.get(key);
       if (prepared) return prepared;
-      for (const [at, ids] of prompt.texts.entries()) texts[at] = this.advanced(keys[at] as string, ids, texts[at]);
+      for (const [at, ids] of all.entries()) texts[at] = this.advanced(keys[at] as string, ids, texts[at]);
       const missing = texts.flatMap((text) => (text instanceof TextInPieces ? [...text.missing()] : []));
       if (missing.length > 0) return missing;
       const [instruction, ...options] = texts as [Summary, ...Summary[]];
-      const mix = prompt.claims.length > 0 ? this.gate(instruction, options, type === 'noul') : undefined;
-      prepared = { topicLogits: this.head.prepare(instruction, options), mix };
+      const mix = prompt.claims.length > 0 ? this.gate(instruction, options, form) : undefined;
+      prepared = { topics: this.head.prepare(instruction, options), mix, hasChanged: asFormerBuild && !!mix };
       questions.set(key, prepared);
       return prepared;
     };

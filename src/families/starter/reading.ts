@@ -1,40 +1,41 @@
-import { argmax } from '../../core/probabilities.js';
-import type { Sentence } from './tokens.js';
-
-// What the reader is shown, and what its verdicts mean, as in tools/starter/reader/rows.py.
+// What the reader is shown, as in tools/starter/reader/rows.py.
 
 const [OPEN, CLOSE] = [1, 2];
-/** With the longest claim and three delimiters, it fills a pass. */
-const PASSAGE_TOKENS = 189;
+/** With the longest claim and three delimiters, the first fills a pass. A choice has a row for each option. */
+const EXCERPT_TOKENS = { yesNo: 189, choice: 96 };
+const MOST_OPTIONS_READ = 6;
+/** What being first adds to a sentence's relevance, since a text tends to open with its point. */
+const OPENING_BONUS = 3;
 
-/** The logits of "no", "yes" and "the passage does not say". */
-export type Verdict = readonly [no: number, yes: number, unsaid: number];
+const highestFirst = (values: readonly number[]): number[] =>
+  [...values.keys()].sort((a, b) => (values[b] as number) - (values[a] as number));
 
-/** Whole sentences or lines where they fit, as far as the topic network's first `tokensRead` go. */
-export function passagesOf(sentences: readonly Sentence[], tokensRead: number): number[][] {
-  const passages: number[][] = [[]];
-  for (const { start, tokens, ids } of sentences) {
-    const kept = ids.slice(0, Math.max(0, Math.ceil((ids.length * (tokensRead - start)) / tokens)));
-    for (let at = 0; at < kept.length; at += PASSAGE_TOKENS) {
-      const piece = kept.slice(at, at + PASSAGE_TOKENS);
-      const last = passages.at(-1) as number[];
-      if (last.length + piece.length > PASSAGE_TOKENS) passages.push(piece);
-      else last.push(...piece);
-    }
+/** The options worth reading: by turns, those that the topic network likes best, and those that the state names. */
+export function shortlist(topicLogits: readonly number[], mentions: readonly number[]): number[] {
+  const named = highestFirst(mentions);
+  const byTurns = highestFirst(topicLogits).flatMap((option, at) => [option, named[at] as number]);
+  return [...new Set(byTurns)].slice(0, MOST_OPTIONS_READ);
+}
+
+/** The most relevant sentences that fit, in the text's order. `relevance` is only asked if some must go. */
+export function excerptOf(
+  sentences: readonly (readonly number[])[],
+  isYesNo: boolean,
+  relevance: () => readonly number[],
+): number[] {
+  let left = EXCERPT_TOKENS[isYesNo ? 'yesNo' : 'choice'];
+  if (sentences.flat().length <= left) return sentences.flat();
+  const worth = relevance().map((value, at) => value + OPENING_BONUS / (1 + at));
+  const kept: (readonly number[])[] = [];
+  for (const at of highestFirst(worth)) {
+    const ids = sentences[at] as readonly number[];
+    if (ids.length > left && kept.length > 0) continue;
+    kept[at] = ids.slice(0, left);
+    left -= ids.length;
   }
-  return passages;
+  return kept.flat();
 }
 
-export function readerRow(passage: readonly number[], claim: readonly number[]): number[] {
-  return [OPEN, ...passage, CLOSE, ...claim, CLOSE];
-}
-
-/** A claim's log odds, in the passage that is likeliest to speak of it. */
-export function scoreOf(verdicts: readonly Verdict[]): number {
-  const [no, yes, unsaid] = verdicts[argmax(verdicts.map((each) => -logOdds(each[2], each[0], each[1])))] as Verdict;
-  return logOdds(yes, no, unsaid);
-}
-
-function logOdds(logit: number, a: number, b: number): number {
-  return logit - Math.max(a, b) - Math.log1p(Math.exp(-Math.abs(a - b)));
+export function readerRow(excerpt: readonly number[], claim: readonly number[]): number[] {
+  return [OPEN, ...excerpt, CLOSE, ...claim, CLOSE];
 }

@@ -16,14 +16,6 @@ interface StarterStep extends Step {
   readonly steps: StarterStep[];
 }
 
-/** The topic network then answers alone. */
-function withoutClaims(request: StarterRequest): StarterRequest {
-  return {
-    ...request,
-    questions: request.questions.map((each) => ({ ...each, prompt: { ...each.prompt, claims: [] } })),
-  };
-}
-
 /** Loads the topic network. The reader is loaded by the first question that needs it. */
 export async function openRunner(
   files: Record<Segment['network'], ProgramPath> & { hostWeights: string },
@@ -50,7 +42,7 @@ export async function openRunner(
         (a, b) => Math.min(a, b),
         Math.min(request.state.tokens, fit.maxTokens),
       );
-      const answering = new Answering(fit.skims ? withoutClaims(request) : request, tokensRead, cache);
+      const answering = new Answering(request, tokensRead, fit, cache);
       const steps: StarterStep[] = [];
       // One for each piece of the state, so that the scheduler knows a long request from the start.
       for (let left = tokensRead - 1; left > 0 || steps.length === 0; left -= PIECE_TOKENS) {
@@ -61,6 +53,7 @@ export async function openRunner(
         stateTokensRead: request.questions.map(() => tokensRead),
         inputTokens: request.questions.reduce((sum, { prompt }) => sum + prompt.tokens, tokensRead),
         embedding: () => answering.embedding,
+        hasChanged: (id) => answering.changed.has(id),
       };
     },
     async run(steps) {

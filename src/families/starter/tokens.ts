@@ -9,8 +9,6 @@ export const WINDOW: Window = { tokens: 1280, options: 255 };
 export const PASS_TOKENS = 256;
 /** How much of a text fits a pass, between its two delimiters. */
 export const PIECE_TOKENS = PASS_TOKENS - 2;
-/** The reader takes a pass for each option, so it leaves longer lists to the topic network. */
-export const MOST_OPTIONS_READ = 8;
 
 export interface Sentence {
   /** How many of the topic network's tokens come before it, and are in it. */
@@ -18,6 +16,8 @@ export interface Sentence {
   readonly tokens: number;
   /** The reader's tokens. */
   readonly ids: readonly number[];
+  /** Only for boilerplate: the words that make a question see it. */
+  readonly cues?: readonly string[] | undefined;
 }
 
 export interface StarterState extends Encoded {
@@ -27,8 +27,12 @@ export interface StarterState extends Encoded {
 }
 
 export interface StarterPrompt extends Encoded {
-  /** The instruction, then each option, as the topic network's tokens between delimiters. */
+  /** The question without its guidance, then each option, as the topic network's tokens between delimiters. */
   readonly texts: readonly (readonly number[])[];
+  /** The whole instruction likewise, if it has guidance. */
+  readonly guided?: readonly number[] | undefined;
+  /** The question's telling words, for boilerplate's cues. */
+  readonly words: readonly string[];
   /** What the reader is asked: one claim for a yes/no question, else one for each option. Empty if it cannot be. */
   readonly claims: readonly (readonly number[])[];
 }

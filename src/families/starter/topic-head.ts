@@ -38,6 +38,14 @@ export interface ReadState extends Omit<Summary, 'style'> {
 const unitScale = (vector: Vector): number => 1 / Math.sqrt(dot(vector, vector) + UNIT_EPSILON);
 const unit = (vector: Vector): Vector => scaled(vector, unitScale(vector));
 
+export interface TopicAnswer {
+  readonly logits: number[];
+  /** For each option, how near it is to the nearest token. It is high where the state names the option. */
+  readonly mentions: number[];
+  /** For each token, how near it is to the instruction or to one of these options. */
+  relevance(options: readonly number[]): number[];
+}
+
 export type TopicHead = ReturnType<typeof topicHead>;
 
 export function topicHead(weights: HostWeights) {
@@ -73,8 +81,8 @@ export function topicHead(weights: HostWeights) {
       return { ...pool(tokens), style: scaled(centred, 1 / Math.sqrt(dot(centred, centred) / WIDTH + NORM_EPSILON)) };
     },
 
-    /** Does all that depends on the question alone, and returns what gives its logits for a state. */
-    prepare(instruction: Summary, options: readonly Summary[]): (state: ReadState) => number[] {
+    /** Does all that depends on the question alone, and returns what answers it for a state. */
+    prepare(instruction: Summary, options: readonly Summary[]): (state: ReadState) => TopicAnswer {
       // The keys' bias is the same for every token, so softmax ignores it.
       const lookup = blend(lookupKeys, scaled(lookupQuery(instruction.style), LOOKUP ** -0.5));
       const [probe, trust] = [instructionProbe(instruction.style), sigmoid(instructionGate(instruction.style))];
@@ -110,10 +118,16 @@ export function topicHead(weights: HostWeights) {
         const read = scaled(blend([reading(attended), gist(scaled(meaning, COSINE_SCALE))], [1, 1]), READING ** -0.5);
         const logLength = Math.log(Math.min(tokens.length, MAX_LENGTH_SEEN)) - 3;
         const evidence = trust * instructionMix([...cosines(instruction, near), logLength]) + dot(read, probe);
-        return terms.map((term) => {
-          const match = matching * optionMix(cosines(term.option)) + dot(read, term.probe);
+        const matches = terms.map(({ option }) => cosines(option));
+        const logits = terms.map((term, at) => {
+          const match = matching * optionMix(matches[at] as number[]) + dot(read, term.probe);
           return (match + term.level * evidence + term.bias) / TEMPERATURE;
         });
+        const relevance = (chosen: readonly number[]): number[] => {
+          const byOption = chosen.map((at) => nearness(options[at] as Summary));
+          return near.map((value, at) => Math.max(value, ...byOption.map((values) => values[at] as number)));
+        };
+        return { logits, mentions: matches.map((match) => match[2] as number), relevance };
       };
     },
   };

@@ -25,7 +25,7 @@ test('gives them on padded passes too', async () => {
   expect([padded.info.served_by.graph, decider.info.served_by.graph]).toEqual(['faithful', 'unpadded']);
   await expectReference(
     padded,
-    REFERENCE.filter(({ name }) => ['ticket', 'json-facts', 'empty-state'].includes(name)),
+    REFERENCE.filter(({ name }) => ['ticket', 'json-facts', 'longest-row'].includes(name)),
   );
   await padded.close();
 });
@@ -95,7 +95,6 @@ describe('warnings', () => {
   });
 
   test.each([
-    '',
     'The order for 北京 has not shipped yet',
     'plz refnd my acount i cant logn',
     'kubectl apply fails: kubelet crashloop in namespace prod, etcd timeout',

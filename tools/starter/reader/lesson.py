@@ -15,8 +15,8 @@ class Lesson:
     instruction: str
     answer: int
     options: tuple[str, ...] = YES_NO
-    said: bool | None = True
-    """Whether the state settles the question. If it does not, a yes/no answer is no. None where that is unknown."""
+    belief: float | None = None
+    """The teachers' probability that the last option holds. Without one, `answer` is certain."""
 
 
 def part_of(text: str) -> Part:

@@ -49,7 +49,7 @@ def split(text: str, separator: str) -> list[str]:
     return [item.strip() for item in text.split(separator) if item.strip()]
 
 
-def _records(name: str) -> list[list[str]]:
+def records_in(name: str) -> list[list[str]]:
     lines = (FOLDER / name).read_text(encoding="utf-8").splitlines()
     return [re.split(r" #(?= |$)", line) for line in lines if line and not line.startswith(";")]
 
@@ -82,10 +82,10 @@ def _fact(questions: str, opposites: str, true: str, false: str, unsaid: str = "
     return Fact(*(split(field, "|") for field in (questions, opposites, true, false, unsaid)))
 
 
-FACTS = [_fact(*record) for record in _records("facts.txt")]
-CHOICES = [_choice(*record) for record in _records("choices.txt")]
-VALIDATION_FACTS = [_fact(*record) for record in _records("validation.txt")]
-VALIDATION_CHOICES = [_choice(*record) for record in _records("validation-choices.txt")]
+FACTS = [_fact(*record) for record in records_in("facts.txt")]
+CHOICES = [_choice(*record) for record in records_in("choices.txt")]
+VALIDATION_FACTS = [_fact(*record) for record in records_in("validation.txt")]
+VALIDATION_CHOICES = [_choice(*record) for record in records_in("validation-choices.txt")]
 EVENTS = [_events(*split(group, ":")) for group in READING["events"]["groups"]]
 PROPERTIES = [_property(*split(group, ":")) for group in READING["properties"]["groups"]]
 
@@ -113,7 +113,7 @@ def yes_no(rng: random.Random, state: str, question: str, statement: str, truth:
         instruction = fill(rng, READING["prefaces"], x=question[0].lower() + question[1:])
     elif form > 0.92:
         instruction = question.rstrip("?")
-    return Lesson(state, instruction, int(bool(truth)), options, said=truth is not None)
+    return Lesson(state, instruction, int(bool(truth)), options)
 
 
 def choose(rng: random.Random, state: str, instruction: str, right: str, wrong: list[str]) -> Lesson:

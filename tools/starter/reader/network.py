@@ -18,7 +18,6 @@ LAYERS = 12
 REACH = 64
 DISTANCES = 2 * REACH + 1
 SCORE_SCALE = (3 * WIDTH // HEADS) ** -0.5
-NO, YES, UNSAID = range(3)
 
 
 class Layer(nn.Module):
@@ -69,21 +68,30 @@ class Reader(nn.Module):
         distances = _norm(weights, "deberta.encoder.LayerNorm")(table[middle - REACH : middle + REACH + 1])
         self.layers = nn.ModuleList(Layer(weights, index, distances) for index in range(LAYERS))
         self.pool = _linear(weights, "pooler.dense")
-        self.verdict = _linear(weights, "classifier")
+        # The backbone scores "entailment" and "not entailment". Only their difference matters.
+        verdict = {part: weights[f"classifier.{part}"].float() for part in ("weight", "bias")}
+        self.verdict = _linear({f"verdict.{part}": both[:1] - both[1:] for part, both in verdict.items()}, "verdict")
 
     @classmethod
     def from_checkpoint(cls, path: Path) -> "Reader":
         reader = cls()
-        reader.load_state_dict(reader.state_dict() | torch.load(path))
+        reader.load_state_dict(torch.load(path))
         return reader
+
+    @torch.no_grad()
+    def blend(self, other: Mapping[str, Tensor], share: float) -> None:
+        """Average with another tuning of the same pretrained network. Each tuning began its own head, so ours stays."""
+        for name, value in self.named_parameters():
+            if not name.startswith(("pool.", "verdict.")):
+                value.lerp_(other[name], share)
 
     def save(self, path: Path) -> None:
         partial = path.with_suffix(".partial")
-        torch.save({name: value.detach() for name, value in self.named_parameters() if value.requires_grad}, partial)
+        torch.save(self.state_dict(), partial)
         partial.replace(path)
 
     def forward(self, rows: Sequence[Sequence[int]]) -> Tensor:
-        """Return [rows, 3]: the logits of NO, YES and UNSAID."""
+        """Return the log odds that each row's claim holds."""
         # Few distinct shapes let the CPU library reuse its compiled kernels.
         length = -(-max(map(len, rows)) // 4) * 4
         ids = torch.tensor([[*row, *[vocabulary.PAD] * (length - len(row))] for row in rows])
@@ -93,13 +101,8 @@ class Reader(nn.Module):
         hidden = self.norm(self.words(ids))
         for layer in self.layers:
             hidden = layer(hidden, distance, attention_bias)
-        logits: Tensor = self.verdict(functional.gelu(self.pool(hidden[:, 0]))).float()
+        logits: Tensor = self.verdict(functional.gelu(self.pool(hidden[:, 0])))[:, 0].float()
         return logits
-
-
-def log_odds(logits: Tensor, verdict: int) -> Tensor:
-    """The log odds of one verdict against the other two."""
-    return logits[..., verdict] - logits[..., [other for other in range(3) if other != verdict]].logsumexp(-1)
 
 
 def _linear(weights: Mapping[str, Tensor], name: str) -> nn.Linear:

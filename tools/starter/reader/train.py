@@ -15,9 +15,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tools.starter.reader import rows
 from tools.starter.reader.curriculum import Curriculum
 from tools.starter.reader.lesson import Lesson, is_yes_no
-from tools.starter.reader.network import SCORE_SCALE, UNSAID, YES, Reader, log_odds
+from tools.starter.reader.network import SCORE_SCALE, Reader
 from tools.starter.topic.encoder import HAS_BFLOAT16
 
+# The earlier reader brings negation and plain facts, and the backbone a feel for real text.
+BLEND_SHARE = 0.4
 FROZEN_LAYERS = 4
 BATCH_TOKENS = 512
 BATCHES_PER_STEP = 3
@@ -31,19 +33,18 @@ REPORT_STEPS = 100
 class Row(NamedTuple):
     ids: list[int]
     source: str
-    truth: bool
-    said: bool | None
+    target: float
 
 
 def to_rows(rng: random.Random, source: str, lesson: Lesson) -> list[Row]:
     yes_no = is_yes_no(lesson.options)
     claims = rows.claims(lesson.instruction, lesson.options, yes_no)
-    passage = rows.passages(lesson.state)[0]
-    if yes_no:
-        return [Row(rows.row(passage, claims[0]), source, lesson.answer == 1, lesson.said)]
-    wrong = rng.choice([index for index in range(len(claims)) if index != lesson.answer])
-    picked = [wrong] if lesson.said is False else [lesson.answer, wrong]
-    return [Row(rows.row(passage, claims[index]), source, index == lesson.answer, lesson.said) for index in picked]
+    passage = rows.state_tokens(lesson.state)[: rows.EXCERPT_TOKENS]
+    if len(claims) == 1:
+        targets = {0: lesson.answer if lesson.belief is None else lesson.belief}
+    else:
+        targets = {lesson.answer: 1, rng.choice([at for at in range(len(claims)) if at != lesson.answer]): 0}
+    return [Row(rows.row(passage, claims[at]), source, target) for at, target in targets.items()]
 
 
 def batches(rng: random.Random, curriculum: Curriculum) -> Iterator[list[Row]]:
@@ -59,12 +60,8 @@ def batches(rng: random.Random, curriculum: Curriculum) -> Iterator[list[Row]]:
 
 
 def losses(logits: Tensor, batch: list[Row]) -> Tensor:
-    def loss(verdict: int, truths: list[bool]) -> Tensor:
-        targets = torch.tensor(truths).float().clamp(SMOOTHING, 1 - SMOOTHING)
-        return binary_cross_entropy_with_logits(log_odds(logits, verdict), targets, reduction="none")
-
-    known = torch.tensor([row.said is not None for row in batch])
-    return loss(YES, [row.truth for row in batch]) + 0.4 * known * loss(UNSAID, [not row.said for row in batch])
+    targets = torch.tensor([float(row.target) for row in batch]).clamp(SMOOTHING, 1 - SMOOTHING)
+    return binary_cross_entropy_with_logits(logits, targets, reduction="none")
 
 
 def train(reader: Reader, curriculum: Curriculum, checkpoint: Path, minutes: float, rate: float) -> None:
@@ -89,8 +86,8 @@ def train(reader: Reader, curriculum: Curriculum, checkpoint: Path, minutes: flo
                 logits = reader([row.ids for row in batch])
             # Between a sum and a mean: a long row is rare, and should count for more than a short one.
             (losses(logits, batch).sum() / len(batch) ** 0.5 / 10).backward()
-            for row, margin in zip(batch, log_odds(logits, YES).tolist(), strict=True):
-                right[row.source].append((margin > 0) == row.truth)
+            for row, margin in zip(batch, logits.tolist(), strict=True):
+                right[row.source].append((margin > 0) == (row.target > 0.5))
         torch.nn.utils.clip_grad_norm_(reader.parameters(), 3.0)
         optimizer.step()
         optimizer.zero_grad()
@@ -106,18 +103,19 @@ def train(reader: Reader, curriculum: Curriculum, checkpoint: Path, minutes: flo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder of labelled sets")
-    parser.add_argument("--condaqa", type=Path, required=True, help="CondaQA's rows, as JSON lines")
+    parser.add_argument("--repositories", type=Path, required=True, help="folder of cloned repositories")
+    parser.add_argument("--labels", type=Path, required=True, help="the file that teach.py wrote")
     parser.add_argument("--checkpoint", type=Path, required=True, help="file to write")
-    parser.add_argument("--start-from", type=Path, help="a checkpoint to train further")
-    parser.add_argument("--public-only", action="store_true", help="leave out the model-written lessons")
+    parser.add_argument("--blend-with", type=Path, required=True, help="the weights of the first release's reader")
     parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--rate", type=float, default=8e-5)
+    parser.add_argument("--rate", type=float, default=6e-5)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
-    reader = Reader.from_checkpoint(arguments.start_from) if arguments.start_from else Reader()
-    curriculum = Curriculum(arguments.data, arguments.condaqa, random.Random(arguments.seed), arguments.public_only)
+    reader = Reader()
+    reader.blend(torch.load(arguments.blend_with), BLEND_SHARE)
+    curriculum = Curriculum(arguments.data, arguments.repositories, arguments.labels, random.Random(arguments.seed))
     train(reader, curriculum, arguments.checkpoint, arguments.minutes, arguments.rate)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-REPOSITORY = "cross-encoder/nli-deberta-v3-xsmall"
+REPOSITORY = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 SIZE = 40_000
 PAD, OPEN, CLOSE, UNKNOWN = range(4)
 _MARKERS = ("[PAD]", "[CLS]", "[SEP]", "[UNK]")

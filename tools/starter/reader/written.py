@@ -50,7 +50,7 @@ class Written:
         sentences = self._distractors(lesson, count)
         if count and lesson.options[0] == "no" and rng.random() < 0.07:
             # Most passages of a long state say nothing to the point.
-            lesson = replace(lesson, answer=0, said=False)
+            lesson = replace(lesson, answer=0)
         else:
             sentences.insert(rng.randint(0, count), lesson.state)
         state = rng.choices([" ", "\n"], [9, 1])[0].join(sentences)
