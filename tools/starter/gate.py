@@ -18,7 +18,7 @@ _HIDDEN = 64
 TOPIC_QUESTION = 0.9
 SURE_ALONE = 0.7
 # It learned from texts of about this many tokens, and is too sure of longer ones.
-_USUAL_TOKENS = 48
+_USUAL_TOKENS = 16
 
 
 class Mix(NamedTuple):

@@ -11,7 +11,7 @@ const MOST_OPTIONS_SEEN = 8;
 /** With this chance of "subject or tone", the topic network answers alone wherever it is that sure. */
 const [TOPIC_QUESTION, SURE_ALONE] = [0.9, 0.7];
 /** It learned from texts of about this many tokens, and is too sure of longer ones. */
-const USUAL_TOKENS = 48;
+const USUAL_TOKENS = 16;
 
 /** Two ways from the topic network's logits to the question's. */
 export interface Mix {
