@@ -64,7 +64,7 @@ test('labels outlast a kill, a second process, an edit and a newer export, and t
     ['eval', LABELS, '--questions', 'inbox.taught.json'],
   ]) {
     const { status, stdout } = await runCli([...args, '--json', ...twinFlags()], { cwd });
-    expect([status, JSON.parse(stdout).questions.q.rows]).toEqual([0, 42]);
+    expect([status, JSON.parse(stdout).questions.q[args[0] === 'teach' ? 'rows' : 'scored']]).toEqual([0, 42]);
   }
 });
 

@@ -4,7 +4,6 @@ import { type Answer, answerTo, type DecisionReply, FEW_CHOICES, shownOrder } fr
 import type { Asked } from '../form.js';
 import { Bar, Notice } from '../parts.js';
 import { OrderTest } from './order-test.js';
-import { Passage } from './passage.js';
 
 const LIKELIEST_SHOWN = 5;
 
@@ -34,7 +33,7 @@ export function Results({ decided, isStale }: { decided: Decided; isStale: boole
         ))}
         {questions.map((question) => (
           <article key={question.key} class="card answer">
-            <AnswerView question={question} answer={answerTo(question, reply)} stateJson={stateJson} />
+            <AnswerView question={question} answer={answerTo(question, reply)} />
             {question.type === 'choice' && !isStale && <OrderTest question={question} stateJson={stateJson} />}
           </article>
         ))}
@@ -43,7 +42,7 @@ export function Results({ decided, isStale }: { decided: Decided; isStale: boole
   );
 }
 
-function AnswerView({ question, answer, stateJson }: { question: Asked; answer: Answer; stateJson: string }) {
+function AnswerView({ question, answer }: { question: Asked; answer: Answer }) {
   const [showsAll, setShowsAll] = useState(false);
   const { title, type, choices } = question;
   const { shares, top, isTaught, needsReview, passage } = answer;
@@ -71,7 +70,12 @@ function AnswerView({ question, answer, stateJson }: { question: Asked; answer: 
           {showsAll ? 'Show only the likeliest' : `Show all ${choices.length} options`}
         </button>
       )}
-      {passage !== undefined && <Passage {...{ question, answer, passage, stateJson }} />}
+      {passage !== undefined && (
+        <figure class="passage">
+          <figcaption>The deciding passage</figcaption>
+          <blockquote dir="auto">{passage}</blockquote>
+        </figure>
+      )}
     </>
   );
 }

@@ -99,14 +99,15 @@ if (hasChromium()) {
     expect(await texts('.order-test .notice')).toEqual([expect.stringMatching(isStable ? /^No: / : /^Yes: /)]);
   });
 
-  test('a long text says how much is over, and is answered with its deciding passage', async () => {
+  test('a long text says how much is over, and is answered from all of it', async () => {
     const { paste, texts, button, see } = await here.open();
     const state = Array.from({ length: 60 }, (_, at) => `Parcel number ${at} is late.`).join(' ');
     const request = { state, questions: { q: { type: 'noul', instructions: 'Is it late?' } } };
     await paste(request);
     await see(`(${((await direct(request, '/tokens')).longest_row - 400).toLocaleString('en')} tokens over)`);
     await button('Decide').click();
-    await poll(() => texts('blockquote')).toEqual([(await direct(request, '?overflow=scan')).answers.q.evidence.text]);
+    const { noul } = (await direct(request, '?overflow=scan')).answers.q;
+    await poll(() => texts('.share')).toEqual([noul, 1 - noul].map(percent));
   });
 
   test('work can be cancelled, a double click asks once, and errors go with their causes', async () => {
@@ -213,7 +214,7 @@ if (hasChromium()) {
   });
 
   test('the order test finds the one order of four options that changes the winner', async () => {
-    const { page, paste, button, see } = await here.open();
+    const { page, paste, button, texts } = await here.open();
     await page.route('**/v1/systemone?*', (route) => {
       const choice = Object.keys(route.request().postDataJSON().questions.q.criteria).join('') === 'bdac' ? 'b' : 'a';
       const probabilities = { a: 0.25, b: 0.25, c: 0.24, d: 0.24, [choice]: 0.27 };
@@ -222,36 +223,30 @@ if (hasChromium()) {
     await paste({ q: { type: 'choice', criteria: { a: null, b: null, c: null, d: null } } });
     await button('Decide').click();
     await button(/order of the options/).click();
-    await see('Yes: of 24 orders, “a” wins 23, “b” wins 1');
+    await poll(() => texts('.order-test .notice')).toEqual([
+      expect.stringMatching(/^Yes: of 24 orders, “a” wins 23, “b” wins 1/),
+    ]);
   });
 
-  test('a scale shows its passage only if the answer is another without it', async () => {
+  test('a passage is shown only under the answer that it decided', async () => {
     const { page, paste, texts, button } = await here.open();
-    const evidence = { urgency: { text: 'It is on fire.' }, tone: { text: 'Regards, Ann' } };
-    let asked = 0;
-    await page.route('**/v1/systemone?*', async (route) => {
-      const high = { urgency: route.request().postData().includes('on fire') ? 0.9 : 0.2, tone: 0.8 };
-      const answers = Object.entries(high).map(([id, share]) => [
-        id,
-        { probabilities: [1 - share, share], evidence: evidence[id] },
-      ]);
-      await route.fulfill({ json: { answers: Object.fromEntries(answers), latency_ms: 1 } });
-      asked++;
-    });
+    const probabilities = [0.1, 0.9];
+    const answers = { tone: { probabilities }, urgency: { probabilities, evidence: { text: 'It is on fire.' } } };
+    await page.route('**/v1/systemone?*', (route) => route.fulfill({ json: { answers, latency_ms: 1 } }));
     const scale = { type: 'score', criteria: ['low', 'high'] };
-    await paste({ state: 'Hello. It is on fire. Regards, Ann', questions: { tone: scale, urgency: scale } });
+    await paste({ tone: scale, urgency: scale });
     await button('Decide').click();
-    await poll(async () => [asked, await texts('blockquote')]).toEqual([3, ['It is on fire.']]);
+    await poll(() => texts('.answer:has(.passage) :is(h3, blockquote)')).toEqual(['urgency', 'It is on fire.']);
   });
 
   test('curl runs as copied, with a text too long for an argument and a key that was never typed', async () => {
-    const { page, paste, button, see } = await here.open({ typedKey: '' });
+    const { page, paste, button } = await here.open({ typedKey: '' });
     await paste({
       state: `The parcel is late.${'\n'.repeat(70_000).replace(/\n{100}/g, '$&.')}`,
       questions: { q: { type: 'noul' } },
     });
     await button('Copy as curl').click();
-    await see('Copied');
+    await poll(() => page.evaluate(async () => (await navigator.clipboard.readText()).length)).toBeGreaterThan(140_000);
     const script = join(scratchDir(), 'copied.sh');
     writeFileSync(script, await page.evaluate(() => navigator.clipboard.readText()));
     expect(JSON.parse(await run('sh', [script], { env: { KEV_API_KEY: KEY } }))).toHaveProperty('answers.q.noul');

@@ -49,7 +49,7 @@ if (hasChromium()) {
     const { page, button, see, texts, shown, press, labelDesks, download } = await open({ url });
     await page.getByRole('textbox', { name: 'Question' }).fill('Which desk?');
     await page.getByRole('radio', { name: 'Pick one' }).check();
-    await page.getByLabel('Option 1', { exact: true }).focus();
+    await page.getByLabel('Option 1', { exact: true }).last().focus();
     await page.keyboard.type('north\nsouth\nwest');
     await button('Start labelling').click();
 
