@@ -7,7 +7,8 @@ import type { LabelRecord } from './labels-file.js';
 import { keyOf } from './picker.js';
 
 export function textsOf(state: JsonValue, columns: readonly string[]): Texts {
-  if (columns.length === 1 || !(state instanceof Map)) return [[columns[0] as string, render(state)]];
+  const hasColumns = state instanceof Map && columns.length > 1 && columns.some((name) => state.has(name));
+  if (!hasColumns) return columns.map((name, at) => [name, at === 0 ? render(state) : '']);
   return columns.map((name) => [name, render(state.get(name) ?? null)]);
 }
 

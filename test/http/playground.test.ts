@@ -145,6 +145,19 @@ describe('labels', () => {
     expect([setup.columns, counts.labelled, counts.absent, standings[0].labels]).toEqual([['text'], 40, 27, 40]);
   });
 
+  test('keep their rows of JSON that lack a text column, when the file is read again', async () => {
+    const rows = [
+      { subject: 'About my zorbik', body: 'It is late again today' },
+      { body: 'Where is the quenta form?' },
+    ];
+    const jsonl = rows.map((row) => JSON.stringify(row)).join('\n');
+    const { act, labelNext } = fresh();
+    await act('file?name=a.jsonl', jsonl);
+    await act('setup', asked({ desk: DESK }));
+    await labelNext(2);
+    expect((await act('file?name=a.jsonl', jsonl)).view.counts).toMatchObject({ labelled: 2, absent: 0 });
+  });
+
   test('are taken from a column by a map, and a scale’s bare numbers are not guessed', async () => {
     const csv = 'text,kind,stars\nWin a prize now,spam,1\nSee you at lunch,ham,2\nFree money for you,spam,1\n';
     const { act, labels } = await opened(

@@ -70,7 +70,7 @@ export class Inbox {
   }
 
   /** Undefined if the file lacks these columns. */
-  static tryRead(file: InboxFile, columns: readonly string[]): Promise<Inbox | undefined> {
+  static tryRead(file: InboxFile, columns: readonly string[] | undefined): Promise<Inbox | undefined> {
     return Inbox.read(file, columns).catch((error) => {
       if (error instanceof KevError && ['invalid_table', 'invalid_option'].includes(error.code)) return undefined;
       throw error;

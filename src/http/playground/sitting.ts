@@ -380,5 +380,9 @@ export const stemOf = (path: string): string => path.replace(/(?<=[^\\/])\.\w{1,
 
 /** `wanted` columns must be there. `before` are used if they are. */
 async function readInbox(file: InboxFile, wanted: Setup['columns'], before: Setup['columns']): Promise<Inbox> {
-  return (!wanted && before && (await Inbox.tryRead(file, before))) || Inbox.read(file, wanted);
+  if (wanted || !before) return Inbox.read(file, wanted);
+  // Columns that are chosen by the reader may be missing from some rows of JSON, and named ones may not.
+  const chosen = await Inbox.tryRead(file, undefined);
+  if (chosen?.columns.join('\n') === before.join('\n')) return chosen;
+  return (await Inbox.tryRead(file, before)) ?? chosen ?? Inbox.read(file, undefined);
 }
