@@ -143,7 +143,7 @@ export interface View {
   };
   /** Columns that are named after a field, and hold labels that have not been taken. */
   readonly offers: readonly (readonly [title: string, column: string])[];
-  /** One for each question, so one for each tag. */
+  /** For each field. */
   readonly standings: readonly (QuestionStanding & { readonly title: string })[];
   readonly isLearning: boolean;
   /** Why another model would suit these rows better. */

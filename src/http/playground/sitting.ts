@@ -219,12 +219,11 @@ export class Sitting {
         earlier: Array.from(sheet.earlier(), ([title, records]) => [title, records.length]),
       },
       offers: this.offers.filter(([title]) => upcoming.length > 0 && !isImported(title)),
-      standings: sheet.fields.flatMap(({ type, title, questions }) =>
-        questions.flatMap(({ id }) => {
-          const own = standing?.questions[id];
-          return own ? { ...own, title: type === 'tags' ? id : title } : [];
-        }),
-      ),
+      // Tags have one promise, about the whole list, so the first tag's standing is that of all.
+      standings: sheet.fields.flatMap(({ title, questions }) => {
+        const own = standing?.questions[questions[0]?.id ?? ''];
+        return own ? { ...own, title } : [];
+      }),
       isLearning: standing?.is_current === false,
       advice: this.advice,
       problem: learner?.problem ?? this.taughtProblem,

@@ -56,7 +56,7 @@ export function StandingPanel({ sitting, view, title, children }: Props) {
         </div>
       )}
       {standing && <p class="sentence">{isCatchingUp ? 'Learning from your earlier labels…' : standing.sentence}</p>}
-      {standing && <Plot standing={standing} />}
+      {standing && <Plot standing={standing} showsAccuracy={view.fields[0]?.type !== 'tags'} />}
       <label class="hint">
         Errors allowed among automated rows{' '}
         <select
@@ -82,7 +82,13 @@ export function StandingPanel({ sitting, view, title, children }: Props) {
   );
 }
 
-function Plot({ standing: { curve, labels, accuracy, automated, outlook } }: { standing: QuestionStanding }) {
+interface PlotProps {
+  readonly standing: QuestionStanding;
+  /** Tags have an accuracy each, and none for the list. */
+  readonly showsAccuracy: boolean;
+}
+
+function Plot({ standing: { curve, labels, accuracy, automated, outlook }, showsAccuracy }: PlotProps) {
   const { width, height, left, right, top, bottom } = PLOT;
   const ahead = outlook.kind === 'growing' ? { ...outlook, labels: labels + outlook.labels } : undefined;
   const reach = Math.max(50, ahead?.labels ?? labels);
@@ -116,7 +122,7 @@ function Plot({ standing: { curve, labels, accuracy, automated, outlook } }: { s
             </text>
           </g>
         ))}
-        {(['accuracy', 'automated'] as const).map((name) => (
+        {(['accuracy', 'automated'] as const).slice(showsAccuracy ? 0 : 1).map((name) => (
           <g key={name} class={name}>
             <polyline points={points(name)} />
             {now && <circle cx={x(now.labels)} cy={y(now[name])} r="3.5" />}
@@ -126,7 +132,9 @@ function Plot({ standing: { curve, labels, accuracy, automated, outlook } }: { s
       </svg>
       <figcaption class="hint">
         <span class="automated">Automated: {whole(automated)}</span>
-        <span class="accuracy">Right, of all rows: {accuracy === null ? 'not known yet' : whole(accuracy)}</span>
+        {showsAccuracy && (
+          <span class="accuracy">Right, of all rows: {accuracy === null ? 'not known yet' : whole(accuracy)}</span>
+        )}
         {ahead && <span class="ahead">Estimate</span>}
       </figcaption>
     </figure>
