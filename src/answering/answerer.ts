@@ -27,6 +27,8 @@ export interface RunOptions {
   readonly temperature: number;
   readonly signal?: AbortSignal | undefined;
   readonly ticket?: Ticket;
+  /** Keeps the model's own logits for a text that it cannot read, as a taught question is given them. */
+  readonly keepsLogits?: boolean;
   readonly onAnswer?: OnAnswer | undefined;
 }
 
@@ -124,7 +126,7 @@ export class Answerer {
     question: EncodedQuestion,
     match: TaughtMatch | undefined,
     { isCut, ...output }: Omit<ModelOutput, 'isUnreadable'> & { isCut: boolean },
-    { temperature, signal }: RunOptions,
+    { temperature, signal, keepsLogits }: RunOptions,
   ): Promise<AnsweredQuestion> {
     const { id, type, keys, options, prompt } = question;
     const taught = await match?.answer(
@@ -144,7 +146,8 @@ export class Answerer {
       ...(question.warnings ?? []),
     ];
     return {
-      ...{ id, type, keys, options, logits, isTaught, isCut },
+      ...{ id, type, keys, options, isTaught, isCut },
+      logits: keepsLogits ? given : logits,
       probabilities: softmax(logits, taught ? 1 : temperature),
       hasThreshold: match?.hasThreshold ?? false,
       needsReview: isCut || isUnreadable || (!isTaught && !!question.isIncomplete) || !!taught?.needsReview,

@@ -222,7 +222,7 @@ export class Decider {
     const fit = { maxTokens: this.maxTokens({}), overflow: 'truncate' } as const;
     const request = this.forModel(await this.encode(json, { signal, overflow: fit.overflow }, embeds));
     const planned = this.answerer.plan(request, fit, { embeds, isUntaught: true });
-    const { questions, embedding } = await this.runAlone(planned, { temperature: 1, signal });
+    const { questions, embedding } = await this.runAlone(planned, { temperature: 1, signal, keepsLogits: true });
     return {
       embedding,
       questions: questions.map((each, at) => asAsked(each, request.questions[at] as EncodedQuestion)),

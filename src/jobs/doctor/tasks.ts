@@ -111,8 +111,11 @@ async function answerAll(decider: Decider, { cases, maxTokens }: Reference) {
   let error = 0;
   for (const { json, probabilities } of cases) {
     const start = performance.now();
-    const found = await probabilitiesOf(decider, json, maxTokens);
+    const { questions } = await decider.decide(json, { maxTokens });
     times.push(performance.now() - start);
+    // The answers to an empty or foreign text are made unsure on purpose, so they are not the network's own.
+    if (questions.some(({ needsReview, isCut }) => needsReview && !isCut)) continue;
+    const found = questions.map((question) => question.probabilities);
     error = Math.max(error, largestError(found, probabilities));
   }
   const medianMs = times.sort((a, b) => a - b)[times.length >> 1] as number;
