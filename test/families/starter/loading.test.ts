@@ -101,5 +101,5 @@ test('a warning is in the result only when needed, and batch says it once', asyn
       .split('\n')
       .map((line) => JSON.parse(line).warnings?.length),
   ).toEqual([undefined, 1, 1]);
-  expect(stderr).toMatch(/^kev-serve: warning: first on line 2, the state is mostly not in English[^\n]*\n$/);
+  expect(stderr).toMatch(/^kev-serve: warning: 2 of 3 rows are mostly not in English[^\n]*\n$/);
 });
