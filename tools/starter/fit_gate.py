@@ -20,8 +20,6 @@ ROWS_PER_TOPIC_SET = 40
 WRITTEN_WEIGHT = 1.0
 # Holds a mix near its starting value where few rows bear on it.
 MIX_PRIOR = 2.0
-# The mixes come out too sure for rows that they were not fitted on. This changes no answer, only its probability.
-CAUTION = 0.85
 
 
 class Answered(NamedTuple):
@@ -71,7 +69,6 @@ def fit_mixes(gate: Gate, rows: list[Answered]) -> None:
         loss.backward()
         optimizer.step()
         gate.mixes.data[..., :2].clamp_(min=0)
-    gate.mixes.data *= CAUTION
 
 
 def main() -> None:
