@@ -199,3 +199,29 @@ test('a terminal gets a bar with an ETA', async () => {
   expect(stderr).toMatch(/\] 100% \| 3 rows \| ETA/);
   expect(recordsIn(stdout)).toHaveLength(3);
 });
+
+test('--to-label writes nested fields under their paths, and so can add to its own sheet', async () => {
+  const tasks = ['Late', 'Lost'].map((text, id) => ({ id, data: { text }, annotations: [] }));
+  const sheet = scratchFile('next.csv', '');
+  const args = [scratchFile('tasks.json', JSON.stringify(tasks)), ...SMALL_SET, '--to-label', sheet];
+  for (const rows of ['1', '2']) expect((await batch([...args, '--to-label-rows', rows])).status).toBe(0);
+  expect(readFileSync(sheet, 'utf8').trim().split('\n').sort()).toEqual(['0,Late,', '1,Lost,', 'id,data.text,ok']);
+});
+
+test('--to-label keeps the labels, and the byte order mark, that are saved during the run', async () => {
+  const sheet = scratchFile('next.csv', 'text,ok\nEarlier,\n');
+  const child = startBatch([...SMALL_SET, '--to-label', sheet]);
+  child.stdin.write('Late\n');
+  await once(child.stdout, 'data');
+  writeFileSync(sheet, '\ufefftext,ok\nEarlier,yes\n');
+  child.stdin.end();
+  await once(child, 'exit');
+  expect(readFileSync(sheet, 'utf8')).toBe('\ufefftext,ok\nEarlier,yes\nLate,\n');
+});
+
+test("a folder's one file is an input too, and is not overwritten", async () => {
+  const folder = scratchDir();
+  const out = join(folder, 'answers.csv');
+  writeFileSync(out, 'text,kev.error\nLate,\n');
+  expectFailure(await batch([folder, ...SMALL_SET, '--out', out]), 'invalid_option', /would overwrite an input/);
+});

@@ -1,5 +1,7 @@
 import { attempt, KevError } from '../../core/errors.js';
+import { fieldAt } from '../../core/field-path.js';
 import { parseJson } from '../../core/json/parse.js';
+import { isContainer } from '../../core/json/value.js';
 import { placesOf } from '../../core/names.js';
 import type { QuestionSet } from '../../core/question-set.js';
 import { render } from '../../core/render.js';
@@ -17,6 +19,8 @@ export interface EarlierSheet {
   readonly keys: readonly number[];
   /** How many of its rows still wait for a label. */
   readonly waiting: number;
+  /** Excel saved it, and needs a byte order mark to read it again. */
+  readonly hasMark: boolean;
 }
 
 /** Throws, before any work is done, if the file could not be written again without loss. */
@@ -26,6 +30,7 @@ export async function readEarlierSheet(path: string, { columns }: Rows, set: Que
     rows: [] as (readonly string[])[],
     keys: [] as number[],
     waiting: 0,
+    hasMark: false,
   };
   if (!(await fileSize(path))) return sheet;
   const refuse = (problem: string): never => {
@@ -43,7 +48,7 @@ export async function readEarlierSheet(path: string, { columns }: Rows, set: Que
       sheet.keys.push(shortKey(keyOf(read.state)));
       if (read.labelled.length === 0 && read.unusable.every(({ kind }) => kind === 'unlabelled')) sheet.waiting++;
     }
-    return { ...sheet, header: input.header };
+    return { ...sheet, header: input.header, hasMark: input.survey?.isMarkedOrLegacy === true };
   } finally {
     input.close();
   }
@@ -54,11 +59,7 @@ export class RowsToLabel {
   private readonly sample: Sample<InputRow>;
 
   /** `seen` has the short keys of the texts that were taught from. */
-  constructor(
-    count: number,
-    private readonly earlier: EarlierSheet,
-    seen: Iterable<number>,
-  ) {
+  constructor(count: number, earlier: EarlierSheet, seen: Iterable<number>) {
     this.sample = new Sample(Math.max(0, count - earlier.waiting), new Set([...seen, ...earlier.keys]));
   }
 
@@ -67,9 +68,8 @@ export class RowsToLabel {
   }
 
   /** A table that `teach` reads once its labels are filled in. The new rows come after the earlier ones. */
-  sheet({ isTable, header }: Rows, set: QuestionSet): string[][] {
-    const { earlier } = this;
-    const records = this.sample.items().map((row) => (isTable ? row.cells : fieldsOf(row)));
+  sheet({ isTable, header, columns }: Rows, set: QuestionSet, earlier: EarlierSheet): string[][] {
+    const records = this.sample.items().map((row) => (isTable ? row.cells : fieldsOf(row, columns)));
     const names = isTable
       ? header
       : [...new Set(records.flatMap((record) => [...(record as Map<string, string>).keys()]))];
@@ -91,9 +91,15 @@ export class RowsToLabel {
   }
 }
 
-/** A JSON line's own fields. Any other line is one text. */
-function fieldsOf({ cells, content }: InputRow): Map<string, string> {
+/** A JSON line's own fields, with the `columns` that were read in place of nested ones. Any other line is one text. */
+function fieldsOf({ cells, content }: InputRow, columns: Rows['columns']): Map<string, string> {
   const value = attempt(() => parseJson(cells[1] as string));
-  const fields = value instanceof Map ? value : new Map([['text', (content as RowContent).state]]);
+  if (!(value instanceof Map)) return new Map([['text', render((content as RowContent).state)]]);
+  const isRead = columns?.some((name) => fieldAt(value, name) !== undefined);
+  const fields = new Map([...value].filter(([, field]) => !isRead || !isContainer(field)));
+  for (const name of columns ?? []) {
+    const field = fieldAt(value, name);
+    if (field !== undefined && placesOf(name, [...fields.keys()]).length === 0) fields.set(name, field);
+  }
   return new Map(Array.from(fields, ([name, field]) => [name, render(field)]));
 }

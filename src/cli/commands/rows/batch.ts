@@ -1,7 +1,6 @@
 import { extname } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
-import type { QuestionSet } from '../../../core/question-set.js';
 import { counted, grouped } from '../../../core/wording.js';
 import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { encodingNamed } from '../../../formats/text.js';
@@ -106,10 +105,12 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
       await sink.close();
     }
     progress.finish();
-    if (toLabel !== undefined && sample)
-      await job.outputs
-        .get('--to-label')
-        ?.save(tableFile(toLabel, sample.sheet(input, set as QuestionSet), input.survey?.isMarkedOrLegacy === true));
+    if (toLabel !== undefined && set && sample) {
+      // A person may have gone on labelling while the rows were answered.
+      const latest = await readEarlierSheet(toLabel, input, set);
+      const hasMark = latest.hasMark || input.survey?.isMarkedOrLegacy === true;
+      await job.outputs.get('--to-label')?.save(tableFile(toLabel, sample.sheet(input, set, latest), hasMark));
+    }
     summarize(counts, decider.info.max_tokens, out);
   });
 }

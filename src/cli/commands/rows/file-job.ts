@@ -6,6 +6,7 @@ import type { QuestionSet } from '../../../core/question-set.js';
 import { listed, quote } from '../../../core/wording.js';
 import { claimOutputs, type Output, type OutputFile } from '../../../files/outputs.js';
 import { labelledIds } from '../../../formats/columns.js';
+import { fileIn } from '../../../formats/folder.js';
 import { type Input, openInput } from '../../../formats/open-input.js';
 import type { InputFormat } from '../../../formats/row.js';
 import { encodingNamed } from '../../../formats/text.js';
@@ -83,7 +84,8 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
   if (set) checkLabelMap(plan.labelMap, set);
   // Teaching again may replace the taught file that gave the questions.
   const setPath = plan.teaches && set?.taughtSource ? undefined : questions;
-  const read = [file, ...moreFiles, setPath, modelFlags.calibration, ...(modelFlags.taught ?? [])];
+  const files = await Promise.all([file, ...moreFiles].map((path) => (path === '-' ? path : fileIn(path))));
+  const read = [...files, setPath, modelFlags.calibration, ...(modelFlags.taught ?? [])];
   const sources = [...(modelFlags.taught ?? []), ...(set?.taughtSource ? [set.taughtSource] : [])];
   const taught = await taughtColumns(sources, set);
   const claim = await claimOutputs(plan.outputs, read, onNotice, plan.continued);
@@ -121,7 +123,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     return { decider, write, model: choice.model ?? modelFlags.model };
   }
   try {
-    for (const path of [file, ...moreFiles]) {
+    for (const path of files) {
       inputs.push(await openInput(path, { ...options, columns: column ?? inputs[0]?.columns }, onNotice));
     }
     const warning = taught && columnsWarning(taught, inputs[0] as Input);
