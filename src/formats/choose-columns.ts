@@ -1,6 +1,7 @@
 import { attempt, KevError } from '../core/errors.js';
 import { isContainer, type JsonValue } from '../core/json/value.js';
 import { folded, placesOf } from '../core/names.js';
+import type { RenderedQuestion } from '../core/request.js';
 import { listed, quote } from '../core/wording.js';
 import { labelNamesOf } from './columns.js';
 import type { InputOptions, Notify } from './row.js';
@@ -40,17 +41,18 @@ function withLabelColumn(all: readonly Column[], options: InputOptions, notify: 
   if (options.labels?.size !== 0 || question?.type !== 'choice' || another) return options;
   const names = all.map(({ name }) => name);
   if (labelNamesOf(options).some((name) => placesOf(name, names).length > 0)) return options;
-  const holdsOptions = ({ name, values }: Column): boolean => {
-    const filled = values.filter(isFilled);
-    const named = filled
-      .map((value) => attempt(() => optionIn(value, question)))
-      .filter((found) => found && !(found instanceof KevError));
-    return named.length > filled.length / 2 && wordsIn(filled) < LEAST_WORDS.other && !isOurs(name, names);
-  };
-  const [found, rival] = all.filter(holdsOptions);
+  const [found, rival] = all.filter((column) => holdsOptions(column, question) && !isOurs(column.name, names));
   if (!found || rival) return options;
   notify(`the labels were read from ${quote(found.name)}; --label COLUMN names another`);
   return { ...options, labels: new Map([[question.id, found.name]]) };
+}
+
+function holdsOptions({ values }: Column, question: RenderedQuestion): boolean {
+  const filled = values.filter(isFilled);
+  const named = filled
+    .map((value) => attempt(() => optionIn(value, question)))
+    .filter((found) => found && !(found instanceof KevError));
+  return named.length > filled.length / 2 && wordsIn(filled) < LEAST_WORDS.other;
 }
 
 /** Undefined if no column holds text. */
@@ -70,7 +72,14 @@ export function dataColumns(all: readonly Column[], options: InputOptions): stri
 /** Never labels, nor earlier answers. */
 function candidates(all: readonly Column[], options: InputOptions, fits: (column: Column) => boolean): string[] {
   const names = all.map(({ name }) => name);
-  const labels = labelNamesOf(options).flatMap((name) => placesOf(name, names));
+  // Where no labels are read, a column such as "complaint" may share a question's name and hold the text.
+  const isText = (column: Column, name: string): boolean => {
+    const question = options.labels ? undefined : options.set?.rendered.find(({ id }) => id === name);
+    return !!question && holdsText(column) && !holdsOptions(column, question);
+  };
+  const labels = labelNamesOf(options).flatMap((name) =>
+    placesOf(name, names).filter((place) => !isText(all[place] as Column, name)),
+  );
   const kept = all.filter(
     (column, place) => column.name && !labels.includes(place) && !isOurs(column.name, names) && fits(column),
   );
@@ -101,7 +110,8 @@ function isOurs(name: string, names: readonly string[]): boolean {
 function holdsText({ name, values }: Column): boolean {
   const [kind, filled] = [kindOf(name), values.filter(isFilled)];
   if (kind === 'text') return filled.some((value) => /\p{L}/u.test(longestText(value)));
-  const isVaried = new Set(filled.map(longestText)).size > LEAST_DISTINCT_SHARE * filled.length;
+  const distinct = new Set(filled.map(longestText)).size;
+  const isVaried = filled.length === 1 || distinct > Math.max(1, LEAST_DISTINCT_SHARE * filled.length);
   return isVaried && wordsIn(filled) >= LEAST_WORDS[kind];
 }
 

@@ -2,6 +2,7 @@ import { KevError } from '../core/errors.js';
 import type { JsonValue } from '../core/json/value.js';
 import { labelList, TAGS } from '../core/labels.js';
 import { folded, placesOf } from '../core/names.js';
+import type { RenderedQuestion } from '../core/request.js';
 import { listed, quote } from '../core/wording.js';
 import type { InputOptions, RowContent } from './row.js';
 
@@ -15,6 +16,7 @@ export interface ColumnPlan {
   readonly isNamed: boolean;
   readonly labels: ReadonlyMap<string, readonly number[]>;
   readonly names: readonly string[];
+  readonly questions: readonly RenderedQuestion[];
 }
 
 /** Such a column holds lists, as Gmail's labels and Jira's do, even where a row has only one. */
@@ -68,7 +70,8 @@ export function planColumns(
     state.set(key, earlier);
     earlier.push(place);
   }
-  return { state, isText: options.columns?.length === 1, isNamed: !!options.columns, labels, names };
+  const questions = options.set?.rendered ?? [];
+  return { state, isText: options.columns?.length === 1, isNamed: !!options.columns, labels, names, questions };
 }
 
 /** `labelValues` are the same values as they were written, since options may differ only in their spaces. */
@@ -86,11 +89,13 @@ export function contentOf(values: readonly JsonValue[], plan: ColumnPlan, labelV
   return { state: plan.isText ? ([...fields.values()][0] as JsonValue) : fields, ...labels };
 }
 
-function labelsOf(values: readonly JsonValue[], { labels, names }: ColumnPlan): Omit<RowContent, 'state'> {
+function labelsOf(values: readonly JsonValue[], { labels, names, questions }: ColumnPlan): Omit<RowContent, 'state'> {
   const labelled = [...labels.values()].flat();
-  // Where the verdict itself is the label, "reject" means no.
+  // Where the verdict itself is the label, "reject" means no, and an option may be called "ignore".
+  const isLabel = (word: string): boolean =>
+    word === 'reject' || questions.some(({ keys }) => placesOf(word, keys).length > 0);
   const refuses = (name: string, place: number): boolean =>
-    !(labelled.includes(place) && values[place] === 'reject') && isRefusal(name, values[place] ?? null);
+    isRefusal(name, values[place] ?? null) && !(labelled.includes(place) && isLabel(String(values[place])));
   if (labels.size > 0 && names.some(refuses)) return { labels: new Map(), isLabelRefused: true };
   const labelAt = (places: readonly number[]): JsonValue => {
     const cells = places.map((place) => values[place] ?? null);

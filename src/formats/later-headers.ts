@@ -47,7 +47,9 @@ export class LaterHeaders {
       this.places = this.keys.map((key) => keys.indexOf(key));
       return void this.notify(`line ${line} is the header in another order, which the rows below it were read by`);
     }
-    if (this.isOtherHeader(keys)) {
+    // A header with another delimiter comes as one cell.
+    const isUnsplit = cells.length === 1 && this.isComplete((cells[0] as string).split(/[,;\t|]/).map(keyOf));
+    if (isUnsplit || this.isOtherHeader(keys)) {
       const message = `line ${line} is another header, with the columns ${listed(cells)} in place of ${listed(this.names)}; split the file there, or make them agree`;
       throw new KevError('invalid_table', message);
     }
@@ -67,8 +69,11 @@ export class LaterHeaders {
   /** Columns of ticks hold their own names, as in "spam,urgent", so names that are in place prove nothing by themselves. */
   private isOtherHeader(keys: readonly string[]): boolean {
     const named = new Set(keys.filter((key) => key !== '' && this.known.has(key)));
-    const isTelling = (key: string): boolean =>
-      !keys.some((each, place) => each === key && this.keys[place] === key) || !!this.numeric[this.keys.indexOf(key)];
+    const hasMoved = (key: string): boolean => !keys.some((each, place) => each === key && this.keys[place] === key);
+    const isTelling = (key: string): boolean => hasMoved(key) || !!this.numeric[this.keys.indexOf(key)];
+    // Where rows hold numbers, a row of short words needs only one known name, in a new place.
+    const isWords = this.numeric.includes(true) && keys.every((key) => /^\p{L}+( \p{L}+){0,2}$/u.test(key));
+    if (isWords && [...named].some(hasMoved)) return true;
     const isMostlyNames = named.size >= Math.max(2, keys.filter(Boolean).length / 2);
     return this.isComplete(keys) ? named.size > 1 : isMostlyNames && [...named].some(isTelling);
   }

@@ -18,6 +18,8 @@ const COLUMNS = ['subject', 'from', 'date', 'body'];
 /** With its attachments. Mail services stop at about half of this. */
 const MESSAGE_BYTES = 128 * 2 ** 20;
 const LEAST_SHARED_WORDS = 0.75;
+/** A plain part of up to so many characters may stand in for HTML of at least so many words. */
+const STAND_IN = { characters: 300, htmlWords: 4 };
 /** Thunderbird's for local and IMAP folders, and Evolution's. */
 const DELETED_BITS = [
   [/^X-Mozilla-Status: *(\w{4}) *$/im, 0x0008],
@@ -149,8 +151,10 @@ function bodyOf({ text = '', html = '' }: Email): string {
   const shown = textOfHtml(html).trim();
   const [plainWords, shownWords] = [wordsOf(plain), [...wordsOf(shown)]];
   const shared = shownWords.filter((word) => plainWords.has(word));
-  // Where the two differ, a plain part that is the longer, and points nowhere else, is no stand-in.
-  const mayStandIn = plain.length < shown.length || /html|browser|https?:/i.test(plain);
+  // It may also be the HTML that says little: it is mostly pictures, or only speaks of itself.
+  const isNote =
+    plain.length <= STAND_IN.characters && shownWords.length >= STAND_IN.htmlWords && !shownWords.includes('html');
+  const mayStandIn = isNote || plain.length < shown.length || /html|browser|https?:/i.test(plain);
   return !plain || (mayStandIn && shared.length < LEAST_SHARED_WORDS * shownWords.length) ? shown : plain;
 }
 

@@ -52,6 +52,17 @@ describe('without --column', () => {
     expect(states).toEqual([state instanceof RegExp ? expect.stringMatching(state) : state]);
   });
 
+  test("a column with a question's name is read if it holds text, and not if it holds labels", async () => {
+    const set = setWith({ questions: { complaint: { type: 'noul' }, feedback: { type: 'noul' } } });
+    const content = 'Complaint,feedback,city\nMy parcel never came,yes,Leeds\nI love the new app,no,York\n';
+    expect((await chosen('t.csv', content, { set })).states).toEqual(['My parcel never came', 'I love the new app']);
+  });
+
+  test('what every row repeats is left out, however few they are', async () => {
+    const rows = ['Late', 'Lost'].map((text) => ({ text, options: [{ id: 'billing', text: 'Bills and payments' }] }));
+    expect((await chosen('t.jsonl', `${jsonLines(rows)}\n`)).states).toEqual(['Late', 'Lost']);
+  });
+
   test('JSON is searched inside its objects, and a row of another kind is read whole', async () => {
     const rows = [{ id: 1, user: { name: 'Ann B. Smith' }, fields: { summary: 'Late', votes: 2 } }, { total: 5 }];
     for (const content of [jsonLines(rows), JSON.stringify(rows, null, 1)]) {
@@ -140,6 +151,14 @@ describe('labels', () => {
     const labelMap = new Map(Object.entries({ accept: 'true', reject: 'false' }));
     const binary = { set: setWith(), labels: new Map([['ok', 'answer']]), labelMap };
     expect((await labelsIn('t.jsonl', content, binary)).labels).toEqual(['true', 'false', 'unlabelled']);
+  });
+
+  test('an option may have the name of a refusal', async () => {
+    const set = setWith({ questions: { answer: { type: 'choice', criteria: { reply: null, ignore: null } } } });
+    expect((await labelsIn('t.csv', 'text,answer\nHi,reply\nHo,ignore\n', { set })).labels).toEqual([
+      'reply',
+      'ignore',
+    ]);
   });
 
   test("paths reach into Label Studio's tasks, of which some are cancelled or not begun", async () => {

@@ -75,6 +75,7 @@ test('nor is one in a mailbox, at a sentence that looks like an envelope', async
 test.each([
   ['Please view this message in HTML.', 'My parcel is lost.'],
   ['Ihr Programm kann diese Nachricht nicht anzeigen. Öffnen Sie https://x.test/1 im Browser.', 'My parcel is lost.'],
+  ['Ihr E-Mail-Programm kann diese Nachricht leider nicht darstellen.', 'My parcel is lost.'],
   ['My parcel is *lost*.', 'My parcel is *lost*.'],
 ])('beside HTML, the plain part %j gives %j', async (plain, body) => {
   const part = (type, text) => `--b\nContent-Type: text/${type}; charset=utf-8\n\n${text}\n`;

@@ -71,7 +71,7 @@ describe('exports that were joined', () => {
     expect(rows.map(({ cells }) => cells.join())).toEqual(['1,Late,delivery', '2,Charged,billing', '1,Late,delivery']);
   });
 
-  test.each(['id,body,team', 'id,plan,text,team', 'text,team', 'id,text'])(
+  test.each(['id,body,team', 'id,plan,text,team', 'text,team', 'id,text', 'message,queue,id', '"text";"id";"team"'])(
     'are refused at the header %s',
     async (header) => {
       await expect(read('t.csv', `${FIRST}${FIRST.slice(13).repeat(300)}${header}\n`, TEXT)).rejects.toThrow(
