@@ -16,6 +16,7 @@ import type { Embedder } from './types.js';
 export async function openEmbedder(name: string, options: LoadOptions, signal: AbortSignal): Promise<Embedder> {
   const { onProgress, onNotice: notify = () => undefined } = options;
   const network = await networkOf(name, { ...options, signal, onNotice: notify });
+  const hasFallback = options.engine !== 'coreml';
   async function open(engine: EngineName): Promise<Embedder> {
     // A taught file must answer alike however the model beside it is run, so --precision and --graph do not apply.
     const own: BackendOptions = {
@@ -25,6 +26,7 @@ export async function openEmbedder(name: string, options: LoadOptions, signal: A
       threads: threadCount(options.threads),
       cacheDir: cacheDir(options.cacheDir),
       isOneShot: false,
+      hasFallback,
       signal,
       onPhase: (phase) => onProgress?.({ phase }),
       notify,
@@ -34,10 +36,10 @@ export async function openEmbedder(name: string, options: LoadOptions, signal: A
 
   const engine = chooseEngine(options.engine);
   const embedder = await open(engine).catch(async (cause) => {
-    if (engine === 'portable' || options.engine === 'coreml' || signal.aborted) throw cause;
+    if (engine === 'portable' || !hasFallback || signal.aborted) throw cause;
     // These networks are small enough for the portable engine, wherever that loads.
     const portable = await open('portable').catch(() => Promise.reject(cause));
-    notify(`${network.id} runs on the portable engine, because ${asKevError(cause).message.split('; ')[0]}`);
+    notify(`${network.id} runs on the portable engine, because ${asKevError(cause).message}`);
     return portable;
   });
   onProgress?.({ phase: 'ready' });

@@ -3,10 +3,11 @@ import { d3 } from './d3/family.js';
 import type { Family } from './family.js';
 import { kev } from './kev/family.js';
 import { kev08b } from './kev-0.8b/family.js';
+import { multilingual } from './multilingual/family.js';
 import { starter } from './starter/family.js';
 
 /** The first that finds a whole model in a folder owns it. The last also gets folders that none knows, and says what they lack. */
-export const FAMILIES: Family[] = [starter, kev08b, d3, kev];
+export const FAMILIES: Family[] = [starter, multilingual, kev08b, d3, kev];
 
 export function familyOf(paths: readonly string[]): Family {
   const finding = FAMILIES.filter((family) => family.modelsIn(paths).length > 0);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it } from 'vitest';
 import { Embedders } from '../../dist/embedders/index.js';
 import { bundledDir } from '../../dist/store/catalogue.js';
 import { leastCosine, REFERENCE } from '../support/embedders.js';
@@ -13,8 +13,8 @@ const PROGRAM = { packagePath: join(bundledDir('e5-small-v2'), 'encoder.mlpackag
 const FROZEN = REFERENCE.models['intfloat/e5-small-v2'];
 
 /** Each call has an empty cache, and so makes the first-run check. */
-async function embed(options = { engine: 'coreml' }) {
-  const embedders = new Embedders({ ...options, cacheDir: scratchDir() });
+async function embed() {
+  const embedders = new Embedders({ engine: 'coreml', cacheDir: scratchDir() });
   try {
     return await (await embedders.get({ id: 'e5-small-v2' })).embed(REFERENCE.texts);
   } finally {
@@ -34,15 +34,5 @@ describeNative('the bundled embedder on Core ML, replayed by the double', () => 
 
     inject('collapse-middle');
     await expect(embed()).rejects.toThrow(/other vectors than the portable engine/);
-  });
-
-  it('leaves Core ML for the portable engine when that was not named, and says why', async () => {
-    enterMachine(await buildAddon());
-    inject('compile-error');
-    const onNotice = vi.fn();
-    const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
-    onTestFinished(() => platform.mockRestore());
-    expect(leastCosine(await embed({ onNotice }), FROZEN.last)).toBeGreaterThan(0.999);
-    expect(onNotice).toHaveBeenCalledWith(expect.stringMatching(/^e5-small-v2 runs on the portable engine, because/));
   });
 });

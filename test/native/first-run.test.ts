@@ -143,7 +143,10 @@ describeNative('the first run on a Mac', () => {
     const embedder = await decider.embedders.get({ id: 'minilm' });
     const [{ vector }] = await embedder.embed(['Hello']).finally(() => decider.close());
     expect(Math.hypot(...vector)).toBeCloseTo(1);
-    expect([decider.info.served_by.engine, notices]).toEqual(['coreml', [because('could not compile')]]);
+    expect(decider.info.served_by.engine).toBe('coreml');
+    expect(notices).toEqual([
+      expect.stringMatching(/^minilm runs on the portable engine, because .*could not compile/),
+    ]);
   });
 
   it("gives Core ML's failure where the portable engine does not load either", async () => {

@@ -17,7 +17,7 @@ TEXTS = [
     "I was charged twice for order #4417, and nobody answers my e-mails!",
     "Me cobraron dos veces. Können Sie mir das Geld zurückzahlen? Cảm ơn 🙏",
     "Приложение вылетает сразу после запуска.",
-    "Το δέμα μου δεν έφτασε ποτέ.",
+    "Το δέμα μου δεν έφτασε ποτέ.",  # noqa: RUF001
     "لم يصل طلبي حتى الآن، أين هو؟",
     "חויבתי פעמיים על אותה הזמנה.",
     "मेरा ऑर्डर अभी तक नहीं आया है।",
@@ -25,7 +25,8 @@ TEXTS = [
     "我的包裹还没有到\uff0c请帮我查一下。",
     "ログインできません。パスワードを再設定したいです。",
     "결제가 두 번 되었습니다. 환불해 주세요.",
-    "The parcel left the depot on Monday.\n\n\tNobody has seen it since, and the tracking page is blank. " * 4 + "Help?",
+    "The parcel left the depot on Monday.\n\n\tNobody has seen it since, and the tracking page is blank. " * 4
+    + "Help?",
 ]
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 REPOS = [

@@ -31,6 +31,10 @@ export const NOT_RUN = {
     'app/decide/route.js': NEXT,
     'next.config.mjs, standalone': NEXT,
   },
+  'docs/languages.md': {
+    '--model multilingual': 'it needs a download; embedders/multilingual.test.ts runs it',
+    'pull --embedder': 'it needs a download; embedders/building.test.ts runs it',
+  },
   'docs/models.md': { 'tokenizer/tokenizer.json': LISTING, 'fused/': LISTING },
   'docs/teach.md': {
     'label inbox.csv': 'it waits for a person; the browser tests label a file',
