@@ -19,6 +19,8 @@ TOPIC_QUESTION = 0.9
 SURE_ALONE = 0.7
 # It learned from texts of about this many tokens, and is too sure of longer ones.
 _USUAL_TOKENS = 16
+# Reading takes a row for each option, so beyond this many, length alone is no reason to read.
+_FEW_OPTIONS = 4
 
 
 class Mix(NamedTuple):
@@ -36,7 +38,8 @@ class Mix(NamedTuple):
 def alone(kinds: Tensor, topic_logits: Tensor, tokens: int) -> Tensor | None:
     """The question's logits, if the reader is not needed."""
     logits = topic_logits * min(1, math.sqrt(_USUAL_TOKENS / tokens))
-    return logits if kinds[TOPIC] >= TOPIC_QUESTION and logits.softmax(-1).max() >= SURE_ALONE else None
+    judged = topic_logits if len(logits) > _FEW_OPTIONS else logits
+    return logits if kinds[TOPIC] >= TOPIC_QUESTION and judged.softmax(-1).max() >= SURE_ALONE else None
 
 
 def features(instruction: Summary, options: Summary, yes_no: bool) -> Tensor:

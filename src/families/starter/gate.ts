@@ -12,6 +12,8 @@ const MOST_OPTIONS_SEEN = 8;
 const [TOPIC_QUESTION, SURE_ALONE] = [0.9, 0.7];
 /** It learned from texts of about this many tokens, and is too sure of longer ones. */
 const USUAL_TOKENS = 16;
+/** Reading takes a row for each option, so beyond this many, length alone is no reason to read. */
+const FEW_OPTIONS = 4;
 
 /** Two ways from the topic network's logits to the question's. */
 export interface Mix {
@@ -58,7 +60,8 @@ export function questionGate(weights: HostWeights): Gate {
     return {
       alone(topicLogits, tokens) {
         const logits = topicLogits.map((logit) => logit * Math.min(1, Math.sqrt(USUAL_TOKENS / tokens)));
-        return maySkip && Math.max(...softmax(logits)) >= SURE_ALONE ? logits : undefined;
+        const judged = logits.length > FEW_OPTIONS ? topicLogits : logits;
+        return maySkip && Math.max(...softmax(judged)) >= SURE_ALONE ? logits : undefined;
       },
       withReader(topicLogits, scores) {
         if (isYesNo)
