@@ -69,7 +69,10 @@ describeNative('the starter on Core ML, replayed by the double', () => {
     });
   });
 
-  it.each([['starter-1', 0]])('checks %s on a nearly full row, with token ids over %i', async (model, id) => {
+  it.each([
+    ['starter', 32_767],
+    ['starter-1', 0],
+  ])('checks %s on a nearly full row, with token ids over %i', async (model, id) => {
     enterMachine(await buildAddon());
     await recordAllWhile(await (await locateModel({ model })).programs(), async () => {
       await (await Kev.load({ ...ON_CORE_ML, model })).close();
