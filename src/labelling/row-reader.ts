@@ -22,6 +22,8 @@ export interface ReadText extends Features {
 export interface ModelReading extends ModelAnswer {
   readonly isCut: boolean;
   readonly warning: string | undefined;
+  /** For an untaught answer. Unlike `logits`, they are close to a guess for a text that the model cannot read. */
+  readonly untaughtLogits: readonly number[];
 }
 
 /** Enough to fill a pass, and few enough that other requests and an abort wait little. */
@@ -99,8 +101,9 @@ export class RowReader {
   ): Promise<ModelReading[]> {
     const written = writeJson(new Map(questions.map(({ id }) => [id, set.questions.get(id) ?? null])));
     const { questions: answers } = await this.decider.rawLogits(requestParts(state, written));
-    return answers.map(({ logits, needsReview, isCut, warnings }) => ({
+    return answers.map(({ logits, probabilities, needsReview, isCut, warnings }) => ({
       logits: logits.map((logit) => logit / this.decider.info.temperature),
+      untaughtLogits: probabilities.map((each) => Math.log(each) / this.decider.info.temperature),
       isPartlyRead: !!needsReview,
       isCut,
       warning: warnings[0],

@@ -292,7 +292,7 @@ function suggestionOf(logits: Prediction['logits'], review: boolean, warning?: s
 /** As the taught file would answer. */
 function suggest(classifier: Classifier | undefined, text: ReadText, model: ModelReading | undefined): Suggestion {
   const warning = text.isCut || model?.isCut ? CUT_WARNING : model?.warning;
-  if (!classifier) return suggestionOf(model?.logits ?? [], true, warning);
+  if (!classifier) return suggestionOf(model?.untaughtLogits ?? [], true, warning);
   const prediction = predict(classifier, text, model?.logits);
   const review = text.isCut || !!model?.isPartlyRead || needsReview(classifier.threshold, prediction);
   return suggestionOf(prediction.logits, review, warning);
