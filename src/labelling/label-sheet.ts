@@ -77,6 +77,14 @@ export class LabelSheet {
     }
   }
 
+  /** An editor saves the file as it was when it was opened, and so without the labels that were made since. */
+  keepNewestOf(before: LabelSheet): void {
+    const ids = before.ids();
+    const newest = ids.slice(ids.findLastIndex((id) => this.has(id)) + 1);
+    this.records.push(...newest.flatMap((id) => before.byId.get(id) ?? []));
+    this.index();
+  }
+
   /** Drops the records that say nothing any more, and those that `isGone` names. */
   prune(isGone: (id: string, record: LabelRecord) => boolean = () => false): void {
     const gone = new Set([...this.byId].flatMap(([id, records]) => records.filter((record) => isGone(id, record))));

@@ -83,6 +83,46 @@ test('takes a label column with a map, and never takes one question’s labels f
   expect((await urgent.act('view')).counts).toMatchObject({ labelled: 0, earlier: [['Is it spam?', 2]] });
 });
 
+test('an editor that saves its older copy changes the labels that it had, and loses none of the newer ones', async () => {
+  const cwd = inboxFolder(inboxCsv(20));
+  const sitting = await labelCommand(cwd, DESK_FLAGS);
+  const older = await sitting.labelNext(3);
+  const [header, , second, third] = readFileSync(join(cwd, LABELS), 'utf8').split('\n');
+  const newer = await sitting.labelNext(2);
+  const edited = third.replace(`,${deskOf(older[2])},`, ',(none of these),');
+  writeFileSync(join(cwd, LABELS), [header, second, edited].join('\n'));
+  await sitting.stop();
+  expect(tableAt(cwd, LABELS).map((row) => [row.text, row['q.label']])).toEqual([
+    [older[1], deskOf(older[1])],
+    [older[2], '(none of these)'],
+    ...newer.map((text) => [text, deskOf(text)]),
+  ]);
+});
+
+test('a column that is merely named label is not taken in doubt, and its labels go to the texts beside them', async () => {
+  const rows = ['Win a prize now,1', 'See you at lunch,0', 'Call me back,2'];
+  const cwd = inboxFolder(['text,label', ...rows].join('\n'));
+  const first = await labelCommand(cwd, ['Is it spam?']);
+  expect((await first.act('view')).counts.labelled).toBe(0);
+
+  writeFileSync(join(cwd, 'inbox.csv'), ['text,label', rows[1], rows[0]].join('\n'));
+  const source = { kind: 'column', name: 'label' };
+  await first.act('take', { title: 'Is it spam?', source, meanings: [['1', 'yes']] });
+  expect(tableAt(cwd, LABELS).map((row) => row.text)).toEqual(['Win a prize now']);
+
+  await first.act('discard', { which: 'imported' });
+  await first.act('labels', { changes: [{ texts: [['text', 'Call me back']], labels: [['Is it spam?', ['no']]] }] });
+  await first.stop();
+  const second = await labelCommand(cwd, []);
+  expect((await second.act('view')).counts).toMatchObject({ labelled: 1, imported: 0 });
+});
+
+test('starts although a column named label has too many values to hold labels', async () => {
+  const rows = Array.from({ length: 1001 }, (_, at) => `Where is parcel ${at},L${at}`);
+  const sitting = await labelCommand(inboxFolder(['text,label', ...rows].join('\n')), DESK_FLAGS);
+  expect((await sitting.act('view')).counts.labelled).toBe(0);
+});
+
 test.each([
   ['someone else’s table', LABELS, 'text,q\nA,yes\n', 'invalid_table', /not a labels file.*--labels/],
   ['a newer format', LABELS, 'text,q.label,kev.version\nA,true,2\n', 'invalid_table', /not of version 1/],

@@ -69,6 +69,15 @@ export class Inbox {
     throw new KevError('invalid_table', [`${file.name} has no rows to label`, ...why].join('; '));
   }
 
+  /** With the columns that were read `before`, if the file still has them. */
+  static async readAsBefore(file: InboxFile, before: readonly string[] | undefined): Promise<Inbox> {
+    if (!before) return Inbox.read(file, undefined);
+    // Columns that are chosen by the reader may be missing from some rows of JSON, and named ones may not.
+    const chosen = await Inbox.tryRead(file, undefined);
+    if (chosen?.columns.join('\n') === before.join('\n')) return chosen;
+    return (await Inbox.tryRead(file, before)) ?? chosen ?? Inbox.read(file, undefined);
+  }
+
   /** Undefined if the file lacks these columns. */
   static tryRead(file: InboxFile, columns: readonly string[] | undefined): Promise<Inbox | undefined> {
     return Inbox.read(file, columns).catch((error) => {

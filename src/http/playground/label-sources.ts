@@ -44,7 +44,9 @@ export async function findLabels(
   const cells = new Map(
     (await Inbox.tryRead(inbox.file, [name]))?.items.map(({ line, texts }) => [line, texts[0]?.[1]]),
   );
-  return inbox.items.flatMap(({ line, texts }) => {
+  // The file may have been replaced since it was read, and then its lines hold other texts.
+  const { items } = await Inbox.readAsBefore(inbox.file, inbox.table.columns);
+  return items.flatMap(({ line, texts }) => {
     const cell = cells.get(line)?.trim();
     return cell ? { texts, values: valuesIn(field, cell), picked: 'unknown' } : [];
   });

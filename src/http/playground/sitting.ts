@@ -82,7 +82,7 @@ export class Sitting {
   static async open(options: SittingOptions): Promise<Sitting> {
     const { file, saved, setup } = options;
     const before = saved?.setup.columns;
-    const inbox = await readInbox(file, setup?.columns, before);
+    const inbox = await (setup?.columns ? Inbox.read(file, setup.columns) : Inbox.readAsBefore(file, before));
     const sheet = new LabelSheet(saved?.records ?? [], before ?? inbox.columns, fieldsOf(saved?.setup.questions));
     const sitting = new Sitting(options, inbox, sheet);
     await sitting.fitSheet();
@@ -143,7 +143,7 @@ export class Sitting {
   /** Such as a newer export. The text columns stay, if it has them. */
   replaceFile(file: InboxFile): Promise<Changed> {
     return this.change(async () => {
-      this.inbox = await readInbox(file, undefined, this.inbox.table.columns);
+      this.inbox = await Inbox.readAsBefore(file, this.inbox.table.columns);
       await this.refit();
     });
   }
@@ -224,7 +224,7 @@ export class Sitting {
         const own = standing?.questions[questions[0]?.id ?? ''];
         return own ? { ...own, title } : [];
       }),
-      isLearning: standing?.is_current === false,
+      isLearning: standing?.is_current === false && !learner?.problem,
       advice: this.advice,
       problem: learner?.problem ?? this.taughtProblem,
       names: {
@@ -250,10 +250,10 @@ export class Sitting {
     };
   }
 
-  /** Saves what is still unsaved, and throws if it cannot. */
+  /** Takes in a last edit of the labels file, and saves what is still unsaved. Throws if it cannot. */
   async finish(): Promise<void> {
     await this.changing;
-    if (this.isUnsaved) await this.change(() => undefined);
+    if (this.isUnsaved || this.sheet.records.length > 0) await this.change(() => undefined);
     await this.learner?.session.settled();
     await this.saveTaught();
     if (this.taughtProblem) throw new KevError('file_unwritable', this.taughtProblem);
@@ -270,8 +270,11 @@ export class Sitting {
     const done = this.changing.then(async () => {
       const edited = await disk?.readChanged(this.setup.questions);
       if (edited) {
+        const before = this.sheet;
         this.sheet = new LabelSheet(edited.records, edited.setup.columns, fieldsOf(edited.setup.questions));
-        await this.refit();
+        await this.fitSheet();
+        this.sheet.keepNewestOf(before);
+        this.restart();
       }
       await apply();
       this.changed();
@@ -376,12 +379,3 @@ export class Sitting {
 
 /** A file's path without its extensions, such as .csv.gz. */
 export const stemOf = (path: string): string => path.replace(/(?<=[^\\/])\.\w{1,6}(\.gz)?$/i, '');
-
-/** `wanted` columns must be there. `before` are used if they are. */
-async function readInbox(file: InboxFile, wanted: Setup['columns'], before: Setup['columns']): Promise<Inbox> {
-  if (wanted || !before) return Inbox.read(file, wanted);
-  // Columns that are chosen by the reader may be missing from some rows of JSON, and named ones may not.
-  const chosen = await Inbox.tryRead(file, undefined);
-  if (chosen?.columns.join('\n') === before.join('\n')) return chosen;
-  return (await Inbox.tryRead(file, before)) ?? chosen ?? Inbox.read(file, undefined);
-}

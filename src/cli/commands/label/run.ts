@@ -119,6 +119,8 @@ async function serveUntilStopped(options: Omit<ServerOptions, 'port'>, { port, o
     if (counts.labelled === 0) return;
     notice(`${names.labels} holds ${counted(counts.labelled, 'labelled row')}. Run this again to carry on.`);
     for (const { title, sentence } of standings) notice(`${title} ${sentence}`);
+    if (standings.some(({ accuracy }) => accuracy !== null))
+      notice(`what was learned is in ${names.taught}. To answer rows with it, give it to batch as --questions.`);
   } finally {
     await server.close();
   }
