@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from tools.starter.topic import released
 from tools.starter.topic.curriculum import Curriculum
 from tools.starter.topic.questions import Asked
 from tools.starter.topic.synthetic import dress
-from tools.starter.wording import FRAMES, GATE, TOPICS, TRAITS, phrase
+from tools.starter.wording import FRAMES, TOPICS, TRAITS, phrase
 
 REPO = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 EPISODES, EPOCHS, EPISODES_A_STEP = 800, 5, 4
@@ -29,6 +30,10 @@ YES_NO = ("no", "yes")
 NOISE = 0.3
 _TONES = ("sentiment", "anger", "urgency", "spam", "politeness", "abuse", "arousal")
 _TICKET_FACTS = ("refund", "leaving", "human", "broken")
+GATE = {
+    name: [item.strip() for item in items.split("|")]
+    for name, items in tomllib.loads(Path(__file__).with_name("gate.toml").read_text()).items()
+}
 
 Wording = tuple[str, Sequence[str]]
 
@@ -175,7 +180,8 @@ def main() -> None:
     episodes = list(draw_episodes(rng, options.data))
     examples = list(gate_examples(rng, options.data, episodes))
     cases = unseen_cases(options.data, options.repositories)
-    wordings = [(one.instruction, one.options) for one in (*cases, *(a for e in episodes for a in e.asked))]
+    wordings: list[Wording] = [(case.instruction, case.options) for case in cases]
+    wordings += [(asked.instruction, asked.options) for episode in episodes for asked in episode.asked]
     wordings += [wording for wording, _ in examples]
     vectors = Vectors(options.vectors)
     vectors.add(
