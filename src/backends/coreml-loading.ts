@@ -126,7 +126,8 @@ async function loadWatched(source: CoreMLSource, options: CoreMLOptions): Promis
   if (loading.hasCrashed || firstPass.hasCrashed) {
     const problem = `an earlier run ended while Core ML (${os.label}, units ${units}) was starting ${basename(options.packagePath)}`;
     if (options.hasFallback) {
-      throw new KevError('engine_unavailable', `${problem}; "kev-serve cache clear" lets Core ML try again`);
+      const remedy = 'a later run tries Core ML again, and so does the next after "kev-serve cache clear"';
+      throw new KevError('engine_unavailable', `${problem}; ${remedy}`);
     }
     options.onNotice?.(`${problem}; if it crashes again, choose other --units, or --engine portable`);
   }

@@ -1,8 +1,18 @@
 // A crash in native code leaves no chance to record it. So a marker is written before risky work, and removed after it.
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasExited, newProcessTag } from '../files/lock.js';
+
+const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
+/** A kill or a power cut looks like a crash. So the first is soon forgotten, and only repeated ones count for long. */
+const REMEMBERED_MS = [10 * MINUTE_MS, DAY_MS, 7 * DAY_MS];
+/** Electron's main process has native handlers for these, which a listener would replace for good. */
+const STOP_SIGNALS = process.type === 'browser' ? [] : (['SIGINT', 'SIGTERM', 'SIGHUP'] as const);
+
+/** The markers of the work that is under way here. */
+const ownMarkers = new Set<string>();
 
 /** For one kind of work, which `facts` name. */
 export class CrashMarker {
@@ -14,31 +24,59 @@ export class CrashMarker {
     this.prefix = `${createHash('sha256').update(JSON.stringify(facts)).digest('hex')}.`;
   }
 
-  /** Whether a process died during this work, and none has got through it since. */
+  /** Whether a process lately died during this work, and none has got through it since. */
   get hasCrashed(): boolean {
-    return this.leftBehind().length > 0;
+    const times = this.leftBehind().map((path) => ifPossible(() => statSync(path).mtimeMs) ?? 0);
+    const rememberedMs = REMEMBERED_MS[Math.min(times.length, REMEMBERED_MS.length) - 1] ?? 0;
+    return times.some((time) => Math.abs(Date.now() - time) < rememberedMs);
   }
 
   /** It starts `work` before it returns. */
   async during<Result>(work: () => Promise<Result>): Promise<Result> {
-    const own = this.prefix + newProcessTag();
-    const remove = (name = own): void => ifPossible(() => rmSync(join(this.folder, name)));
-    const onExit = (): void => remove();
+    const own = join(this.folder, this.prefix + newProcessTag());
     ifPossible(() => mkdirSync(this.folder, { recursive: true }));
-    ifPossible(() => writeFileSync(join(this.folder, own), ''));
-    process.on('exit', onExit);
+    mark(own);
     try {
       return await work();
     } finally {
-      process.off('exit', onExit);
-      for (const name of [own, ...this.leftBehind()]) remove(name);
+      unmark([own, ...this.leftBehind()]);
     }
   }
 
   private leftBehind(): string[] {
-    const names = ifPossible(() => readdirSync(this.folder)) ?? [];
-    return names.filter((name) => name.startsWith(this.prefix) && hasExited(name.slice(this.prefix.length)));
+    return (ifPossible(() => readdirSync(this.folder)) ?? [])
+      .filter((name) => name.startsWith(this.prefix) && hasExited(name.slice(this.prefix.length)))
+      .map((name) => join(this.folder, name));
   }
+}
+
+function mark(path: string): void {
+  if (ownMarkers.size === 0) {
+    process.on('exit', onExit);
+    for (const signal of STOP_SIGNALS) process.prependListener(signal, onStopSignal);
+  }
+  ownMarkers.add(path);
+  ifPossible(() => writeFileSync(path, ''));
+}
+
+function unmark(paths: readonly string[]): void {
+  for (const path of paths) {
+    ifPossible(() => rmSync(path));
+    ownMarkers.delete(path);
+  }
+  if (ownMarkers.size > 0) return;
+  process.off('exit', onExit);
+  for (const signal of STOP_SIGNALS) process.off(signal, onStopSignal);
+}
+
+function onExit(): void {
+  unmark([...ownMarkers]);
+}
+
+/** Any listener keeps a signal from ending the process. So unless the program has its own, the signal is sent again. */
+function onStopSignal(signal: NodeJS.Signals): void {
+  onExit();
+  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
 }
 
 /** A cache that cannot be used only means that no crash is remembered. */

@@ -43,17 +43,46 @@ describeNative('loading a package on Core ML', () => {
     expect(machine.temporaryFiles()).toEqual([]);
   });
 
+  /** Another process, which has reached this step and stays in it. */
+  async function heldIn(step, packagePath, prelude = '') {
+    const script = `
+      import { openCoreMLEngine } from './dist/backends/coreml-loading.js';
+      import { toyInputs } from './test/native/scenarios/toy-model.mjs';
+      ${prelude}
+      await (await openCoreMLEngine({ packagePath: process.argv[1], units: 'all' })).run(toyInputs(1));`;
+    const env = { ...process.env, COREML_DOUBLE_FAULTS: `quiet ${step}-hold` };
+    const doomed = run(process.execPath, ['--input-type=module', '-e', script, packagePath], { env, cwd: ROOT });
+    await machine.held();
+    return { doomed };
+  }
+
+  it.each([
+    ['load', 'SIGINT'],
+    ['load', 'SIGHUP'],
+    ['predict', 'SIGTERM'],
+  ])('takes no stop in its first %s for a crash, and still ends by the %s', async (step, signal) => {
+    const packagePath = toyPackage();
+    const { doomed } = await heldIn(step, packagePath);
+    doomed.child.kill(signal);
+    await doomed;
+    expect(doomed.child.signalCode).toBe(signal);
+    expect((await useOnce(packagePath, { hasFallback: true })).notices).toEqual([]);
+  });
+
+  it('leaves a signal to a program that listens for it', async () => {
+    const packagePath = toyPackage();
+    const prelude = "process.once('SIGINT', () => setTimeout(() => process.kill(process.pid, 'SIGUSR2'), 50));";
+    const { doomed } = await heldIn('load', packagePath, prelude);
+    doomed.child.kill('SIGINT');
+    await doomed;
+    expect(doomed.child.signalCode).toBe('SIGUSR2');
+  });
+
   it.each(['load', 'predict'])(
     'remembers a process that died in its first %s, until one gets through',
     async (step) => {
       const packagePath = toyPackage();
-      const script = `
-      import { openCoreMLEngine } from './dist/backends/coreml-loading.js';
-      import { toyInputs } from './test/native/scenarios/toy-model.mjs';
-      await (await openCoreMLEngine({ packagePath: process.argv[1], units: 'all' })).run(toyInputs(1));`;
-      const env = { ...process.env, COREML_DOUBLE_FAULTS: `quiet ${step}-hold` };
-      const doomed = run(process.execPath, ['--input-type=module', '-e', script, packagePath], { env, cwd: ROOT });
-      await machine.held();
+      const { doomed } = await heldIn(step, packagePath);
       expect((await useOnce(packagePath, { hasFallback: true })).notices).toEqual([]);
       doomed.child.kill('SIGKILL');
       await doomed;
