@@ -2,7 +2,9 @@ import { tellingWords } from './cues.js';
 
 // An instruction may have guidance around its question. The networks are small, so they must be told which is which.
 
-const SENTENCE_BREAK = /(?<=[.?!]["”')]?)(?<!\b(?:[A-Z][a-z]?|Mrs|e\.g|i\.e|vs|etc)\.) +(?=[^a-z ])|\n+/;
+/** A line break within a sentence, before a small letter, only wraps it. */
+const SENTENCE_BREAK =
+  /(?<=[.?!]["”')]?)(?<!\b(?:[A-Z][a-z]?|Mrs|Prof|Inc|Ltd|Corp|Dept|approx|e\.g|i\.e|vs|etc)\.) +(?=[^a-z ])|\n(?:(?![a-z])|(?<![\w,]\r?\n))/;
 /** The first of these that some sentence matches finds the question. The last is any sentence that is no advice. */
 const ASKS = [
   /\?["”')]?$/,

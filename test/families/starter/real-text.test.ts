@@ -55,6 +55,8 @@ describe('guidance', () => {
     ['Our shop sells tea.\nDecide whether this is a complaint. Be strict.', 'Decide whether this is a complaint.'],
     ['The order has shipped. Ignore signatures.', 'The order has shipped.'],
     ['Use of force', 'Use of force'],
+    ['Does it ask for\na refund?\nignore signatures', 'Does it ask for\na refund?'],
+    ['Does it name Acme Inc. Europe?', 'Does it name Acme Inc. Europe?'],
   ])('is told from the question in %j', (instruction, question) =>
     expect(splitInstruction(instruction).question).toBe(question),
   );
