@@ -5,8 +5,8 @@ import type { TaughtMatch } from './taught.js';
 
 // A choice between yes and no is a yes/no question. Models know that form far better, so it is asked in that form.
 
-const YES = /^\s*(?:yes|true)\s*$/i;
-const NO = /^\s*(?:no|false)\s*$/i;
+const YES = /^\s*(?:yes|y|true)\s*$/i;
+const NO = /^\s*(?:no|n|false)\s*$/i;
 
 /** Undefined for any other question. */
 export function asYesNo({ type, instructions, criteria }: CheckedQuestion): CheckedQuestion | undefined {

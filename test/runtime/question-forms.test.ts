@@ -22,6 +22,7 @@ describe.each([
       plain: { type: 'noul', instructions },
       yesFirst: choiceOf({ yes: null, no: null }),
       noFirst: choiceOf({ False: null, TRUE: null }),
+      letters: choiceOf({ Y: null, N: null }),
       described: { type: 'noul', instructions, criteria: { true: 'A match', false: 'Money' } },
       describedChoice: choiceOf({ Yes: 'A match', No: 'Money' }),
     };
@@ -32,6 +33,7 @@ describe.each([
       ['no', expect.closeTo(1 - yes, 3)],
     ]);
     expect(answers.noFirst).toMatchObject({ type: 'choice', choice: yes > 0.5 ? 'TRUE' : 'False' });
+    expect(answers.letters.probabilities.Y).toBeCloseTo(yes, 3);
     expect(answers.describedChoice.probabilities.Yes).toBeCloseTo(answers.described.noul, 3);
   });
 });
