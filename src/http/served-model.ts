@@ -16,7 +16,8 @@ export class ServedModel {
     /** With none, a long state is scanned up to System One's limit, and refused past it. */
     readonly overflow: Overflow | undefined,
     private readonly metrics: Metrics,
-    private readonly temperature?: number,
+    /** That of the request's URL. */
+    readonly temperature?: number,
   ) {
     decider.encoder.maxQuestions = HTTP_LIMITS.questions;
   }

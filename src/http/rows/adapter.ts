@@ -93,7 +93,7 @@ export function plainError(failure: Failure): WholeReply {
 export function configurationOf(config: Config, { model }: Exchange): Record<string, Data | undefined> {
   return {
     set: config.set,
-    temperature: config.temperature ?? model.info.temperature,
+    temperature: config.temperature ?? model.temperature ?? model.info.temperature,
     min_confidence: config.minConfidence,
     questions: config.hasOwnQuestions && config.questions ? verbatim(config.questions.json) : undefined,
   };

@@ -244,6 +244,12 @@ describe('openllm', () => {
     expect((await generate({ questions: LATE })).responses).toEqual([await server.answers(TEXT, LATE)]);
     expect((await generate(undefined)).responses).toEqual([await server.answers(TEXT)]);
   });
+
+  test("reports the URL's temperature as the one that it used", async () => {
+    const { responses, configuration } = await post('/v1/generate?temperature=4', { prompt: TEXT });
+    expect(configuration.temperature).toBe(4);
+    expect(responses).toEqual((await generate({ temperature: 4 })).responses);
+  });
 });
 
 describe('openai', () => {
