@@ -38,7 +38,7 @@ export class Arguments {
   state(isRecord = false): JsonValue {
     const state = this.given.get('state');
     if (state === undefined) throw invalid('state', 'is missing; give the text or JSON to decide on');
-    return isRecord && typeof state === 'string' && /^\s*\{/.test(state)
+    return isRecord && typeof state === 'string' && /^\s*\{\s*["']/.test(state)
       ? container(state, 'state')
       : fromJsonText(state);
   }

@@ -91,6 +91,7 @@ const ANSWERS = {
       score: { type: 'number', description: 'The expected level, from 0.' },
       confidence: { type: 'number', description: '0 for a guess, and 1 for certainty.' },
       probabilities: { type: 'object', additionalProperties: { type: 'number' } },
+      review: { type: 'boolean', description: 'A person should check this answer.' },
       evidence: { type: 'object', description: 'After a scan: the deciding passage, as "text", and where it is.' },
     },
     required: ['type'],
@@ -100,7 +101,7 @@ const WARNINGS = { type: 'array', items: { type: 'string' }, description: 'Reaso
 const SERVED_BY = { type: 'object', description: 'The model and engine that answered.' };
 const DECISION = {
   answers: ANSWERS,
-  truncated: { type: 'boolean', description: 'Only the start of the state was read.' },
+  truncated: { type: 'boolean', description: 'Only a part of the state was read.' },
   warnings: WARNINGS,
 };
 

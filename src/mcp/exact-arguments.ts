@@ -16,6 +16,7 @@ export function withExactArguments(input: Readable, notify: (message: string) =>
     [line, bytes] = ['', 0];
   }
   input.setEncoding('utf8').on('end', endLine);
+  input.on('error', (error) => notify(error.message));
   input.on('data', (text: string) => {
     for (const [index, part] of text.split('\n').entries()) {
       if (index > 0) endLine();

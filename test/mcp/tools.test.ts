@@ -95,6 +95,10 @@ describe('what hosts do to a call changes no answer', () => {
   it('but a record whose JSON text is broken is refused', async () => {
     expectToolError(await mcp.call('Cafe_rows_v2', { state: "{'body': 'Hi'}" }), 'invalid_json', /text of state/);
   });
+
+  it('and a text that only starts with a brace is a text', async () => {
+    expect(await resultOf('Cafe_rows_v2', { state: '{name}, my parcel is lost.' })).toHaveProperty('answers');
+  });
 });
 
 describe('decide', () => {

@@ -98,7 +98,6 @@ function serverFlag(text: string): string {
   throw new InvalidArgumentError('It must be a URL such as http://127.0.0.1:8008.');
 }
 
-/** A cut state could give a wrong no, so these refuse by default. */
 function withModelFlags(command: Command): Command {
   return addTaughtFlag(addAnswerFlags(addModelFlags(command)));
 }
