@@ -74,8 +74,11 @@ function future({ outlook, automated }: Figures): string {
   switch (outlook.kind) {
     case 'starting':
       return `Label about ${outlook.labels} more rows to see what is in reach.`;
-    case 'growing':
-      return `About ${grouped(outlook.labels)} more labels should reach ${shareText(outlook.automated)}${automated > 0 ? '' : ' at your rate'}.`;
+    case 'growing': {
+      const share = shareText(outlook.automated);
+      const gain = automated > 0 ? `reach ${share}` : `automate ${share} of the rows at your rate`;
+      return `About ${grouped(outlook.labels)} more labels should ${gain}.`;
+    }
     case 'level':
       return 'More labels would add little.';
     case 'out_of_reach':

@@ -167,7 +167,7 @@ describe('the sentence', () => {
     [
       mixed(100, 0.92, 8),
       0.1,
-      /^Nothing can be automated with at most 10% errors yet, but 100% of your 4,000 rows could be with at most 15%\. About \d+ more labels should reach 100% at your rate\.$/,
+      /^Nothing can be automated with at most 10% errors yet, but 100% of your 4,000 rows could be with at most 15%\. About \d+ more labels should automate 100% of the rows at your rate\.$/,
     ],
     [mixed(200, 0.55, 90), 0.05, /^Nothing .* yet\. Your rate looks out of reach/],
     [mixed(20, 0.55, 9), 0.05, /^Nothing .* yet\. Label about 30 more rows/],
