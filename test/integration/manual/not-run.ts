@@ -5,7 +5,10 @@ const LISTING = 'it is a listing, not code';
 
 /** For each page, the blocks that are not run here: words that only that block has, and the reason. */
 export const NOT_RUN = {
-  'README.md': { 'npm ci && npm test': '.ci/run runs the tests, and package/package.test.ts the other line' },
+  'README.md': {
+    'npm ci && npm test': '.ci/run runs the tests, and package/package.test.ts the other line',
+    'label inbox.csv': 'it waits for a person; the browser tests label a file',
+  },
   'docs/deploy.md': {
     '[Unit]': DEPLOY,
     'sudo systemctl': 'it needs systemd',
