@@ -133,13 +133,15 @@ describe('the catalogue', () => {
       ...{
         starter: 'bundled',
         'starter-1': 'bundled',
+        'e5-small-v2': 'bundled',
+        multilingual: 'missing',
         'kev-0.5b': 'missing',
         'kev-0.5b-e8': 'downloaded',
         'kev-0.6b': 'partial',
       },
       ...{ 'kev-0.6b-w8': 'missing', [REPO]: 'downloaded', [`${REPO}@${hub.commit}`]: 'downloaded' },
     });
-    expect(Object.keys(statuses)).toHaveLength(CATALOGUE.length + 4);
+    expect(Object.keys(statuses)).toHaveLength(CATALOGUE.length + 6);
   });
 });
 

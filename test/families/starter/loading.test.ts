@@ -24,12 +24,10 @@ function starterCopy() {
   return modelDir;
 }
 
-test('the two starters stay under 90 MB, with no file over 50', () => {
-  const sizes = ['starter', 'starter-1'].flatMap((model) => {
-    const folder = join(ROOT, 'models', model);
-    return readdirSync(folder, { recursive: true }).map((name) => statSync(join(folder, name)).size);
-  });
-  expect(sizes.reduce((a, b) => a + b)).toBeLessThan(90e6);
+test('the bundled models stay under 110 MB, with no file over 50', () => {
+  const folder = join(ROOT, 'models');
+  const sizes = readdirSync(folder, { recursive: true }).map((name) => statSync(join(folder, name)).size);
+  expect(sizes.reduce((a, b) => a + b)).toBeLessThan(110e6);
   expect(Math.max(...sizes)).toBeLessThan(50e6);
 });
 

@@ -166,7 +166,7 @@ describe('clarifai', () => {
   const url = { id: 'b', data: { text: { url: 'http://127.0.0.1:9/a.txt' } } };
 
   test('gives each input its own status', async () => {
-    const inputs = [textInput(TEXT, 'a'), url, textInput('word '.repeat(20_000), 'c'), { id: 'd' }];
+    const inputs = [textInput(TEXT, 'a'), url, textInput('word '.repeat(70_000), 'c'), { id: 'd' }];
     const { status, outputs } = await post('/v2/users/me/apps/shop/models/triage/outputs', { inputs });
     expect(status.code).toBe(10010);
     expect(outputs.map((output) => [output.input.id, output.status.code, output.status.details])).toEqual([
