@@ -2,6 +2,7 @@ import type { Answerer, Planned, RunOptions } from '../answering/answerer.js';
 import type { Request } from '../answering/request-encoder.js';
 import type { AnsweredQuestion } from '../core/answers.js';
 import type { BoilerplateKind } from '../core/boilerplate.js';
+import { asksAbout } from '../core/boilerplate-cues.js';
 import { KevError } from '../core/errors.js';
 import { LIMITS, limitExceeded } from '../core/limits.js';
 import { evidenceOf, joined, type Passage } from '../core/passages.js';
@@ -10,7 +11,7 @@ import type { EncodedQuestion } from '../core/request.js';
 import { grouped } from '../core/wording.js';
 import type { Plan } from '../families/family.js';
 import { pickedAnswers } from './pick.js';
-import { needsWholeText } from './question.js';
+import { needsWholeText, withoutGuidance } from './question.js';
 import { noRoom, PassageReader, unlessTooLong } from './reader.js';
 import { combined, type PassageAnswer } from './weigh.js';
 
@@ -90,6 +91,9 @@ async function scan(
   const quotes = sentences.filter(({ kind }) => kind === 'quote');
   const own = await answersFrom(sentences.filter(({ kind }) => !kind || READ_AS_OWN.includes(kind)));
   const quoted = quotes.length > 0 ? await answersFrom(quotes) : undefined;
+  const skipped = [...new Set(sentences.flatMap(({ kind }) => kind ?? []))].filter(
+    (kind) => kind !== 'quote' && !READ_AS_OWN.includes(kind),
+  );
 
   const questions = request.questions.map((question): AnsweredQuestion => {
     const { logits, evidence, isDisputed } = settled(
@@ -100,12 +104,17 @@ async function scan(
     const marked = reader.answers.get(question.id) as AnsweredQuestion;
     const isCalibrated = answerer.matchOf(question) !== undefined;
     const raw = isCalibrated ? logits : logits.map((logit) => logit * ownTemperature);
+    const { instructions } = question;
+    const isUnsettled =
+      isDisputed ||
+      needsWholeText(instructions) ||
+      skipped.some((kind) => asksAbout(withoutGuidance(instructions), kind));
     return {
       ...marked,
       logits: raw,
       probabilities: softmax(raw, isCalibrated ? 1 : temperature),
       // A saved threshold's error limit was measured on whole states, and says nothing of a scan.
-      needsReview: marked.needsReview || marked.hasThreshold || isDisputed || needsWholeText(question.instructions),
+      needsReview: marked.needsReview || marked.hasThreshold || isUnsettled,
       ...(evidence && !request.state.isUnreadable && { evidence: evidenceOf(evidence) }),
     };
   });

@@ -53,6 +53,13 @@ describe('the starter', async () => {
     expect(answers.team.evidence?.end ?? 0).toBeLessThanOrEqual(CHATTER.length);
   });
 
+  test('marks a question about a footer that it skipped, and no other', async () => {
+    const state = `${CHATTER}\n\nThis email is confidential. If you are not the intended recipient, please delete it.`;
+    const disclaimer = { type: 'noul', instructions: 'Does it have a legal disclaimer?' };
+    const { answers } = await kev.decide({ state, questions: { disclaimer, refund } });
+    expect([answers.disclaimer.review, answers.refund.review]).toEqual([true, undefined]);
+  });
+
   test('reads a quoted mail, but marks a yes that only it gives', async () => {
     const ask = async (own, quoted) => {
       const state = `${own}\n\nOn 3 May 2024, Ann <ann@example.com> wrote:\n> ${quoted}`;

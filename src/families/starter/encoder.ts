@@ -1,3 +1,4 @@
+import { tellingWords } from '../../core/boilerplate-cues.js';
 import type { JsonValue } from '../../core/json/value.js';
 import { FOREIGN_STATE, foreignQuestion } from '../../core/language.js';
 import type { RenderedQuestion } from '../../core/request.js';
@@ -9,7 +10,6 @@ import { Tokenizer } from '../../tokenizer/tokenizer.js';
 import { withoutSpecialTokens } from '../common/delimited.js';
 import { readModelConfig } from '../common/model-config.js';
 import { claimsOf } from './claims.js';
-import { tellingWords } from './cues.js';
 import { splitInstruction, standsAlone } from './guidance.js';
 import { sentencesOf } from './sentences.js';
 import { type Sentence, type StarterPrompt, type StarterState, WINDOW } from './tokens.js';

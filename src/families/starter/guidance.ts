@@ -1,4 +1,4 @@
-import { tellingWords } from './cues.js';
+import { tellingWords } from '../../core/boilerplate-cues.js';
 
 // An instruction may have guidance around its question. The networks are small, so they must be told which is which.
 

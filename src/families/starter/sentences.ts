@@ -1,6 +1,6 @@
 import { type BoilerplateSpan, boilerplateSpans, idleFieldSpans } from '../../core/boilerplate.js';
+import { cuesOf } from '../../core/boilerplate-cues.js';
 import { isContainer, type JsonValue } from '../../core/json/value.js';
-import { cuesOf } from './cues.js';
 
 /** Far more than the window holds of real text. */
 const CHARACTERS_SEARCHED = 50_000;

@@ -32,10 +32,11 @@ export function decideRows(
   const characters = sum(
     rows.map((row) => ('failure' in row ? 0 : row.state.length + (row.questions?.json.length ?? 0))),
   );
-  const sharers = characters > HTTP_LIMITS.countedRowsCharacters ? rows.length : 1;
+  const { decider, overflow } = model;
+  // With no overflow, each row must be counted far enough to meet the server's limit on a scan.
+  const sharers = overflow && characters > HTTP_LIMITS.countedRowsCharacters ? rows.length : 1;
   const countedTokens = Math.floor(model.countedTokens / sharers);
 
-  const { decider, overflow } = model;
   async function plan(row: CallRow): Promise<Run | Failure> {
     if ('failure' in row) return row.failure;
     const questions = (row.questions ?? config.questions)?.json as string;

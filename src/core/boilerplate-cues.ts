@@ -1,4 +1,4 @@
-import type { BoilerplateKind } from '../../core/boilerplate.js';
+import type { BoilerplateKind } from './boilerplate.js';
 
 // Boilerplate is left out of what a question sees, unless the question asks about it. It does so when one of its words
 // is among the boilerplate's cues.
@@ -38,6 +38,10 @@ function stemsOf(text: string): string[] {
 
 export function tellingWords(text: string): string[] {
   return [...new Set(stemsOf(text))].filter((stem) => !COMMON.has(stem) && (stem.length > 2 || /^i[dp]|os/.test(stem)));
+}
+
+export function asksAbout(question: string, kind: BoilerplateKind): boolean {
+  return tellingWords(question).some((word) => KIND_CUES[kind].includes(word));
 }
 
 /** Signatures, footers and quotes share words with any question by chance, so only naming them brings them back. */
