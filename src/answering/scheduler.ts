@@ -1,7 +1,7 @@
 import { abortable, aborted, onAbort, throwIfAborted } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import { sum } from '../core/probabilities.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import type { Step } from '../families/family.js';
 
 export interface Executor<Work extends Step, Result> {
@@ -74,7 +74,7 @@ export class Scheduler<Work extends Step, Result> {
     throwIfAborted(signal);
     // An abort frees its place at once. Its tokenizing takes a moment to stop, so that too is bounded.
     if (this.awaited.size >= this.capacity || this.admitted.size >= 2 * this.capacity) {
-      const message = `${grouped(this.capacity)} requests are already waiting, which is the queue's limit; try again when some have finished`;
+      const message = `${formatCount(this.capacity)} requests are already waiting, which is the queue's limit; try again when some have finished`;
       throw new KevError('busy', message, { details: { limit: 'maxQueue', maximum: this.capacity } });
     }
     const answer = request();

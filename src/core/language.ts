@@ -1,4 +1,4 @@
-import { grouped, quote } from './wording.js';
+import { formatCount, quote } from './wording.js';
 
 // What is said of text that the starter cannot read. tokenizer/language.ts finds such text.
 
@@ -15,6 +15,6 @@ export function foreignQuestion(id: string): string {
 /** Said once for many states, in place of their warnings. */
 export function foreignRows(count: number, total: number, noun = 'row'): string {
   const [are, their] = count === 1 ? ['is', 'its'] : ['are', 'their'];
-  const rows = `${grouped(count)} of ${grouped(total)} ${noun}${total === 1 ? '' : 's'}`;
+  const rows = `${formatCount(count)} of ${formatCount(total)} ${noun}${total === 1 ? '' : 's'}`;
   return `${rows} ${are} ${NOT_ENGLISH}, so ${their} answers are guesses, marked for review; ${REMEDY}`;
 }

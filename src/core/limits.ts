@@ -1,5 +1,5 @@
 import { KevError } from './errors.js';
-import { grouped } from './wording.js';
+import { formatCount } from './wording.js';
 
 /** docs/requests.md states these to users. */
 export const LIMITS = {
@@ -36,7 +36,7 @@ export function requestTooLarge(): KevError {
 
 export function checkQuestionLimit(count: number, limit: number): void {
   if (count <= limit) return;
-  const message = `the request has ${grouped(count)} questions, over the limit of ${grouped(limit)}; split it`;
+  const message = `the request has ${formatCount(count)} questions, over the limit of ${formatCount(limit)}; split it`;
   throw limitExceeded('questions', limit, message);
 }
 
@@ -49,7 +49,7 @@ export function tooDeep(): KevError {
 }
 
 export function tooManyValues(): KevError {
-  const message = `the JSON holds over ${grouped(LIMITS.jsonValues)} values; send only the fields that matter`;
+  const message = `the JSON holds over ${formatCount(LIMITS.jsonValues)} values; send only the fields that matter`;
   return limitExceeded('jsonValues', LIMITS.jsonValues, message);
 }
 

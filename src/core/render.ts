@@ -1,7 +1,7 @@
 import { isContainer, JsonNumber, type JsonValue } from './json/value.js';
 import { LIMITS, limitExceeded } from './limits.js';
 import { numberText } from './python-numbers.js';
-import { grouped } from './wording.js';
+import { formatCount } from './wording.js';
 
 // What Python's lstrip removes: JavaScript's set plus U+001C to U+001F and U+0085, without U+FEFF.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these as white space
@@ -43,7 +43,7 @@ export class Renderer {
   private add(part: string): void {
     this.characters += part.length;
     if (this.characters > LIMITS.renderedCharacters) {
-      const message = `the request renders to over ${grouped(LIMITS.renderedCharacters)} characters; shorten or flatten it`;
+      const message = `the request renders to over ${formatCount(LIMITS.renderedCharacters)} characters; shorten or flatten it`;
       throw limitExceeded('renderedCharacters', LIMITS.renderedCharacters, message);
     }
     this.parts.push(part);

@@ -4,7 +4,7 @@ import type { JsonValue } from './json/value.js';
 import { LIMITS, limitExceeded } from './limits.js';
 import { Renderer } from './render.js';
 import { type CheckedQuestion, checkRequest, invalidRequest } from './request-schema.js';
-import { type FieldPath, fieldName, grouped } from './wording.js';
+import { type FieldPath, fieldName, formatCount } from './wording.js';
 
 export type QuestionType = CheckedQuestion['type'];
 
@@ -141,11 +141,11 @@ function checkText(text: string, path: FieldPath): void {
   for (let place = LIMITS.unbrokenRun; place < text.length; place += LIMITS.unbrokenRun) {
     const run = runAround(text, place);
     if (run <= LIMITS.unbrokenRun) continue;
-    const found = `${fieldName(path)} has an unbroken run of ${grouped(run)} letters, symbols or spaces`;
+    const found = `${fieldName(path)} has an unbroken run of ${formatCount(run)} letters, symbols or spaces`;
     throw limitExceeded(
       'unbrokenRun',
       LIMITS.unbrokenRun,
-      `${found}, over the limit of ${grouped(LIMITS.unbrokenRun)}; remove it`,
+      `${found}, over the limit of ${formatCount(LIMITS.unbrokenRun)}; remove it`,
     );
   }
 }

@@ -26,11 +26,12 @@ export function oneLine(text: string): string {
 }
 
 /** 12345 as "12,345". Intl would cost every start some 20 ms. */
-export function grouped(count: number): string {
+export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
-export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
 

@@ -1,5 +1,5 @@
 import { KevError } from '../core/errors.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import { checkDecideOptions } from '../runtime/options.js';
 import { type PageCall, toWire } from './wire.js';
 
@@ -41,7 +41,7 @@ export class PageCalls {
   async run<Result>(id: string, json: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     if (this.controllers.has(id)) throw malformed();
     if (this.controllers.size >= PAGE_LIMITS.calls || this.characters + json.length > PAGE_LIMITS.characters) {
-      const limits = `${grouped(PAGE_LIMITS.calls)} calls or ${grouped(PAGE_LIMITS.characters)} characters`;
+      const limits = `${formatCount(PAGE_LIMITS.calls)} calls or ${formatCount(PAGE_LIMITS.characters)} characters`;
       throw new KevError('busy', `a page may have at most ${limits} unanswered; wait for some, then try again`);
     }
     const controller = new AbortController();

@@ -1,6 +1,6 @@
 import { KevError } from '../core/errors.js';
 import { LIMITS, limitExceeded } from '../core/limits.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import { CellScanner, type Scan } from './cells.js';
 import { isFilled, type Line, rowTooLarge } from './lines.js';
 
@@ -100,7 +100,7 @@ export class RecordSplitter {
   private excess(): KevError | undefined {
     if (!this.isOver()) return undefined;
     if (this.size.characters > LIMITS.requestBytes) return rowTooLarge();
-    const message = `the row is over the limit of ${grouped(MOST_LINES_A_ROW)} lines; shorten it`;
+    const message = `the row is over the limit of ${formatCount(MOST_LINES_A_ROW)} lines; shorten it`;
     return limitExceeded('rowLines', MOST_LINES_A_ROW, message);
   }
 

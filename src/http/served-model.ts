@@ -4,7 +4,7 @@ import { KevError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { DecideOptions, ModelInfo, Overflow, TokenCount } from '../core/options.js';
 import type { Decision } from '../core/response.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import type { Decider, Run } from '../runtime/decider.js';
 import { HTTP_LIMITS } from './limits.js';
 import type { Metrics } from './metrics.js';
@@ -71,7 +71,7 @@ export class ServedModel {
 
 function overStateLimit({ state: { tokens, isOver } }: Request): KevError {
   const message =
-    `state is ${isOver ? 'over ' : ''}${grouped(tokens)} tokens, over the ${grouped(HTTP_LIMITS.stateTokens)}-token limit ` +
+    `state is ${isOver ? 'over ' : ''}${formatCount(tokens)} tokens, over the ${formatCount(HTTP_LIMITS.stateTokens)}-token limit ` +
     '(the <state> token included); shorten it, or set overflow to "scan" to read all of it even so';
   const details = { state_tokens: tokens, max_state_tokens: HTTP_LIMITS.stateTokens };
   return new KevError('state_too_long', message, {

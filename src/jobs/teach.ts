@@ -3,7 +3,7 @@ import { NONE_OF_THESE, PICKED, PICKED_COLUMN } from '../core/labelling.js';
 import { TAGS } from '../core/labels.js';
 import { folded } from '../core/names.js';
 import type { TaughtQuestion, TeachOptions } from '../core/options.js';
-import { counted, grouped, listed, percent, quote } from '../core/wording.js';
+import { counted, formatCount, listed, percent, quote } from '../core/wording.js';
 import type { Input } from '../formats/open-input.js';
 import { type LabelReading, readLabels, ScaleCheck } from '../formats/row-labels.js';
 import { type TeachingResult, type TeachingRow, teach } from '../labelling/teach.js';
@@ -59,7 +59,7 @@ export function teachingTable(questions: Readonly<Record<string, TaughtQuestion>
   const entries = Object.entries(questions);
   const hasThresholds = entries.some(([, { automation }]) => automation);
   const rows = entries.map(([id, { taught, rows, before, after, automation }]) => [
-    ...[id, taught ? 'yes' : 'no', grouped(rows), percent(before), percent(after)],
+    ...[id, taught ? 'yes' : 'no', formatCount(rows), percent(before), percent(after)],
     ...(hasThresholds
       ? [automation?.threshold?.toFixed(4) ?? 'none', percent(automation?.share), percent(automation?.error_bound)]
       : []),

@@ -1,6 +1,6 @@
 import type { Outlook, QuestionStanding } from '../core/labelling.js';
 import { FEWEST_ROWS } from '../core/labels.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import { automationOf, type Trial } from '../teaching/threshold.js';
 import type { TrainedQuestion } from './train.js';
 
@@ -64,7 +64,7 @@ const rateText = (rate: number): string => `${Number((100 * rate).toPrecision(10
 
 function present({ automated, alternative }: Figures, maxError: number, rows: number | undefined): string {
   const within = `automated with at most ${rateText(maxError)} errors`;
-  const whose = rows ? `your ${grouped(rows)} rows` : 'rows like these';
+  const whose = rows ? `your ${formatCount(rows)} rows` : 'rows like these';
   if (automated > 0) return `${shareText(automated)} of ${whose} can be ${within}.`;
   const looser = alternative && `${shareText(alternative.automated)} of ${whose} could be`;
   return `Nothing can be ${within} yet${looser ? `, but ${looser} with at most ${rateText(alternative.max_error)}` : ''}.`;
@@ -77,7 +77,7 @@ function future({ outlook, automated }: Figures): string {
     case 'growing': {
       const share = shareText(outlook.automated);
       const gain = automated > 0 ? `reach ${share}` : `automate ${share} of the rows at your rate`;
-      return `About ${grouped(outlook.labels)} more labels should ${gain}.`;
+      return `About ${formatCount(outlook.labels)} more labels should ${gain}.`;
     }
     case 'level':
       return 'More labels would add little.';

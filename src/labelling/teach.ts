@@ -6,7 +6,7 @@ import type { TaughtQuestion, TeachOptions } from '../core/options.js';
 import type { QuestionSet } from '../core/question-set.js';
 import { render } from '../core/render.js';
 import type { RenderedQuestion } from '../core/request.js';
-import { grouped, quote } from '../core/wording.js';
+import { formatCount, quote } from '../core/wording.js';
 import { DEFAULT_EMBEDDER } from '../embedders/index.js';
 import type { Decider } from '../runtime/decider.js';
 import { inOrder } from '../runtime/in-order.js';
@@ -123,7 +123,7 @@ async function collect(given: QuestionSet | undefined, source: AsyncIterable<Tea
 }
 
 export function tooManyRows(): KevError {
-  const message = `there are over ${grouped(MOST_ROWS)} labelled rows, which is the limit; teach from a sample`;
+  const message = `there are over ${formatCount(MOST_ROWS)} labelled rows, which is the limit; teach from a sample`;
   return limitExceeded('taughtRows', MOST_ROWS, message);
 }
 

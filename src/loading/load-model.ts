@@ -2,7 +2,7 @@ import type { Backend, BackendOptions, Program } from '../backends/backend.js';
 import { chooseEngine, openBackend } from '../backends/index.js';
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
 import type { EngineName, LoadOptions } from '../core/options.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import type { ModelFolder, Runner } from '../families/family.js';
 import { readPackage } from '../mlpackage/package.js';
 import { cacheDir } from '../store/cache-dir.js';
@@ -102,7 +102,7 @@ export async function loadModel(
     }
     if ((options.maxTokens ?? 0) > runner.window.tokens) {
       notify(
-        `this model reads at most ${grouped(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
+        `this model reads at most ${formatCount(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
       );
     }
     requireUnchanged();

@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { chooseEngine } from '../backends/index.js';
 import { KevError } from '../core/errors.js';
 import type { LoadOptions } from '../core/options.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import type { ModelFolder } from '../families/family.js';
 import { familyOf, modelsIn } from '../families/index.js';
 import { explain } from '../files/model-files.js';
@@ -64,7 +64,7 @@ function withWindowNotice(folder: ModelFolder, pullRest: string): ModelFolder['o
   return async (backend, options) => {
     const runner = await folder.open(backend, options);
     if (runner.servedBy.graph === 'fast') return runner;
-    const window = `${grouped(runner.window.tokens)} tokens and ${runner.window.options} options`;
+    const window = `${formatCount(runner.window.tokens)} tokens and ${runner.window.options} options`;
     options.notify(
       `only part of this model is downloaded, and without the fast graph it reads at most ${window}; for the whole model's window, run "${pullRest}"`,
     );

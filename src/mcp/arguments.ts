@@ -10,7 +10,7 @@ import { renderQuestions } from '../core/question-set.js';
 import { invalidRequest } from '../core/request-schema.js';
 import { fromJsonText } from '../core/set-states.js';
 import { fewWarnings } from '../core/warnings.js';
-import { grouped, listed } from '../core/wording.js';
+import { formatCount, listed } from '../core/wording.js';
 import { CHOICES } from '../runtime/options.js';
 import { MCP_LIMITS } from './limits.js';
 
@@ -47,7 +47,7 @@ export class Arguments {
     const states = container(this.given.get('states'), 'states');
     if (!Array.isArray(states)) throw invalid('states', 'must be an array of the texts or JSON values to decide on');
     if (states.length <= MCP_LIMITS.states) return states.map(fromJsonText);
-    const message = `there are ${grouped(states.length)} states, over the limit of ${grouped(MCP_LIMITS.states)}; split them between calls`;
+    const message = `there are ${formatCount(states.length)} states, over the limit of ${formatCount(MCP_LIMITS.states)}; split them between calls`;
     throw limitExceeded('states', MCP_LIMITS.states, message);
   }
 

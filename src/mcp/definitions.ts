@@ -2,7 +2,7 @@ import type { Tool } from '@modelcontextprotocol/server';
 import { LIMITS } from '../core/limits.js';
 import type { ServedSet } from '../core/named-sets.js';
 import type { Overflow } from '../core/options.js';
-import { grouped, listed, quote } from '../core/wording.js';
+import { formatCount, listed, quote } from '../core/wording.js';
 import { CHOICES } from '../runtime/options.js';
 import { MCP_LIMITS } from './limits.js';
 
@@ -134,7 +134,7 @@ export function decideManyDefinition(overflow: Overflow): Tool {
   const states = {
     type: 'array',
     items: TEXT_OR_JSON,
-    description: `Up to ${grouped(MCP_LIMITS.states)} texts or JSON values. Give the content itself, never paths or URLs.`,
+    description: `Up to ${formatCount(MCP_LIMITS.states)} texts or JSON values. Give the content itself, never paths or URLs.`,
   };
   const error = objectOf({ code: { type: 'string' }, message: { type: 'string' } }, ['code', 'message']);
   const results = { type: 'array', items: objectOf({ index: { type: 'integer' }, ...DECISION, error }, ['index']) };
@@ -162,7 +162,7 @@ export function setDefinition(name: string, set: ServedSet, overflow: Overflow):
     const answers = type === 'noul' ? 'yes or no' : listed(type === 'choice' ? keys : options);
     return `- ${quote(id)} (${type}: ${answers}) ${instructions}`.trimEnd();
   });
-  if (rendered.length > asked.length) asked.push(`- and ${grouped(rendered.length - asked.length)} more`);
+  if (rendered.length > asked.length) asked.push(`- and ${formatCount(rendered.length - asked.length)} more`);
   const state = columns && {
     ...objectOf(Object.fromEntries(columns.map((column) => [column, CELL])), columns),
     description: 'The record to decide on.',

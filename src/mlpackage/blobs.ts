@@ -1,6 +1,6 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { elementCount } from '../core/tensor.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import { corruptPackage } from './faults.js';
 import { type BlobReference, ELEMENT_BYTES, isElementType, type Literal, type TensorType } from './program.js';
 
@@ -76,7 +76,7 @@ export class BlobFile {
     if (offset >= 0 && offset + length <= this.size) return;
     throw corruptPackage(
       this.path,
-      `is cut: it has ${grouped(this.size)} bytes, and the model reads up to byte ${grouped(offset + length)}`,
+      `is cut: it has ${formatCount(this.size)} bytes, and the model reads up to byte ${formatCount(offset + length)}`,
     );
   }
 }

@@ -8,7 +8,7 @@ import { LIMITS, limitExceeded } from '../core/limits.js';
 import { evidenceOf, joined, type Passage } from '../core/passages.js';
 import { argmax, softmax, sum } from '../core/probabilities.js';
 import type { EncodedQuestion } from '../core/request.js';
-import { grouped } from '../core/wording.js';
+import { formatCount } from '../core/wording.js';
 import type { Plan } from '../families/family.js';
 import { pickedAnswers } from './pick.js';
 import { needsWholeText, withoutGuidance } from './question.js';
@@ -150,15 +150,15 @@ async function everyPassageAnswers(
 
 function checkLimits(characters: number, questions: readonly EncodedQuestion[]): void {
   const { scannedCharacters, scanWork } = LIMITS;
-  const state = `the state has ${grouped(characters)} characters`;
+  const state = `the state has ${formatCount(characters)} characters`;
   if (characters > scannedCharacters) {
-    const message = `${state}, over the ${grouped(scannedCharacters)} that a scan reads; divide it`;
+    const message = `${state}, over the ${formatCount(scannedCharacters)} that a scan reads; divide it`;
     throw limitExceeded('scannedCharacters', scannedCharacters, message);
   }
   const options = sum(questions.map(({ keys }) => keys.length));
   if (characters * options > scanWork) {
-    const most = grouped(Math.floor(scanWork / characters));
-    const message = `${state}, so a scan takes ${most} options in all, and the questions have ${grouped(options)}; ask fewer at once`;
+    const most = formatCount(Math.floor(scanWork / characters));
+    const message = `${state}, so a scan takes ${most} options in all, and the questions have ${formatCount(options)}; ask fewer at once`;
     throw limitExceeded('scanWork', scanWork, message);
   }
 }

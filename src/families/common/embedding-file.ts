@@ -1,7 +1,7 @@
 import { readSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { KevError } from '../../core/errors.js';
-import { grouped } from '../../core/wording.js';
+import { formatCount } from '../../core/wording.js';
 import { openModelFile } from '../../files/model-files.js';
 
 /** A table of fp16 embeddings with no header. It stays on disk: it can be half a gigabyte. */
@@ -19,7 +19,7 @@ export class EmbeddingFile {
     const [{ size }, expected] = [await file.stat(), rows * width * 2];
     if (size === expected) return new EmbeddingFile(file, path, rows, width);
     await file.close();
-    throw damagedTable(path, `has ${grouped(size)} bytes, where its ${config} calls for ${grouped(expected)}`);
+    throw damagedTable(path, `has ${formatCount(size)} bytes, where its ${config} calls for ${formatCount(expected)}`);
   }
 
   /** Reads in step: a row takes microseconds, far less than a trip to the thread pool. */
@@ -42,7 +42,7 @@ export class EmbeddingFile {
 
   private read(id: number, into: Uint16Array, index: number): void {
     if (id >= this.rows) {
-      const message = `the tokenizer gave token ${id}, and ${this.path} has only ${grouped(this.rows)}; use the tokenizer that came with the package`;
+      const message = `the tokenizer gave token ${id}, and ${this.path} has only ${formatCount(this.rows)}; use the tokenizer that came with the package`;
       throw new KevError('tokenizer_invalid', message, { details: { path: this.path } });
     }
     const bytes = this.width * 2;

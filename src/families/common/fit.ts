@@ -1,6 +1,6 @@
 import { type ErrorDetails, KevError } from '../../core/errors.js';
 import type { Encoded, EncodedQuestion, EncodedRequest } from '../../core/request.js';
-import { grouped, quote } from '../../core/wording.js';
+import { formatCount, quote } from '../../core/wording.js';
 import type { FitOptions, Plan } from '../family.js';
 
 /** Fits the state and each question into a row. The input is the longest kept state plus every question. */
@@ -29,8 +29,8 @@ function roomBeside({ id, prompt }: EncodedQuestion, maxTokens: number): number 
   if (tokens >= maxTokens) {
     throw new KevError(
       'branch_too_long',
-      `question ${quote(id)} is ${sizeOf(tokens, prompt)}, over the ${grouped(maxTokens - 1)} that fit a ` +
-        `${grouped(maxTokens)}-token row; shorten its instructions or options`,
+      `question ${quote(id)} is ${sizeOf(tokens, prompt)}, over the ${formatCount(maxTokens - 1)} that fit a ` +
+        `${formatCount(maxTokens)}-token row; shorten its instructions or options`,
       { details: { question: id, branch_tokens: tokens, max_tokens: maxTokens, ...boundOf('branch_tokens', prompt) } },
     );
   }
@@ -38,7 +38,7 @@ function roomBeside({ id, prompt }: EncodedQuestion, maxTokens: number): number 
 }
 
 function sizeOf(tokens: number, { isOver }: Encoded): string {
-  return `${isOver ? 'over ' : ''}${grouped(tokens)} tokens`;
+  return `${isOver ? 'over ' : ''}${formatCount(tokens)} tokens`;
 }
 
 const boundOf = (name: string, { isOver }: Encoded): ErrorDetails => (isOver ? { lower_bounds: [name] } : {});
@@ -56,8 +56,8 @@ function checkOptions({ id, keys }: EncodedQuestion, maxOptions: number): void {
 function stateTooLong(state: Encoded, room: number, { id, prompt }: EncodedQuestion, maxTokens: number): KevError {
   return new KevError(
     'state_too_long',
-    `state is ${sizeOf(state.tokens, state)}, over the ${grouped(room)}-token limit (the <state> token included) that ` +
-      `question ${quote(id)} (${grouped(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of a ${grouped(maxTokens)}-token row; ` +
+    `state is ${sizeOf(state.tokens, state)}, over the ${formatCount(room)}-token limit (the <state> token included) that ` +
+      `question ${quote(id)} (${formatCount(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of a ${formatCount(maxTokens)}-token row; ` +
       'shorten the state, or set overflow to "scan" to read all of it or "truncate" to read only its start',
     {
       details: {

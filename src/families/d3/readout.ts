@@ -1,6 +1,6 @@
 import { widenHalves } from '../../core/half.js';
 import type { Tensors } from '../../core/tensor.js';
-import { grouped } from '../../core/wording.js';
+import { formatCount } from '../../core/wording.js';
 import { readModelFile } from '../../files/model-files.js';
 import { damagedTable } from '../common/embedding-file.js';
 import { finite, invalidOutput } from '../common/outputs.js';
@@ -18,7 +18,10 @@ export class Readout {
     const bytes = await readModelFile(path, () => damagedTable(path, 'is missing'));
     const expected = settings.codes.length * settings.hiddenSize * Float32Array.BYTES_PER_ELEMENT;
     if (bytes.length === expected) return new Readout(new Float32Array(new Uint8Array(bytes).buffer), settings);
-    throw damagedTable(path, `has ${grouped(bytes.length)} bytes, where its ${CONFIG} calls for ${grouped(expected)}`);
+    throw damagedTable(
+      path,
+      `has ${formatCount(bytes.length)} bytes, where its ${CONFIG} calls for ${formatCount(expected)}`,
+    );
   }
 
   /** Divided by the temperature, as other families' graphs give them. `final` may have any rank. */
@@ -26,7 +29,7 @@ export class Readout {
     const { hiddenSize, temperature } = this.settings;
     if (!final || final.dtype === 'int32' || final.data.length !== hiddenSize) {
       const found = final ? `final as ${final.dtype}[${final.shape}]` : 'no final';
-      throw invalidOutput(`${found} where ${grouped(hiddenSize)} floats belong`, hardware);
+      throw invalidOutput(`${found} where ${formatCount(hiddenSize)} floats belong`, hardware);
     }
     const values = final.dtype === 'float16' ? widenHalves(final.data) : final.data;
     const logits = Array.from({ length: options }, (_, option) => {

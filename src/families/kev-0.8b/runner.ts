@@ -2,7 +2,7 @@ import type { Backend } from '../../backends/backend.js';
 import type { EnginePool } from '../../backends/engine-pool.js';
 import { KevError } from '../../core/errors.js';
 import type { EncodedQuestion } from '../../core/request.js';
-import { grouped, quote } from '../../core/wording.js';
+import { formatCount, quote } from '../../core/wording.js';
 import { type DelimitedRequest, fittedRows } from '../common/delimited.js';
 import type { EmbeddingFile } from '../common/embedding-file.js';
 import { fitRequest } from '../common/fit.js';
@@ -66,7 +66,7 @@ function checkFusedLength({ id, prompt: { tokens } }: EncodedQuestion, limit: nu
   if (tokens <= limit) return;
   throw new KevError(
     'branch_too_long',
-    `question ${quote(id)} is ${grouped(tokens)} tokens, over the ${limit} that the fused package takes; ` +
+    `question ${quote(id)} is ${formatCount(tokens)} tokens, over the ${limit} that the fused package takes; ` +
       "shorten its instructions or options, or use the model's row packages too",
     { details: { question: id, branch_tokens: tokens, max_tokens: limit } },
   );

@@ -17,7 +17,7 @@ const PAIRS_AT_ONCE = 65_536;
 const KEPT_VIEWS = 4;
 
 /** The topic network has answered, and the reader has these rows to score. */
-interface Reading {
+interface ReaderWork {
   readonly rows: readonly { readonly option: number; readonly ids: number[]; score?: number }[];
   logits(): Logits;
 }
@@ -25,7 +25,7 @@ interface Reading {
 interface OpenQuestion {
   readonly question: EncodedQuestion<StarterPrompt>;
   readonly prepare: () => PreparedQuestion | Segment[];
-  stage: View | Reading;
+  stage: View | ReaderWork;
 }
 
 /** One request's progress. What it needs next depends on the caches and on the gate, so it is found step by step. */
@@ -147,7 +147,7 @@ function readingOf(
   { topics, mix }: PreparedQuestion,
   view: View,
   skims = false,
-): Reading {
+): ReaderWork {
   const state = view.read as ReadState;
   const { logits, mentions, relevance } = topics(state);
   const alone = !mix || skims ? logits : mix.alone(logits, state.tokens.length);
@@ -164,7 +164,7 @@ function readingOf(
 }
 
 /** Apart from `readingOf`, so that the result does not keep the view's vectors alive. */
-function reading(topicLogits: Logits, rows: Reading['rows'] = [], mix?: Mix): Reading {
+function reading(topicLogits: Logits, rows: ReaderWork['rows'] = [], mix?: Mix): ReaderWork {
   const scores = () => new Map(rows.map(({ option, score }) => [option, score as number]));
   return { rows, logits: () => mix?.withReader(topicLogits, scores()) ?? topicLogits };
 }

@@ -3,7 +3,7 @@ import { writeJson } from '../../core/json/write.js';
 import { limitExceeded } from '../../core/limits.js';
 import { PLAYGROUND_LIMITS } from '../../core/playground.js';
 import { fewWarnings } from '../../core/warnings.js';
-import { counted, grouped, mebibytes } from '../../core/wording.js';
+import { counted, formatCount, mebibytes } from '../../core/wording.js';
 import type { Origin } from '../../formats/bytes.js';
 import { openInput } from '../../formats/open-input.js';
 import type { InputOptions } from '../../formats/row.js';
@@ -46,7 +46,7 @@ export async function readTable({ origin, options, isLimited }: TableReading): P
   const rows: TableRow[] = [];
   try {
     if (isLimited && input.fields.length > mostColumns) {
-      const message = `the file has over ${grouped(mostColumns)} columns, which is the limit; export fewer`;
+      const message = `the file has over ${formatCount(mostColumns)} columns, which is the limit; export fewer`;
       throw limitExceeded('columns', mostColumns, message);
     }
     let size = 0;
@@ -54,7 +54,7 @@ export async function readTable({ origin, options, isLimited }: TableReading): P
       const row = content instanceof KevError ? { error: content.message } : { json: stateJson(content.state) };
       size += Math.max(cells.join().length, row.json?.length ?? 0);
       if (isLimited && (rows.length === mostRows || size > bytes)) {
-        const limits = `this page takes ${grouped(mostRows)} rows and ${mebibytes(bytes)}`;
+        const limits = `this page takes ${formatCount(mostRows)} rows and ${mebibytes(bytes)}`;
         notices.unshift(
           `only the first ${counted(rows.length, 'row')} were read, as ${limits}; "kev-serve label" takes more`,
         );

@@ -10,7 +10,7 @@ import { sum } from '../../core/probabilities.js';
 import { renderQuestions } from '../../core/question-set.js';
 import type { RenderedQuestion } from '../../core/request.js';
 import { fewWarnings } from '../../core/warnings.js';
-import { type FieldPath, fieldName, grouped, mebibytes, quote } from '../../core/wording.js';
+import { type FieldPath, fieldName, formatCount, mebibytes, quote } from '../../core/wording.js';
 import { POSITIVE, type Rule, SHARE } from '../../runtime/options.js';
 import type { Failure } from '../failure.js';
 import { HTTP_LIMITS } from '../limits.js';
@@ -121,14 +121,14 @@ export function checkRowCount(count: number): void {
   const { rows } = HTTP_LIMITS;
   if (count === 0) throw new KevError('invalid_request', 'the request has no rows; send at least one');
   if (count <= rows) return;
-  throw limitExceeded('rows', rows, `the request has ${grouped(count)} rows, over the limit of ${rows}; split it`);
+  throw limitExceeded('rows', rows, `the request has ${formatCount(count)} rows, over the limit of ${rows}; split it`);
 }
 
 /** The main thread writes each of them into the reply. */
 export function checkEchoed(path: FieldPath, entries: number): void {
   const { echoedEntries } = HTTP_LIMITS;
   if (entries <= echoedEntries) return;
-  const message = `${fieldName(path)} has ${grouped(entries)} entries, over the limit of ${grouped(echoedEntries)}; send fewer, or nest them in one`;
+  const message = `${fieldName(path)} has ${formatCount(entries)} entries, over the limit of ${formatCount(echoedEntries)}; send fewer, or nest them in one`;
   throw limitExceeded('echoedEntries', echoedEntries, message);
 }
 

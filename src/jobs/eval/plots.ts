@@ -1,4 +1,4 @@
-import { grouped, percent } from '../../core/wording.js';
+import { formatCount, percent } from '../../core/wording.js';
 import type { ScoredQuestion } from './question-report.js';
 
 // Inline SVG. No text of the user's goes into a plot.
@@ -13,7 +13,7 @@ const yOf = (share: number): string => (AREA.top + (1 - share) * AREA.height).to
 
 export function reliabilityPlot({ reliability, scored }: ScoredQuestion): string {
   const dots = reliability.map(({ probability, accuracy, rows }) => {
-    const title = `${grouped(rows)} rows: ${percent(probability)} sure, ${percent(accuracy)} right`;
+    const title = `${formatCount(rows)} rows: ${percent(probability)} sure, ${percent(accuracy)} right`;
     return dot(probability, accuracy, 3 + 9 * Math.sqrt(rows / scored), title);
   });
   const curve = polyline(reliability.map(({ probability, accuracy }) => [probability, accuracy]));

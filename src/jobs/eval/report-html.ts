@@ -1,4 +1,4 @@
-import { grouped, printable } from '../../core/wording.js';
+import { formatCount, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { coveragePlot, reliabilityPlot } from './plots.js';
 import type { ScoredQuestion } from './question-report.js';
@@ -118,7 +118,7 @@ function confusionsHtml(table: Table): string {
   const rest = table.rows.slice(CONFUSIONS_OPEN);
   const first = tableHtml({ ...table, rows: table.rows.slice(0, CONFUSIONS_OPEN) });
   if (rest.length === 0) return first;
-  const summary = `Show the other ${grouped(rest.length)} of ${grouped(table.rows.length)}`;
+  const summary = `Show the other ${formatCount(rest.length)} of ${formatCount(table.rows.length)}`;
   return `${first}<details><summary>${summary}</summary>${gridHtml({ ...table, rows: rest })}</details>`;
 }
 
@@ -129,7 +129,7 @@ function problemTable({ problems, problem_count }: EvalReport): Table {
     head: ['line', 'problem'],
     rows: problems.map(({ line, message }) => [String(line), message]),
     wordColumns: 2,
-    notes: others > 0 ? [`And ${grouped(others)} more.`] : [],
+    notes: others > 0 ? [`And ${formatCount(others)} more.`] : [],
   };
 }
 

@@ -1,5 +1,5 @@
 import { errorBound } from '../../core/coverage.js';
-import { counted, grouped, percent, printable } from '../../core/wording.js';
+import { counted, formatCount, percent, printable } from '../../core/wording.js';
 import type { EvalReport } from './evaluate.js';
 import { type Fit, TEMPERATURE_RANGE } from './fit.js';
 import type { ScoredQuestion } from './question-report.js';
@@ -25,7 +25,7 @@ const figure = (value: number): string => value.toFixed(3);
 const short = (temperature: number): string => String(Number(temperature.toPrecision(4)));
 
 export function headline({ rows, served_by, temperature }: EvalReport): string {
-  return `${grouped(rows)} ${rows === 1 ? 'row' : 'rows'}, model ${served_by.model} (${served_by.engine} engine), temperature ${short(temperature)}`;
+  return `${formatCount(rows)} ${rows === 1 ? 'row' : 'rows'}, model ${served_by.model} (${served_by.engine} engine), temperature ${short(temperature)}`;
 }
 
 export function scoredQuestions({ questions }: EvalReport): [string, ScoredQuestion][] {
@@ -45,7 +45,7 @@ function qualityTable(report: EvalReport): Table {
   const hasBadLabels = Object.values(report.questions).some((question) => question.bad_labels > 0);
   const rows = Object.entries(report.questions).map(([id, question]) => [
     id,
-    grouped(question.scored),
+    formatCount(question.scored),
     ...(question.accuracy === null
       ? ['-', '-', '-', '-']
       : [
@@ -54,8 +54,8 @@ function qualityTable(report: EvalReport): Table {
           figure(question.brier),
           figure(question.ece),
         ]),
-    ...[question.truncated, question.refused, question.unlabelled].map(grouped),
-    ...(hasBadLabels ? [grouped(question.bad_labels)] : []),
+    ...[question.truncated, question.refused, question.unlabelled].map(formatCount),
+    ...(hasBadLabels ? [formatCount(question.bad_labels)] : []),
   ]);
   const notes = scoredQuestions(report)
     .filter(([, { accuracy, baseline }]) => accuracy <= baseline.accuracy)
@@ -66,7 +66,7 @@ function qualityTable(report: EvalReport): Table {
     if (review > 0) notes.push(`${id} has ${counted(review, 'answer')} marked for review.`);
     if (taught_from === 0) continue;
     notes.push(
-      `${id} was taught from ${grouped(taught_from)} of these rows. They flatter it, so no threshold counts them.`,
+      `${id} was taught from ${formatCount(taught_from)} of these rows. They flatter it, so no threshold counts them.`,
     );
   }
   notes.push(...report.warnings.map(({ message, rows }) => `Warning on ${counted(rows, 'row')}: ${message}`));
@@ -79,7 +79,7 @@ function automationTable(report: EvalReport): Table {
   const rows = scoredQuestions(report).map(([id, { automation }]) => {
     const { threshold, share, rows, errors, error_bound } = automation;
     if (threshold === null) return [id, 'none', percent(0), '0', '-', '-'];
-    return [id, threshold.toFixed(4), percent(share), grouped(rows), grouped(errors), percent(error_bound)];
+    return [id, threshold.toFixed(4), percent(share), formatCount(rows), formatCount(errors), percent(error_bound)];
   });
   return {
     title: `Automation at up to ${allowed(report.max_error)} errors`,
@@ -104,7 +104,7 @@ function unreviewedTable(report: EvalReport): Table {
     if (!unreviewed) return [];
     const { share, rows, errors, error_bound } = unreviewed;
     const rates = [rows > 0 ? errors / rows : null, error_bound].map(percent);
-    return [[id, percent(share), grouped(rows), grouped(errors), ...rates]];
+    return [[id, percent(share), formatCount(rows), formatCount(errors), ...rates]];
   });
   const head = ['question', 'automated', 'rows', 'errors', 'error rate', 'error bound'];
   return { title: 'What the thresholds in use gave', head, rows, wordColumns: 1, notes: [] };
@@ -123,7 +123,7 @@ export function thresholdTable({ coverage, automation, scored, refused }: Scored
     rows: points.map((point) => [
       point.threshold.toFixed(4),
       percent(point.rows / (scored + refused)),
-      grouped(point.rows),
+      formatCount(point.rows),
       percent(point.errors / point.rows),
       percent(errorBound(point)),
     ]),
@@ -135,7 +135,7 @@ export function thresholdTable({ coverage, automation, scored, refused }: Scored
 export function classTable({ classes = [] }: ScoredQuestion): Table {
   const rows = classes.map(({ label, rows, precision, recall }) => [
     label,
-    grouped(rows),
+    formatCount(rows),
     percent(precision),
     percent(recall),
   ]);
@@ -144,7 +144,7 @@ export function classTable({ classes = [] }: ScoredQuestion): Table {
 
 export function confusionTable(question: ScoredQuestion): Table {
   const nameOf = namer(question);
-  const rows = question.confusions.map(({ label, answer, rows }) => [nameOf(label), nameOf(answer), grouped(rows)]);
+  const rows = question.confusions.map(({ label, answer, rows }) => [nameOf(label), nameOf(answer), formatCount(rows)]);
   return { title: 'Commonest confusions', head: ['label', 'answer', 'rows'], rows, wordColumns: 2, notes: [] };
 }
 
@@ -202,7 +202,7 @@ function stacked(
     wordColumns: wordColumns + 1,
     notes: tables
       .filter(({ rows }) => rows.length > most)
-      .map(({ id, rows }) => `${id} has ${grouped(rows.length - most)} more; --report and --json list them all.`),
+      .map(({ id, rows }) => `${id} has ${formatCount(rows.length - most)} more; --report and --json list them all.`),
   }));
 }
 

@@ -1,6 +1,6 @@
 import { useContext, useEffect, useState } from 'preact/hooks';
 import type { TokenCount } from '../../core/options.js';
-import { counted, grouped } from '../../core/wording.js';
+import { counted, formatCount } from '../../core/wording.js';
 import { ConnectionContext } from '../connection.js';
 import { Notice } from '../parts.js';
 import { call } from '../server.js';
@@ -40,7 +40,8 @@ export function LengthNote({ count }: { count: TokenCount | undefined }) {
     );
   }
   const times = ofText / room;
-  const size = times < 2 ? `${Math.ceil((times - 1) * 100)}% more than` : `${grouped(Math.round(times))} times what`;
+  const size =
+    times < 2 ? `${Math.ceil((times - 1) * 100)}% more than` : `${formatCount(Math.round(times))} times what`;
   return (
     <Notice kind="info">
       This text is {bounds ? 'over' : 'about'} {size} the model reads at once ({counted(used - most, 'token')} over).

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { PLAYGROUND_LIMITS, type View } from '../../core/playground.js';
-import { counted, grouped } from '../../core/wording.js';
+import { counted, formatCount } from '../../core/wording.js';
 import { Busy, Notice } from '../parts.js';
 import { useTask } from '../use-task.js';
 import { inPageWords, ReadingSettingsForm } from './reading-settings.js';
@@ -61,7 +61,7 @@ export function DropZone({ reading }: { reading: Reading }) {
         </button>
       </div>
       <p class="hint">
-        Excel (.xlsx), CSV, a mailbox (.mbox), JSON, or a text on each line. Up to {grouped(PLAYGROUND_LIMITS.rows)}{' '}
+        Excel (.xlsx), CSV, a mailbox (.mbox), JSON, or a text on each line. Up to {formatCount(PLAYGROUND_LIMITS.rows)}{' '}
         rows and {MOST_MEBIBYTES} MiB.
         <br />
         It goes only to this server, which writes nothing to disk. This browser saves your work.

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { NONE_OF_THESE } from '../../core/labelling.js';
 import { folded } from '../../core/names.js';
 import type { Card, Field, FieldAnswer, Label, Texts } from '../../core/playground.js';
-import { grouped } from '../../core/wording.js';
+import { formatCount } from '../../core/wording.js';
 import { FEW_CHOICES } from '../answers.js';
 import { Bar, Notice, once } from '../parts.js';
 import { useKeys } from './use-keys.js';
@@ -43,7 +43,7 @@ export function RowCard({ card, fields, active, children, onActivate, onLabel }:
   return (
     <section class="card row-card" aria-label="The row to label">
       <div class="line wraps marks">
-        <span class="hint">{line === undefined ? 'From an earlier file' : `Line ${grouped(line)}`}</span>
+        <span class="hint">{line === undefined ? 'From an earlier file' : `Line ${formatCount(line)}`}</span>
         {answer && !labels[active] && (
           <span class={answer.review ? 'chip unsure' : 'chip good'}>
             {answer.review ? 'would need a person' : 'would be automated'}

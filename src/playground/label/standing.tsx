@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { QuestionStanding } from '../../core/labelling.js';
 import { FEWEST_ROWS } from '../../core/labels.js';
 import type { View } from '../../core/playground.js';
-import { counted, grouped } from '../../core/wording.js';
+import { counted, formatCount } from '../../core/wording.js';
 import { Notice } from '../parts.js';
 import { useTask } from '../use-task.js';
 import type { SittingClient } from './sitting-client.js';
@@ -117,7 +117,7 @@ function Plot({ standing: { curve, labels, accuracy, automated, outlook }, shows
               y={height - 5}
               text-anchor={share === 1 ? 'end' : 'middle'}
             >
-              {grouped(share * most)}
+              {formatCount(share * most)}
               {share === 1 && ' labels'}
             </text>
           </g>

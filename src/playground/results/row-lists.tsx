@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { type Card, LISTS, type Listing, type ListName, type View } from '../../core/playground.js';
-import { grouped } from '../../core/wording.js';
+import { formatCount } from '../../core/wording.js';
 import { labelWords, RowCard } from '../label/row-card.js';
 import type { SittingClient } from '../label/sitting-client.js';
 import { useKeys } from '../label/use-keys.js';
@@ -121,7 +121,7 @@ export function RowLists({ sitting, view }: Props) {
                 checked={name === query.list}
                 onChange={() => setQuery({ ...query, list: name, count: PAGE })}
               />
-              {WORDS[name][0]} <b>{listing && grouped(listing.counts[name])}</b>
+              {WORDS[name][0]} <b>{listing && formatCount(listing.counts[name])}</b>
             </label>
           ))}
         </div>
@@ -141,7 +141,7 @@ export function RowLists({ sitting, view }: Props) {
       {isAnswering && !error && (
         <div class="busy">
           <progress value={listing?.answered ?? 0} max={view.file.rows} aria-label="Rows answered" />
-          Answered {grouped(listing?.answered ?? 0)} of {grouped(view.file.rows)} rows
+          Answered {formatCount(listing?.answered ?? 0)} of {formatCount(view.file.rows)} rows
         </div>
       )}
       <div class="card row-list">

@@ -13,7 +13,7 @@ import { type Answer, DEFAULT_THRESHOLD, type Notify, type Result } from './resu
 import { messagesIn, nameOf, openInput, sourceOf, stateOf } from './states.js';
 
 /** An answer in a word, with that word's probability. */
-interface Verdict extends Pick<Answer, 'review' | 'evidence'> {
+interface ShownAnswer extends Pick<Answer, 'review' | 'evidence'> {
   readonly id: string;
   readonly word: string;
   readonly probability: number;
@@ -95,20 +95,24 @@ async function stateIn(source: Source, asked: Asked, flags: AskFlags, notify: No
   return stateOf(text.replace(/\r\n?/g, '\n').trimEnd(), asked, flags, source.extension === '.json');
 }
 
-function verdictsOf({ answers }: Result, asked: Asked, flags: AskFlags): Verdict[] {
-  return Array.from(asked.questions.keys(), (id): Verdict => {
+function verdictsOf({ answers }: Result, asked: Asked, flags: AskFlags): ShownAnswer[] {
+  return Array.from(asked.questions.keys(), (id): ShownAnswer => {
     const answer = answers[id] as Answer;
     return { ...answer, id, ...topOf(answer, asked, flags.threshold ?? DEFAULT_THRESHOLD) };
   });
 }
 
 /** Those that apply, the likeliest first. */
-function tagsIn(verdicts: readonly Verdict[]): Verdict[] {
+function tagsIn(verdicts: readonly ShownAnswer[]): ShownAnswer[] {
   const tags = verdicts.filter(({ isNo }) => !isNo).map((verdict) => ({ ...verdict, word: verdict.id }));
   return tags.sort((a, b) => b.probability - a.probability);
 }
 
-function topOf(answer: Answer, { levels }: Asked, threshold: number): Pick<Verdict, 'word' | 'probability' | 'isNo'> {
+function topOf(
+  answer: Answer,
+  { levels }: Asked,
+  threshold: number,
+): Pick<ShownAnswer, 'word' | 'probability' | 'isNo'> {
   if (answer.type === 'noul') {
     const isNo = answer.noul < threshold;
     return { word: isNo ? 'no' : 'yes', probability: isNo ? 1 - answer.noul : answer.noul, isNo };
@@ -120,7 +124,7 @@ function topOf(answer: Answer, { levels }: Asked, threshold: number): Pick<Verdi
   return { word: String(levels?.[level] ?? answer.legend[level]), probability, isNo: false };
 }
 
-function lineOf(verdict: Verdict, asked: Asked, path: string | undefined): string {
+function lineOf(verdict: ShownAnswer, asked: Asked, path: string | undefined): string {
   const { id, word, probability, review, evidence, isNo } = verdict;
   const cells = [`${printable(word)} ${probability.toFixed(2)}${review ? ' review' : ''}`];
   if (asked.questions.size > 1 && !asked.tags) cells.push(printable(id));
@@ -130,7 +134,7 @@ function lineOf(verdict: Verdict, asked: Asked, path: string | undefined): strin
   return `${cells.join('\t')}\n${passage}`;
 }
 
-function jsonLine({ json, answers }: Result, verdicts: readonly Verdict[], asked: Asked, path: string): string {
+function jsonLine({ json, answers }: Result, verdicts: readonly ShownAnswer[], asked: Asked, path: string): string {
   const line: JsonObject = new Map();
   const words = verdicts.map(({ word }) => word);
   const [first] = verdicts;

@@ -1,7 +1,7 @@
 import { asRowFault, KevError } from '../../../core/errors.js';
 import { wholeRequest, writeJson } from '../../../core/json/write.js';
 import { FOREIGN_STATE, foreignRows } from '../../../core/language.js';
-import { grouped } from '../../../core/wording.js';
+import { formatCount } from '../../../core/wording.js';
 import { notice } from '../../../loading/notice.js';
 import { openStdout, reportFailure, type Write } from '../../output.js';
 import { type SharedFlags, STATUS, serverOf } from './flags.js';
@@ -104,11 +104,11 @@ export class Inquiry {
   }
 
   async close(): Promise<void> {
-    if (this.faults > FAULTS_SHOWN) notice(`${grouped(this.faults - FAULTS_SHOWN)} more could not be answered`);
-    if (this.cuts > 1) notice(`warning: ${grouped(this.cuts)} were truncated in all`);
+    if (this.faults > FAULTS_SHOWN) notice(`${formatCount(this.faults - FAULTS_SHOWN)} more could not be answered`);
+    if (this.cuts > 1) notice(`warning: ${formatCount(this.cuts)} were truncated in all`);
     if (this.foreign > 1) notice(`warning: ${foreignRows(this.foreign, this.answered, 'text')}`);
     if (this.marks > 0 && this.answered > 1)
-      notice(`review: ${grouped(this.marks)} of ${grouped(this.answered)} texts should be checked by a person`);
+      notice(`review: ${formatCount(this.marks)} of ${formatCount(this.answered)} texts should be checked by a person`);
     await (await this.opening?.catch(() => undefined))?.answerer.close();
   }
 

@@ -1,7 +1,7 @@
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { resultJson } from '../../../core/response.js';
-import { grouped } from '../../../core/wording.js';
+import { formatCount } from '../../../core/wording.js';
 import { notice } from '../../../loading/notice.js';
 import { Decider } from '../../../runtime/decider.js';
 import { checkLoadOptions } from '../../../runtime/options.js';
@@ -27,8 +27,8 @@ export async function decide({ requestJson, ...flags }: ModelFlags & { requestJs
     if (decision.cut) {
       const [stateTokens, stateTokensUsed] = [decision.stateTokens, decision.cut.stateTokensUsed];
       onNotice(
-        `warning: the state was truncated from ${decision.isStateOver ? 'over ' : ''}${grouped(stateTokens)} to ${grouped(stateTokensUsed)} tokens, to fit a ` +
-          `${grouped(decider.info.max_tokens)}-token row; leave --overflow out to read all of it`,
+        `warning: the state was truncated from ${decision.isStateOver ? 'over ' : ''}${formatCount(stateTokens)} to ${formatCount(stateTokensUsed)} tokens, to fit a ` +
+          `${formatCount(decider.info.max_tokens)}-token row; leave --overflow out to read all of it`,
       );
     }
     for (const warning of decision.warnings) onNotice(`warning: ${warning}`);

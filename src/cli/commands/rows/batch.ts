@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
-import { counted, grouped } from '../../../core/wording.js';
+import { counted, formatCount } from '../../../core/wording.js';
 import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { encodingNamed } from '../../../formats/text.js';
 import { type Checkpoint, type RunIdentity, readCheckpoint } from '../../../jobs/batch/checkpoint.js';
@@ -207,12 +207,12 @@ function summarize({ answered, truncated, failed }: Counts, maxTokens: number, o
   const total = counted(answered + truncated + failed, 'row');
   if (truncated > 0) {
     notice(
-      `warning: ${grouped(truncated)} of ${total} did not fit ${grouped(maxTokens)} tokens and got an answer from ` +
+      `warning: ${formatCount(truncated)} of ${total} did not fit ${formatCount(maxTokens)} tokens and got an answer from ` +
         'their start only, marked "truncated" and for review; --overflow scan, the default, reads all of each',
     );
   }
   if (failed > 0) {
-    notice(`${grouped(failed)} of ${total} failed; the results hold an error for each`);
+    notice(`${formatCount(failed)} of ${total} failed; the results hold an error for each`);
     process.exitCode = EXIT_BAD_ROWS;
   } else if (out !== undefined && process.stderr.isTTY) notice(`wrote ${total} to ${out}`);
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { KevError } from '../../../core/errors.js';
-import { grouped } from '../../../core/wording.js';
+import { formatCount } from '../../../core/wording.js';
 import { checkTableName, tableFile } from '../../../formats/table-line.js';
 import { evaluate } from '../../../jobs/eval/evaluate.js';
 import { mistakesTable } from '../../../jobs/eval/mistakes.js';
@@ -75,7 +75,7 @@ export function evaluateFile(file: string, all: EvalFlags): Promise<void> {
     }
     for (const { line, message } of report.problems.slice(0, PROBLEMS_SHOWN)) notice(`line ${line}: ${message}`);
     const unshown = report.problem_count - PROBLEMS_SHOWN;
-    if (unshown > 0) notice(`${grouped(unshown)} more rows or labels could not be scored; --json lists up to 100`);
+    if (unshown > 0) notice(`${formatCount(unshown)} more rows or labels could not be scored; --json lists up to 100`);
     // A refusal is a finding about the model, not a fault in the file.
     if (report.bad_rows > 0) process.exitCode = EXIT_BAD_ROWS;
   });

@@ -1,6 +1,6 @@
 import cliProgress from 'cli-progress';
 import { FOREIGN_STATE, foreignRows } from '../../../core/language.js';
-import { grouped, quote } from '../../../core/wording.js';
+import { formatCount, quote } from '../../../core/wording.js';
 import { notice } from '../../../loading/notice.js';
 
 const WIDTH_CHARACTERS = 24;
@@ -33,7 +33,7 @@ export class RowProgress {
       // Otherwise it turns the terminal's wrapping off, and a killed run would leave it so.
       linewrap: true,
     });
-    this.bar.start(lineCount ?? Number.MAX_SAFE_INTEGER, done.line, { rows: grouped(this.rows) });
+    this.bar.start(lineCount ?? Number.MAX_SAFE_INTEGER, done.line, { rows: formatCount(this.rows) });
   }
 
   /** Each warning is shown for the first row that has it. Foreign rows are only counted, for `finish`. */
@@ -46,7 +46,7 @@ export class RowProgress {
       this.warned.add(warning);
       this.notice(`warning: first on line ${line}, ${warning}`);
     }
-    this.bar?.update(line, { rows: grouped(++this.rows) });
+    this.bar?.update(line, { rows: formatCount(++this.rows) });
   }
 
   /** Follows the rows, for `teach`. */

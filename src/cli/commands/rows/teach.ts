@@ -1,5 +1,5 @@
 import { KevError } from '../../../core/errors.js';
-import { grouped } from '../../../core/wording.js';
+import { formatCount } from '../../../core/wording.js';
 import { tableText } from '../../../jobs/eval/report-tables.js';
 import { teachingTable, teachRows } from '../../../jobs/teach.js';
 import { notice } from '../../../loading/notice.js';
@@ -38,7 +38,7 @@ export function teachFile(file: string, all: TeachFlags): Promise<void> {
       );
       notice(`wrote ${out}; give it to --questions or --taught`);
       if (problems === 0) return;
-      notice(`${grouped(problems)} bad ${problems === 1 ? 'row or label was' : 'rows or labels were'} left out`);
+      notice(`${formatCount(problems)} bad ${problems === 1 ? 'row or label was' : 'rows or labels were'} left out`);
       process.exitCode = EXIT_BAD_ROWS;
     },
   );

@@ -1,6 +1,6 @@
 import { KevError } from '../../../core/errors.js';
 import type { Shape, Tensor, Tensors } from '../../../core/tensor.js';
-import { grouped } from '../../../core/wording.js';
+import { formatCount } from '../../../core/wording.js';
 import type { Session } from '../../../engine/onnx/session.js';
 import { rowsOf } from '../../../mlpackage/weight.js';
 import type { Row } from '../../common/delimited.js';
@@ -107,7 +107,7 @@ export class FastDecoder {
     const hidden = new Float32Array(ids.length * width);
     for (const [row, id] of ids.entries()) {
       if (id >= vocabulary) {
-        const problem = `the tokenizer gave token ${id}, but the package has ${grouped(vocabulary)} tokens`;
+        const problem = `the tokenizer gave token ${id}, but the package has ${formatCount(vocabulary)} tokens`;
         throw new KevError('prediction_failed', `${problem}; use the tokenizer that came with the package`);
       }
       hidden.set(rowsOf(this.spec.embeddings, id, 1), row * width);

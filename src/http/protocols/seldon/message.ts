@@ -2,7 +2,7 @@ import { KevError } from '../../../core/errors.js';
 import { parsePythonJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
-import { type FieldPath, grouped } from '../../../core/wording.js';
+import { type FieldPath, formatCount } from '../../../core/wording.js';
 import { checkEchoed, checkRowCount } from '../../rows/call.js';
 import {
   bodyText,
@@ -108,7 +108,7 @@ export function readTable(given: JsonValue | undefined, path: FieldPath): Table 
   if (sizeOf(shape) !== values.length) {
     throw invalidAt(
       [...path, 'tensor'],
-      `has the shape [${shape}] but ${grouped(values.length)} values; make them agree`,
+      `has the shape [${shape}] but ${formatCount(values.length)} values; make them agree`,
     );
   }
   const [rows, ...inner] = shape;

@@ -11,7 +11,7 @@ import {
   type RequestIssue,
 } from '../../../core/request-schema.js';
 import { fewWarnings } from '../../../core/warnings.js';
-import { type FieldPath, grouped, quote } from '../../../core/wording.js';
+import { type FieldPath, formatCount, quote } from '../../../core/wording.js';
 import { HTTP_LIMITS } from '../../limits.js';
 import { checkRepeated } from '../../rows/call.js';
 
@@ -55,7 +55,7 @@ const permutation = z.object(
       `must be a whole number from 1 to the limit of ${permutations}`,
       (runs) => runs >= 1 && runs <= permutations,
     ).default(6n),
-    seed: wholeNumber(`must be a whole number of at most ${grouped(seedDigits)} digits`).default(0n),
+    seed: wholeNumber(`must be a whole number of at most ${formatCount(seedDigits)} digits`).default(0n),
   },
   { error: 'must be a JSON object with "request" and "question"' },
 );

@@ -2,7 +2,7 @@ import { KevError } from '../../../core/errors.js';
 import { parseJson, parsePythonJson } from '../../../core/json/parse.js';
 import type { JsonObject, JsonValue } from '../../../core/json/value.js';
 import type { ServedSet, SetQuestions } from '../../../core/named-sets.js';
-import { grouped, listed, quote } from '../../../core/wording.js';
+import { formatCount, listed, quote } from '../../../core/wording.js';
 import {
   checkQuestions,
   type RowCall,
@@ -47,7 +47,7 @@ export function readV2({ bytes, set, jsonLength }: Upload & { readonly jsonLengt
 function jsonEnd(header: string | undefined, bodyBytes: number): number {
   if (header === undefined) return bodyBytes;
   if (/^\d+$/.test(header) && Number(header) > 0 && Number(header) <= bodyBytes) return Number(header);
-  const problem = `Inference-Header-Content-Length is ${quote(header)}, and the body has ${grouped(bodyBytes)} bytes`;
+  const problem = `Inference-Header-Content-Length is ${quote(header)}, and the body has ${formatCount(bodyBytes)} bytes`;
   throw new KevError('invalid_request', `${problem}; give the length of the JSON that starts it`);
 }
 

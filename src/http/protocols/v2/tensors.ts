@@ -1,7 +1,7 @@
 import { KevError } from '../../../core/errors.js';
 import { JsonNumber, type JsonValue } from '../../../core/json/value.js';
 import { LIMITS, tooManyValues } from '../../../core/limits.js';
-import { grouped, quote } from '../../../core/wording.js';
+import { formatCount, quote } from '../../../core/wording.js';
 import { checkRowCount } from '../../rows/call.js';
 import { dig, invalidAt, objectAt, shapeAt, sizeOf, textAt, utf8Text } from '../../rows/json.js';
 import { BYTES, DATATYPES, type Datatype } from './datatypes.js';
@@ -45,7 +45,7 @@ export function readTensors(inputs: readonly JsonValue[], binary: Uint8Array): I
     }
     const length = Number(size.text);
     if (length > rest.length) {
-      const sizes = `its binary_data_size is ${grouped(length)}, and ${grouped(rest.length)} bytes are left`;
+      const sizes = `its binary_data_size is ${formatCount(length)}, and ${formatCount(rest.length)} bytes are left`;
       throw fault(head, `is cut short: ${sizes}; send all of it, with Inference-Header-Content-Length`);
     }
     if (elements > LIMITS.jsonValues) throw tooManyValues();
@@ -54,14 +54,14 @@ export function readTensors(inputs: readonly JsonValue[], binary: Uint8Array): I
     return { ...head, values: type === BYTES ? binaryTexts(head, bytes) : binaryValues(head, type, bytes) };
   });
   if (rest.length === 0) return tensors;
-  const message = `${grouped(rest.length)} bytes follow the last binary tensor; check each binary_data_size`;
+  const message = `${formatCount(rest.length)} bytes follow the last binary tensor; check each binary_data_size`;
   throw new KevError('invalid_request', message);
 }
 
 function jsonValues(head: TensorHead, type: Datatype, data: JsonValue): JsonValue[] {
   const list = Array.isArray(data) ? data : [data];
   const values = (list as unknown[]).flat(LIMITS.jsonDepth) as JsonValue[];
-  if (values.length !== sizeOf(head.shape)) throw mismatch(head, `${grouped(values.length)} values`);
+  if (values.length !== sizeOf(head.shape)) throw mismatch(head, `${formatCount(values.length)} values`);
   if (list.some(Array.isArray) && !isNestedAs(list, head.shape)) throw mismatch(head, 'data that is nested otherwise');
   return values.map((value, index) => (value === null ? null : checked(head, index, type.fromJson(value))));
 }
@@ -73,7 +73,8 @@ function isNestedAs(value: JsonValue, [size, ...inner]: readonly number[]): bool
 
 function binaryValues(head: TensorHead, type: Datatype, bytes: Uint8Array): JsonValue[] {
   const length = sizeOf(head.shape);
-  if (bytes.length !== length * type.bytes) throw mismatch(head, `${grouped(bytes.length)} bytes of ${head.datatype}`);
+  if (bytes.length !== length * type.bytes)
+    throw mismatch(head, `${formatCount(bytes.length)} bytes of ${head.datatype}`);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   return Array.from({ length }, (_, index) => checked(head, index, type.fromBinary(view, index * type.bytes)));
 }
@@ -90,7 +91,7 @@ function binaryTexts(head: TensorHead, bytes: Uint8Array): string[] {
     }
     texts.push(utf8Text(bytes.subarray(start, at), `element ${texts.length} of input ${quote(head.name)}`));
   }
-  if (texts.length !== sizeOf(head.shape)) throw mismatch(head, `${grouped(texts.length)} values`);
+  if (texts.length !== sizeOf(head.shape)) throw mismatch(head, `${formatCount(texts.length)} values`);
   return texts;
 }
 
