@@ -239,7 +239,7 @@ export class Decider {
     return { ...request, state: { ...request.state, ...this.model.runner.unseenState?.(request.state, count) } };
   }
 
-  /** Kev generates no text, so it reports the tokens of its answers' JSON. */
+  /** Kev generates no text, so it reports the tokens of its answers' JSON, which has no review marks. */
   async countOutput(
     request: Request,
     questions: readonly AnsweredQuestion[],
@@ -250,7 +250,7 @@ export class Decider {
       (total, { prompt }) => total + charactersAToken * prompt.tokens,
       characters as number,
     );
-    const json = writeJson(answersJson(questions));
+    const json = writeJson(answersJson(questions.map((each) => ({ ...each, needsReview: false }))));
     return { outputTokens: await this.encoder.countStart(json, most, signal), isOutputOver: json.length > most };
   }
 

@@ -51,7 +51,7 @@ it('cache shows and clears what was derived, and nothing else in its folder', as
   expect(Object.fromEntries(shown.kinds.map(({ kind, count }) => [kind, count]))).toEqual({
     translations: 2,
     encoders: 0,
-    ...{ compiled: 0, addon: 1, int8: 4, verdicts: 3, fingerprints: 3, unfinished: 1 },
+    ...{ compiled: 0, addon: 1, int8: 4, verdicts: 2, fingerprints: 3, unfinished: 1 },
   });
   expect((await runCli(['cache'], { env })).stdout).toMatch(/^int8 +4 +[\d.]+ kB$/m);
 

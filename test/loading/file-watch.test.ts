@@ -25,7 +25,7 @@ async function serveTwin() {
   const server = await serveHere({ model: { modelDir } });
   onTestFinished(() => server.close());
   const workerOf = (method) => calls.mock.contexts[calls.mock.calls.findIndex(([name]) => name === method)];
-  const workers = { engine: workerOf('run'), tokenizer: workerOf('encode') };
+  const workers = { engine: workerOf('run'), tokenizer: workerOf('encodeRequest') };
   calls.mockRestore();
   const ask = (index) => server.post('', CASES[index].request_text);
   return { ...server, modelDir, workers, ask };

@@ -16,7 +16,7 @@ export function defineLabel(program: Command): void {
     .option('--allow-no-key', 'let other machines in with no KEV_API_KEY')
     .option('--port <n>', `0 picks a free one (default: ${USUAL_PORT}, if it is free)`, numberFlag(PORT))
     .option('--no-open', "print the page's address, and start no browser");
-  addModelFlags(addReadingFlags(label)).action(async (operands, flags) =>
-    (await import('./run.js')).label(...withOneFile(operands, flags)),
+  addModelFlags(addReadingFlags(label)).action(async (first, rest, flags) =>
+    (await import('./run.js')).label(...withOneFile([first, ...rest], flags)),
   );
 }

@@ -12,8 +12,8 @@ export function defineFileCommands(program: Command): void {
     .option('--resume', 'continue the run that was writing --out')
     .option('--to-label <file>', 'also write a random sample of rows to label, or add to that table')
     .option('--to-label-rows <n>', 'how many of them', numberFlag(COUNT), 50);
-  addTaughtFlag(addSharedFlags(batch)).action(async (operands, flags) =>
-    (await import('./batch.js')).batch(...withOneFile(operands, flags)),
+  addTaughtFlag(addSharedFlags(batch)).action(async (first, rest, flags) =>
+    (await import('./batch.js')).batch(...withOneFile([first, ...rest], flags)),
   );
 
   const evaluate = labelCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
@@ -25,8 +25,8 @@ export function defineFileCommands(program: Command): void {
     .addOption(
       new Option('--fit [file]', 'fit a temperature and save it for --calibration').preset('calibration.json'),
     );
-  addTaughtFlag(addSharedFlags(evaluate)).action(async (operands, flags) =>
-    (await import('./eval.js')).evaluateFile(...withOneFile(operands, flags)),
+  addTaughtFlag(addSharedFlags(evaluate)).action(async (first, rest, flags) =>
+    (await import('./eval.js')).evaluateFile(...withOneFile([first, ...rest], flags)),
   );
 
   const teach = labelCommand(program, 'teach', 'learn the questions from labelled rows, and write a taught file')
@@ -39,11 +39,11 @@ export function defineFileCommands(program: Command): void {
       'mark answers for review so that the others are wrong at most this often, as 5%',
       rateFlag,
     );
-  addSharedFlags(teach).action(async (operands, flags) => {
+  addSharedFlags(teach).action(async (first, rest, flags) => {
     const {
       files: [file, ...moreFiles],
       question,
-    } = splitOperands(operands);
+    } = splitOperands([first, ...rest]);
     await (await import('./teach.js')).teachFile(file, { ...flags, question, moreFiles });
   });
 }
@@ -72,10 +72,9 @@ function fileCommand(program: Command, name: string, description: string): Comma
     .command(name)
     .description(description)
     .usage('[options] [file] [question]')
-    .argument(
-      '[operands...]',
-      'the file of rows, or - for standard input, and a yes/no question unless a flag says otherwise',
-    );
+    .argument('[file]', 'the file of rows, or - for standard input', '-')
+    // splitOperands tells the two apart, so they may come in either order.
+    .argument('[question...]', 'a yes/no question, unless a flag says otherwise');
   return addQuestionFlags(command)
     .option('--questions <set>', 'a question set or a taught file, in place of the question')
     .option('--column <name>', 'the column that holds the text; repeatable (default: those that hold text)', repeatable)
