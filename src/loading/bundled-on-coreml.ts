@@ -13,10 +13,10 @@ import type { LocatedModel } from './locate-model.js';
 import { largestError, readStoredCases, STORED_REFERENCE, TOLERANCE } from './reference.js';
 
 /**
- * The first runs both of the starter's networks, and its answers are unsure enough to show a drift. Each model also has
+ * The first two run the starter's networks, and their answers are unsure enough to show a drift. Each model also has
  * one of the others, since fp16 fails on long rows, and 16-bit indices on token ids over 32,767.
  */
-const CHECKED_CASES = ['json-object', 'longest-row', 'long-state'];
+const CHECKED_CASES = ['short-score', 'json-object', 'longest-row', 'long-state'];
 
 /** A bundled model on Core ML, checked. Unless Core ML was named, the portable engine takes over if that fails. */
 export async function openBundled(
@@ -88,23 +88,20 @@ async function checkAnswers(
   await runner.loadAll?.();
   const encoder = await opening;
   const limits = { dateFacts: false, window: runner.window.tokens, countedTokens: 0, mayCut: false };
-  const logits: Logits[] = [];
-  for (const { json } of checked) {
+  const { temperature, graphTemperature } = encoder.loaded;
+  for (const { json, probabilities } of checked) {
     const request = await encoder.call('encodeRequest', { json, ...limits });
+    const logits: Logits[] = [];
     for (const step of runner.plan(request, { maxTokens: runner.window.tokens, overflow: 'refuse' }).steps) {
       logits.push(...(await runner.run([step])).flat());
     }
+    const found = logits.map((each) => softmax(each, temperature / graphTemperature));
+    const error = largestError(found, probabilities);
+    if (error <= TOLERANCE) continue;
+    const problem = `${hardware} answered a known request ${error.toFixed(4)} away from its reference, over ${TOLERANCE}`;
+    throw withPortableOffer(
+      new KevError('invalid_output', `${problem}; kev-serve doctor shows which --units are right`),
+      options,
+    );
   }
-  const { temperature, graphTemperature } = encoder.loaded;
-  const found = logits.map((each) => softmax(each, temperature / graphTemperature));
-  const error = largestError(
-    found,
-    checked.flatMap(({ probabilities }) => probabilities),
-  );
-  if (error <= TOLERANCE) return;
-  const problem = `${hardware} answered a known request ${error.toFixed(4)} away from its reference, over ${TOLERANCE}`;
-  throw withPortableOffer(
-    new KevError('invalid_output', `${problem}; kev-serve doctor shows which --units are right`),
-    options,
-  );
 }
