@@ -184,13 +184,14 @@ async function identityOf(
     questions: writeJson(set?.questions ?? null),
     settings: {
       '--format': format,
-      '--column': input.columns,
       columns: set?.columns,
       '--input-format': flags.inputFormat,
       '--delimiter': flags.delimiter,
       '--header-line': flags.headerLine,
       '--encoding': flags.encoding && encodingNamed(flags.encoding),
       '--sheet': flags.sheet,
+      // After the flags above, since a change in one of them may be why other columns were chosen.
+      '--column': input.columns,
       '--engine': info.served_by.engine,
       // As asked for: int8 runs as fp32 on some processors, and a batch may go on there.
       '--precision': info.served_by.precision && flags.precision,
