@@ -18,13 +18,17 @@ namespace kev {
 namespace {
 
 // Equal to ADDON_INTERFACE_VERSION in addon.ts.
-constexpr int kInterfaceVersion = 2;
+constexpr int kInterfaceVersion = 3;
 
 // The methods and every running job share the model, so garbage collection cannot free it under a job.
 Napi::Value ModelToJs(Napi::Env env, const std::shared_ptr<Model> &model) {
   const auto predict = [model](const Napi::CallbackInfo &info) {
     auto work = [model, inputs = ReadTensors(info[0])] { return model->Predict(inputs); };
     return StartJob(info.Env(), std::move(work), TensorsToJs);
+  };
+  const auto predict_batch = [model](const Napi::CallbackInfo &info) {
+    auto work = [model, passes = ReadBatch(info[0])] { return model->PredictBatch(passes); };
+    return StartJob(info.Env(), std::move(work), BatchToJs);
   };
   const auto close = [model](const Napi::CallbackInfo &info) {
     auto work = [model] {
@@ -37,6 +41,7 @@ Napi::Value ModelToJs(Napi::Env env, const std::shared_ptr<Model> &model) {
   Napi::Object object = Napi::Object::New(env);
   object.Set("description", DescriptionToJs(env, model->description()));
   object.Set("predict", Napi::Function::New(env, predict, "predict"));
+  object.Set("predictBatch", Napi::Function::New(env, predict_batch, "predictBatch"));
   object.Set("close", Napi::Function::New(env, close, "close"));
   return object;
 }

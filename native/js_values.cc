@@ -188,10 +188,22 @@ Tensors ReadTensors(const Napi::Value &value) {
   return tensors;
 }
 
+std::vector<Tensors> ReadBatch(const Napi::Value &value) {
+  Require(value, value.IsArray(), "a batch must be an array of inputs");
+  const auto array = value.As<Napi::Array>();
+  std::vector<Tensors> passes;
+  for (uint32_t index = 0; index < array.Length(); ++index) passes.push_back(ReadTensors(array.Get(index)));
+  return passes;
+}
+
 Napi::Value TensorsToJs(Napi::Env env, const Tensors &tensors) {
   Napi::Object object = Napi::Object::New(env);
   for (const Tensor &tensor : tensors) object.Set(tensor.name, TensorToJs(env, tensor));
   return object;
+}
+
+Napi::Value BatchToJs(Napi::Env env, const std::vector<Tensors> &passes) {
+  return ToArray(env, passes, TensorsToJs);
 }
 
 Napi::Value DescriptionToJs(Napi::Env env, const Description &description) {

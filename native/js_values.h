@@ -14,8 +14,10 @@ std::string ReadPath(const Napi::Value &value);
 std::string ReadFunctionName(const Napi::Value &value);
 Units ReadUnits(const Napi::Value &value);
 Tensors ReadTensors(const Napi::Value &value);
+std::vector<Tensors> ReadBatch(const Napi::Value &value);
 
 Napi::Value TensorsToJs(Napi::Env env, const Tensors &tensors);
+Napi::Value BatchToJs(Napi::Env env, const std::vector<Tensors> &passes);
 Napi::Value DescriptionToJs(Napi::Env env, const Description &description);
 Napi::Value DevicesToJs(Napi::Env env, const std::vector<Device> &devices);
 Napi::Value PlanToJs(Napi::Env env, const std::optional<std::vector<PlannedOperation>> &plan);

@@ -66,6 +66,7 @@ class Model {
 
   const Description &description() const { return description_; }
   Tensors Predict(const Tensors &inputs);
+  std::vector<Tensors> PredictBatch(const std::vector<Tensors> &passes);
   void Close();
 
  private:

@@ -68,6 +68,26 @@ Tensors Model::Predict(const Tensors &inputs) {
   return outputs;
 }
 
+std::vector<Tensors> Model::PredictBatch(const std::vector<Tensors> &passes) {
+  const std::lock_guard<std::mutex> turn(mutex_);
+  std::vector<Tensors> outputs;
+  Guarded([&] {
+    MLModel *model = loaded().model;
+    NSMutableArray<id<MLFeatureProvider>> *inputs = [NSMutableArray array];
+    for (const Tensors &pass : passes) [inputs addObject:ToFeatures(pass)];
+    MLArrayBatchProvider *batch = [[MLArrayBatchProvider alloc] initWithFeatureProviderArray:inputs];
+    NSError *error = nil;
+    id<MLBatchProvider> results = [model predictionsFromBatch:batch error:&error];
+    if (results == nil) Fail(error);
+    const auto count = static_cast<NSInteger>(passes.size());
+    if (results.count != count) throw std::runtime_error("it did not answer every input of a batch");
+    for (NSInteger index = 0; index < count; ++index) {
+      outputs.push_back(FromFeatures([results featuresAtIndex:index], description_.outputs));
+    }
+  });
+  return outputs;
+}
+
 void Model::Close() {
   const std::lock_guard<std::mutex> turn(mutex_);
   Guarded([&] { loaded_.reset(); });

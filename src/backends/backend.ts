@@ -18,6 +18,8 @@ export interface Backend {
   readonly hardware: string;
   /** What a loaded program holds in memory, for each byte of its package. */
   readonly memoryPerWeightByte: number;
+  /** How many passes of a fixed size are worth starting together. */
+  readonly passesPerCall: number;
   /** Why a package of several functions cannot run, if it cannot. */
   readonly whyNoFunctions?: string | undefined;
   open(program: Program): Promise<Engine>;

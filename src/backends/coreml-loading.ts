@@ -117,13 +117,17 @@ async function compileAndLoad(options: CoreMLOptions, prepared: CoreML | undefin
   }
 }
 
-/** Some builds of macOS end the process on some models, as they load or in their first pass. The next start knows. */
-async function loadWatched(source: CoreMLSource, options: CoreMLOptions): Promise<CoreMLEngine> {
+/** Some builds of macOS end the process on some models, as they load or in their first call. The next start knows. */
+async function loadWatched(source: Omit<CoreMLSource, 'aroundFirst'>, options: CoreMLOptions): Promise<CoreMLEngine> {
   const { compiledPath, functionName, units, os } = source;
   const markerOf = (step: string) =>
     new CrashMarker(cacheDir(options.cacheDir), [compiledPath, functionName, units, step]);
-  const [loading, firstPass] = [markerOf('load'), markerOf('first pass')];
-  if (loading.hasCrashed || firstPass.hasCrashed) {
+  const markers = {
+    load: markerOf('load'),
+    'first pass': markerOf('first pass'),
+    'first batch': markerOf('first batch'),
+  };
+  if (Object.values(markers).some((marker) => marker.hasCrashed)) {
     const problem = `an earlier run ended while Core ML (${os.label}, units ${units}) was starting ${basename(options.packagePath)}`;
     if (options.hasFallback) {
       const remedy = 'a later run tries Core ML again, and so does the next after "kev-serve cache clear"';
@@ -131,7 +135,9 @@ async function loadWatched(source: CoreMLSource, options: CoreMLOptions): Promis
     }
     options.onNotice?.(`${problem}; if it crashes again, choose other --units, or --engine portable`);
   }
-  return loading.during(() => CoreMLEngine.load({ ...source, aroundFirstPass: (pass) => firstPass.during(pass) }));
+  return markers.load.during(() =>
+    CoreMLEngine.load({ ...source, aroundFirst: (kind, call) => markers[kind].during(call) }),
+  );
 }
 
 /** Builds the addon if there is none yet. */

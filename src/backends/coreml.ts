@@ -1,4 +1,5 @@
 import { asKevError, KevError } from '../core/errors.js';
+import { PASSES_PER_CALL } from '../engine/coreml/coreml-engine.js';
 import { readPackage } from '../mlpackage/package.js';
 import type { Backend, BackendOptions } from './backend.js';
 import { openCoreMLEngine, prepareCoreML, whyNoFunctions } from './coreml-loading.js';
@@ -28,6 +29,7 @@ export async function coreMLBackend(given: BackendOptions): Promise<Backend> {
     hardware: `Core ML (${coreML.os.label}, units ${coreML.units})`,
     // An estimate. Core ML maps the weights: FluidInference's warmed host took 0.67 GB beside 1.45 GB of mapped files.
     memoryPerWeightByte: 0.4,
+    passesPerCall: PASSES_PER_CALL,
     whyNoFunctions: whyNoFunctions(coreML),
     async open({ checkTensors, ...program }) {
       const failedCompile = failedCompiles.get(program.packagePath);

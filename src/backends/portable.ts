@@ -31,6 +31,7 @@ export function portableBackend(options: BackendOptions): Backend {
     hardware: `the portable engine, units ${units}`,
     // fp16 weights are widened to fp32.
     memoryPerWeightByte: 2,
+    passesPerCall: 1,
     async open({ checkTensors, canBeUnpadded, ...program }) {
       const engine = await openEngine(
         await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', options),

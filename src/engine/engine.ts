@@ -3,7 +3,8 @@ import type { ModelDescription, Tensors } from '../core/tensor.js';
 
 /**
  * A loaded package. It knows named tensors and nothing of any one model.
- * Calls may overlap: they run one at a time, in order, off the JS thread. Floating outputs are widened to float32.
+ * Calls may overlap: they run in order, off the JS thread, and Core ML takes those that wait as one batch. So a call's
+ * inputs must not change until it settles. Floating outputs are widened to float32.
  * A missing or misshapen input rejects with `prediction_failed`, and the engine stays usable.
  */
 export interface Engine {

@@ -86,18 +86,6 @@ export function describeEngineContract(name, openEngine, tolerance = 0.002) {
       expect(finished).toEqual([...Array(40).keys()]);
     });
 
-    test('reads its inputs at the call, so that the caller may reuse them', async () => {
-      // The first call starts at once, and the other waits for it.
-      const pending = [first, second].map(({ row }) => {
-        const inputs = tensorsOf(row);
-        const outputs = engine.run(inputs);
-        inputs.input_ids.data.fill(7);
-        return outputs;
-      });
-      expectAnswer(await pending[0], first);
-      expectAnswer(await pending[1], second);
-    });
-
     test.each([
       ['a missing input', ({ decide_map: _, ...rest }) => rest, 'decide_map'],
       [

@@ -2,7 +2,7 @@ import type { ComputeUnits } from '../../core/options.js';
 import type { Shape, Tensor, Tensors } from '../../core/tensor.js';
 
 /** Equal to kInterfaceVersion in native/addon.cc. Raise both when an older binary would not fit this file. */
-export const ADDON_INTERFACE_VERSION = 2;
+export const ADDON_INTERFACE_VERSION = 3;
 
 export type DeviceKind = 'cpu' | 'gpu' | 'neural-engine' | 'unknown';
 
@@ -39,6 +39,8 @@ export interface NativeDescription {
 export interface NativeModel {
   readonly description: NativeDescription;
   predict(inputs: Tensors): Promise<Tensors>;
+  /** Several passes in one call, which Core ML may overlap. They succeed or fail together. */
+  predictBatch(passes: readonly Tensors[]): Promise<Tensors[]>;
   close(): Promise<void>;
 }
 

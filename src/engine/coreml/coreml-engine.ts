@@ -1,6 +1,6 @@
 import { KevError } from '../../core/errors.js';
 import type { ComputeUnits } from '../../core/options.js';
-import type { ModelDescription, Tensor, Tensors } from '../../core/tensor.js';
+import type { ModelDescription, Tensors } from '../../core/tensor.js';
 import type { Engine } from '../engine.js';
 import type { Addon, NativeModel, PlannedOperation } from './addon.js';
 import { checkInputs, toModelDescription } from './description.js';
@@ -16,9 +16,14 @@ export interface CoreMLSource {
   readonly functionName?: string | undefined;
   /** Whether that path still holds the whole model. The cache can be cleared while the model is in use. */
   readonly isIntact: () => Promise<boolean>;
-  /** It must start the pass at once, as the caller may reuse its arrays. */
-  readonly aroundFirstPass?: (pass: () => Promise<Tensors>) => Promise<Tensors>;
+  /** Wraps the first call of each kind. */
+  readonly aroundFirst: (kind: CallKind, call: () => Promise<Tensors[]>) => Promise<Tensors[]>;
 }
+
+type CallKind = 'first pass' | 'first batch';
+
+/** A short request waits for the whole call before it, and Core ML holds all of a call's tensors at once. */
+export const PASSES_PER_CALL = 8;
 
 export class CoreMLEngine implements Engine {
   readonly name = 'coreml';
@@ -28,8 +33,9 @@ export class CoreMLEngine implements Engine {
   readonly #source: CoreMLSource;
   readonly #model: NativeModel;
   #lastCall: Promise<unknown> = Promise.resolve();
-  #unfinished = 0;
-  #passes = 0;
+  /** The call that new passes join, until it starts. */
+  #nextCall: { readonly passes: Tensors[]; readonly results: Promise<Tensors[]> } | undefined;
+  readonly #tried = new Set<CallKind>();
   #closing: Promise<void> | undefined;
 
   static async load(source: CoreMLSource): Promise<CoreMLEngine> {
@@ -53,10 +59,14 @@ export class CoreMLEngine implements Engine {
 
   async run(inputs: Tensors): Promise<Tensors> {
     this.#assertOpen();
-    const admitted = this.#admit(inputs);
-    const pass = () => this.#enqueue('predict', () => this.#model.predict(admitted));
-    const { aroundFirstPass } = this.#source;
-    return this.#passes++ === 0 && aroundFirstPass ? aroundFirstPass(pass) : pass();
+    checkInputs(this.description.inputs, inputs);
+    if (!this.#nextCall || this.#nextCall.passes.length === PASSES_PER_CALL) {
+      const passes: Tensors[] = [];
+      this.#nextCall = { passes, results: this.#enqueue('predict', () => this.#predict(passes)) };
+    }
+    const { passes, results } = this.#nextCall;
+    const place = passes.push(inputs) - 1;
+    return (await results)[place] as Tensors;
   }
 
   /** Where Core ML expects to run each operation of the loaded function. Undefined before macOS 14.4. */
@@ -79,22 +89,22 @@ export class CoreMLEngine implements Engine {
     if (this.#closing) throw new KevError('closed', 'the model has been closed; load it again');
   }
 
-  /** The caller may reuse its arrays at once. The addon copies them when a call starts, so only one that waits needs this. */
-  #admit(inputs: Tensors): Tensors {
-    checkInputs(this.description.inputs, inputs);
-    if (this.#unfinished === 0) return inputs;
-    const copy = ({ dtype, shape, data }: Tensor) => ({ dtype, shape: [...shape], data: data.slice() }) as Tensor;
-    return Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, copy(tensor)]));
+  #predict(passes: readonly Tensors[]): Promise<Tensors[]> {
+    if (this.#nextCall?.passes === passes) this.#nextCall = undefined;
+    const isBatch = passes.length > 1;
+    const call = async () =>
+      isBatch ? this.#model.predictBatch(passes) : [await this.#model.predict(passes[0] as Tensors)];
+    const kind = isBatch ? 'first batch' : 'first pass';
+    if (this.#tried.has(kind)) return call();
+    this.#tried.add(kind);
+    return this.#source.aroundFirst(kind, call);
   }
 
   /** Calls wait here and not in the addon, where each would hold one of libuv's four threads. */
   #enqueue<T>(step: 'predict' | 'plan', call: () => Promise<T>): Promise<T> {
-    const started = this.#unfinished++ === 0 ? new Promise<T>((resolve) => resolve(call())) : this.#lastCall.then(call);
-    const result = started
-      .finally(() => this.#unfinished--)
-      .catch((error) => {
-        throw error instanceof KevError ? error : coreMLFailure(step, error, this.#source);
-      });
+    const result = this.#lastCall.then(call).catch((error) => {
+      throw error instanceof KevError ? error : coreMLFailure(step, error, this.#source);
+    });
     this.#lastCall = result.then(ignore, ignore);
     return result;
   }

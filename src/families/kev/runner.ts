@@ -23,7 +23,7 @@ export async function openRunner(packagePath: string, backend: Backend, options:
   return rowRunner(await backend.open({ packagePath, checkTensors: windowOf, canBeUnpadded: true }), backend);
 }
 
-/** One row a call. */
+/** One row a pass. */
 function rowRunner(
   engine: Engine,
   backend: Backend,
@@ -33,7 +33,7 @@ function rowRunner(
   return {
     window,
     servedBy: { ...backend.servedBy, ...(isUnpadded && { graph: 'unpadded' }) },
-    batchTokens: isUnpadded ? UNPADDED_BATCH_TOKENS : 0,
+    batchTokens: isUnpadded ? UNPADDED_BATCH_TOKENS : window.tokens * backend.passesPerCall,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, window.options);
       const steps = fittedRows(request, fitted.stateTokensRead).map((row) => {

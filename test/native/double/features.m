@@ -55,6 +55,34 @@ HOLDER(MLFeatureDescription, multiArrayConstraint)
 }
 @end
 
+@interface DoubleBatchProvider : MLArrayBatchProvider {
+  NSArray *_providers;
+}
+@end
+
+@implementation MLArrayBatchProvider
++ (id)alloc {
+  return [DoubleBatchProvider allocWithZone:NULL];
+}
+@end
+
+@implementation DoubleBatchProvider
+- (id)initWithFeatureProviderArray:(NSArray *)providers {
+  _providers = [providers copy];
+  return self;
+}
+- (NSInteger)count {
+  return [_providers count];
+}
+- (id<MLFeatureProvider>)featuresAtIndex:(NSInteger)index {
+  return [_providers objectAtIndex:index];
+}
+- (void)dealloc {
+  [_providers release];
+  [super dealloc];
+}
+@end
+
 @implementation MLMultiArrayConstraint
 @end
 

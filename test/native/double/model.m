@@ -71,16 +71,27 @@
 }
 
 - (id<MLFeatureProvider>)predictionFromFeatures:(id<MLFeatureProvider>)input error:(NSError **)error {
+  MLArrayBatchProvider *batch = [[[MLArrayBatchProvider alloc] initWithFeatureProviderArray:@[ input ]] autorelease];
+  return [[self predictionsFromBatch:batch error:error] featuresAtIndex:0];
+}
+
+- (id<MLBatchProvider>)predictionsFromBatch:(id<MLBatchProvider>)batch error:(NSError **)error {
   BeginStep(@"predict");
-  LogEvent(@{@"event" : @"predict"});
+  LogEvent(@{@"event" : @"predict", @"passes" : @([batch count])});
   // An injected exception must not leave the model marked as busy, so it comes before the marked stretch.
   if (InjectFault(@"predict", error)) return nil;
 
   if (__sync_add_and_fetch(&_calls, 1) != 1) Violation(@"two calls to one model overlap");
-  usleep(HasFault(@"linger") ? 20000 : 0);
-  id<MLFeatureProvider> result = Replay(_recordings, _description, input, error);
+  if (HasFault(@"linger")) usleep(20000);
+  NSMutableArray *results = [NSMutableArray array];
+  for (NSInteger index = 0; results && index < [batch count]; ++index) {
+    id<MLFeatureProvider> result = Replay(_recordings, _description, [batch featuresAtIndex:index], error);
+    if (result == nil) results = nil;
+    [results insertObject:result atIndex:HasFault(@"reversed-batch") ? 0 : index];
+  }
   __sync_sub_and_fetch(&_calls, 1);
-  return result;
+  if (HasFault(@"short-batch")) [results removeLastObject];
+  return results ? [[[MLArrayBatchProvider alloc] initWithFeatureProviderArray:results] autorelease] : nil;
 }
 
 - (void)dealloc {

@@ -32,6 +32,22 @@ export const SCENARIOS = {
     for (const row of ROWS) assertOutputs(await engine.run(toyInputs(row)), row);
   },
 
+  async 'gives each pass of a batch its own outputs'({ openEngine }) {
+    const engine = await openEngine();
+    const results = await Promise.all(ROWS.map((row) => engine.run(toyInputs(row))));
+    for (const row of ROWS) assertOutputs(results[row], row);
+  },
+
+  async 'survives a batch that fails or is cut short'({ openEngine, inject }) {
+    const engine = await openEngine();
+    const faults = Object.entries(FAILURES).map(([kind, message]) => [`predict-${kind}`, message]);
+    for (const [fault, message] of [...faults, ['short-batch', /did not answer every input/]]) {
+      inject(fault);
+      const calls = [0, 1].map((row) => engine.run(toyInputs(row)));
+      await Promise.all(calls.map((call) => assert.rejects(call, { code: 'prediction_failed', message })));
+    }
+  },
+
   async 'reads outputs whose last axis is not contiguous'({ openEngine, inject }) {
     inject('column-major');
     assertOutputs(await (await openEngine()).run(toyInputs(1)), 1);
@@ -43,10 +59,12 @@ export const SCENARIOS = {
     assert.deepEqual((await openEngine()).description, { ...TOY_DESCRIPTION, metadata: {} });
   },
 
-  async 'copies inputs before it returns, also from views of shared memory'({ loadModel, openEngine }) {
+  async 'copies inputs before it returns, also from views of shared memory'({ loadModel }) {
     const model = await loadModel();
-    const engine = await openEngine();
-    for (const predict of [(inputs) => model.predict(inputs), (inputs) => engine.run(inputs)]) {
+    for (const predict of [
+      (inputs) => model.predict(inputs),
+      async (inputs) => (await model.predictBatch([inputs]))[0],
+    ]) {
       const inputs = toyInputs(2);
       const view = new Int32Array(new SharedArrayBuffer(32), 8, 3);
       view.set(inputs.ids.data);
@@ -91,6 +109,7 @@ export const SCENARIOS = {
     ];
     for (const bad of badTensors) assert.throws(() => model.predict({ ids: bad }), /^TypeError: input "ids"/);
     assert.throws(() => model.predict(), TypeError);
+    for (const bad of [toyInputs(0), [toyInputs(0), null]]) assert.throws(() => model.predictBatch(bad), TypeError);
     assert.throws(() => addon.load('/model.mlmodelc', 'gpu'), TypeError);
     for (const path of [1, '', 'a\0b']) assert.throws(() => addon.compile(path), TypeError);
   },

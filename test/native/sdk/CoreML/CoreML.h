@@ -45,6 +45,15 @@ typedef NS_ENUM(NSInteger, MLMultiArrayDataType) {
 - (nullable instancetype)initWithDictionary:(NSDictionary<NSString *, id> *)dictionary error:(NSError **)error;
 @end
 
+@protocol MLBatchProvider
+@property(readonly, nonatomic) NSInteger count;
+- (id<MLFeatureProvider>)featuresAtIndex:(NSInteger)index;
+@end
+
+@interface MLArrayBatchProvider : NSObject <MLBatchProvider>
+- (instancetype)initWithFeatureProviderArray:(NSArray<id<MLFeatureProvider>> *)array;
+@end
+
 @interface MLMultiArrayConstraint : NSObject
 @property(readonly, nonatomic) NSArray<NSNumber *> *shape;
 @property(readonly, nonatomic) MLMultiArrayDataType dataType;
@@ -90,6 +99,7 @@ API_AVAILABLE(macos(14.0))
                                   configuration:(MLModelConfiguration *)configuration
                                           error:(NSError **)error;
 - (nullable id<MLFeatureProvider>)predictionFromFeatures:(id<MLFeatureProvider>)input error:(NSError **)error;
+- (nullable id<MLBatchProvider>)predictionsFromBatch:(id<MLBatchProvider>)inputBatch error:(NSError **)error;
 @property(readonly, nonatomic) MLModelDescription *modelDescription;
 @property(class, readonly, nonatomic, copy)
     NSArray<id<MLComputeDeviceProtocol>> *availableComputeDevices API_AVAILABLE(macos(14.0));
