@@ -21,7 +21,7 @@ export interface FastGraph<Spec, Job, Result> {
     int8: Map<Weight, Int8Weight>,
     options: PortableOptions,
     facts: unknown,
-  ): Promise<{ session: Session; run(job: Job): Promise<Result> }>;
+  ): Promise<{ session: Session; run(job: Job): Promise<Result>; close?(): unknown }>;
 }
 
 type AnyFastGraph = FastGraph<unknown, never, unknown>;
@@ -105,7 +105,7 @@ function methodsWith(fastGraph: AnyFastGraph | undefined) {
 
     run: (job: unknown): Promise<unknown> => inTurn(() => loaded.run(job as never)),
 
-    unload: (_: undefined): Promise<void> => loaded.session.release(),
+    unload: (_: undefined): Promise<void> => loaded.session.release().finally(loaded.close),
   };
 }
 

@@ -33,6 +33,6 @@ servePrograms({
       gather: embeddings.gather.bind(embeddings),
       turnAt: (position) => rope.at(position).float32,
     });
-    return { session, run: (job: StateJob) => decoder.run(job) };
+    return { session, run: (job: StateJob) => decoder.run(job), close: () => embeddings.close() };
   },
 });
