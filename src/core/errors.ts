@@ -128,6 +128,16 @@ export function asRowFault(error: unknown): KevError {
   throw error;
 }
 
+/** For work whose failure needs no explanation, such as reading a file that may not be there. */
+export function orUndefined<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The result, or the row's own fault. */
 export function attempt<Result>(read: () => Result): Result | KevError {
   try {
     return read();

@@ -1,31 +1,30 @@
 import { encodingOf } from '../core/decode-text.js';
 import { LIMITS } from '../core/limits.js';
+import { type ByteLine, LineSplitter } from '../core/lines.js';
 import type { Source } from './source.js';
 import { checkIsText } from './text.js';
 
 // For grep, which prints lines byte for byte.
 
-export interface RawLine {
-  /** From 1. */
-  readonly number: number;
-  /** As they came, with their line feed. Absent for a line over the limit, which is passed over without being kept. */
-  readonly bytes: Buffer | undefined;
+export interface RawLine extends ByteLine {
   /** Undefined where each line is decoded alone, since a log may mix encodings. */
   readonly encoding: string | undefined;
 }
 
-/** Each as soon as it ends. As in grep, only a line feed ends one, and the last gets one if it has none. */
+/** Each as soon as it ends. As in grep, only a line feed ends one. */
 export async function* rawLines({
   name,
   chunks,
-  encoding,
+  encoding: given,
 }: Pick<Source, 'name' | 'chunks' | 'encoding'>): AsyncGenerator<RawLine> {
   const head = Buffer.concat(
     await chunks.start((first) => Buffer.concat(first).length >= 4 || !!first.at(-1)?.includes('\n')),
   );
-  const splitter = new Splitter(encoding ?? utf16In(head, name));
-  for await (const chunk of chunks) yield* splitter.push(chunk);
-  yield* splitter.end();
+  const encoding = given ?? utf16In(head, name);
+  const feed = encode('\n', encoding);
+  const splitter = new LineSplitter(LIMITS.requestBytes * feed.length, feed);
+  for await (const chunk of chunks) for (const line of splitter.push(chunk)) yield { ...line, encoding };
+  for (const line of splitter.end()) yield { ...line, encoding };
 }
 
 function utf16In(head: Buffer, name: string): string | undefined {
@@ -41,53 +40,4 @@ export function encode(text: string, encoding: RawLine['encoding']): Buffer {
   if (!encoding?.startsWith('utf-16')) return Buffer.from(text);
   const bytes = Buffer.from(text, 'utf16le');
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
-}
-
-class Splitter {
-  private readonly feed: Buffer;
-  private parts: Buffer[] = [];
-  private size = 0;
-  private number = 0;
-  /** Half of a UTF-16 unit. */
-  private odd: Buffer = Buffer.alloc(0);
-
-  constructor(private readonly encoding: RawLine['encoding']) {
-    this.feed = encode('\n', encoding);
-  }
-
-  *push(next: Buffer): Generator<RawLine> {
-    const unit = this.feed.length;
-    const all = this.odd.length > 0 ? Buffer.concat([this.odd, next]) : next;
-    const chunk = all.subarray(0, all.length - (all.length % unit));
-    this.odd = all.subarray(chunk.length);
-    let start = 0;
-    for (let at = chunk.indexOf(this.feed); at >= 0; at = chunk.indexOf(this.feed, at + 1)) {
-      if (at % unit !== 0) continue;
-      yield this.finish(chunk.subarray(start, at + unit));
-      start = at + unit;
-    }
-    this.keep(chunk.subarray(start));
-  }
-
-  *end(): Generator<RawLine> {
-    this.keep(this.odd);
-    if (this.size > 0) yield this.finish(this.feed);
-  }
-
-  private get isOver(): boolean {
-    return this.size > LIMITS.requestBytes * this.feed.length;
-  }
-
-  private keep(part: Buffer): void {
-    this.size += part.length;
-    if (this.isOver) this.parts = [];
-    else this.parts.push(part);
-  }
-
-  private finish(last: Buffer): RawLine {
-    this.keep(last);
-    const bytes = this.isOver ? undefined : Buffer.concat(this.parts);
-    [this.parts, this.size] = [[], 0];
-    return { number: ++this.number, bytes, encoding: this.encoding };
-  }
 }

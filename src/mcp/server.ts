@@ -36,8 +36,13 @@ export function startMcp({ model: options, sets, input, write, ...hooks }: McpOp
   const notify = (message: string): void => options.onNotice?.(message);
   // `write` keeps the lines in order by itself.
   const output = new Writable({ decodeStrings: false, write: (line, _, done) => done(void write(line)) });
+  const messages = withExactArguments(input, (reply) => {
+    notify(reply.error.message);
+    output.write(`${JSON.stringify(reply)}\n`);
+  });
+  input.on('error', (error) => notify(error.message));
   // The limit is on a message as it came, which `withExactArguments` sees.
-  const transport = new StdioServerTransport(withExactArguments(input, notify), output, { maxBufferSize: Infinity });
+  const transport = new StdioServerTransport(messages, output, { maxBufferSize: Infinity });
   const connection = serveStdio(() => createServer(tools, model), {
     transport,
     onerror: (error) => notify(error.message),

@@ -119,7 +119,7 @@ test.each(['utf8', 'utf16le', 'utf16be'])('lines of %s are the same wherever the
     );
     const read = [];
     for await (const { bytes } of rawLines({ chunks: new Replay(chunks.values()) })) read.push(bytes);
-    expect(read).toEqual(lines);
+    expect(read.map((line) => Buffer.concat([line, encoded('\n')]))).toEqual(lines);
   }
 });
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { LineSplitter } from '../../dist/core/lines.js';
 import { DecodingThread } from '../../dist/http/body/decoding-thread.js';
 import { decompress } from '../../dist/http/body/decompress.js';
-import { LineSplitter } from '../../dist/http/body/lines.js';
 import { ZSTD } from '../support/http.js';
 
 describe('zstd', () => {
@@ -41,14 +41,11 @@ describe('zstd', () => {
 test('lines do not depend on where chunks end', () => {
   const chunks = fc.array(fc.string({ unit: fc.constantFrom('a', '\n', '\r', ' ') }));
   const property = fc.property(chunks, (texts) => {
-    const splitter = new LineSplitter();
-    const lines = [...texts.map((text) => Buffer.from(text)), undefined].flatMap((chunk) => [...splitter.push(chunk)]);
-    const expected = texts
-      .join('')
-      .split('\n')
-      .map((line, index) => [index + 1, line]);
+    const splitter = new LineSplitter(1000);
+    const lines = [...texts.flatMap((text) => [...splitter.push(Buffer.from(text))]), ...splitter.end()];
+    const expected = texts.join('').match(/[^\n]*\n|[^\n]+/g) ?? [];
     expect(lines.map(({ number, bytes }) => [number, bytes.toString()])).toEqual(
-      expected.filter(([, line]) => line.trim()),
+      expected.map((line, index) => [index + 1, line.replace('\n', '')]),
     );
   });
   fc.assert(property, { seed: 4 });

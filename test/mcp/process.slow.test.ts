@@ -55,10 +55,19 @@ describe('on the wire', () => {
     expect(lossy.structuredContent.usage).not.toEqual(expected.usage);
   });
 
-  it('goes on after each bad message', async () => {
+  it('answers each bad message with an error, and goes on', async () => {
     const { ask, send, child, stderr } = await spawned();
     const stateOf = (mebibytes) => JSON.stringify({ state: 'word'.padEnd(8).repeat(mebibytes * 2 ** 17), questions });
-    for (const line of [callLine(1, 'decide', stateOf(65)), '{"id":5,"method":"ping"}', 'hello', 'null']) send(line);
+    // The codes are those of JSON-RPC 2.0, section 5.1.
+    for (const [line, id, code, words] of [
+      [callLine(1, 'decide', stateOf(65)), undefined, -32600, /over 64 MiB/],
+      ['{"id":5,"method":"ping"}', 5, -32600, /not JSON-RPC/],
+      ['null', undefined, -32600, /not JSON-RPC/],
+      ['hello', undefined, -32700, /not JSON;/],
+      [Buffer.from(callLine(7, 'decide', JSON.stringify({ state: 'café', questions })), 'latin1'), 7, -32700, /UTF-8/],
+    ]) {
+      expect(await ask(line)).toEqual({ jsonrpc: '2.0', id, error: { code, message: expect.stringMatching(words) } });
+    }
     const resultOf = async (given) => (await ask(callLine(6, 'decide', given))).result;
     expectToolError(await resultOf(stateOf(5)), 'limit_exceeded', /4 MiB/);
     expectToolError(await resultOf(`{"state":${'['.repeat(1e5)}${']'.repeat(1e5)}}`), 'limit_exceeded', /nested/);
@@ -66,7 +75,7 @@ describe('on the wire', () => {
     send('\r');
     expect(await ask(`\uFEFF${PING}\r`)).toEqual(PONG);
     child.stdin.end();
-    expect(await stderr).toContain('a message over 64 MiB was dropped');
+    expect(await stderr).toContain('the message is over 64 MiB');
   });
 
   it('speaks the 2026 protocol too, and answers from a taught file in --sets', async () => {

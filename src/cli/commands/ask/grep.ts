@@ -185,7 +185,7 @@ class Printer {
     const mark = encode(encoding?.startsWith('utf-16') ? '\ufeff' : '', encoding);
     const whole = bytes as Buffer;
     const rest = number === 1 && whole.indexOf(mark) === 0 ? whole.subarray(mark.length) : whole;
-    const parts = [...(this.hasStarted ? [] : [mark]), encode(prefix, encoding), rest];
+    const parts = [...(this.hasStarted ? [] : [mark]), encode(prefix, encoding), rest, encode('\n', encoding)];
     this.hasStarted = true;
     return Buffer.concat(parts);
   }

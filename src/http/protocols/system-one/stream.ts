@@ -4,9 +4,9 @@ import { onAbort, throwIfAborted } from '../../../core/abort.js';
 import { KevError } from '../../../core/errors.js';
 import { writeJson } from '../../../core/json/write.js';
 import { requestTooLarge } from '../../../core/limits.js';
+import { type ByteLine, LineSplitter } from '../../../core/lines.js';
 import { type Decision, integer } from '../../../core/response.js';
 import { withWarnings } from '../../../core/warnings.js';
-import { type Line, LineSplitter } from '../../body/lines.js';
 import { nextChunk } from '../../body/upload.js';
 import type { Exchange } from '../../exchange.js';
 import { failureOf, httpError } from '../../failure.js';
@@ -16,6 +16,7 @@ import { isFailure } from '../../rows/decide-rows.js';
 import { decisionBody, fields } from './bodies.js';
 import { errorFields } from './errors.js';
 
+const BLANKS = [0x09, 0x0d, 0x20];
 const BUSY_WAIT_MS = 25;
 /** Where the time that one state may wait for room ends. */
 const BUSY_TRIES = HTTP_LIMITS.unreadMs / BUSY_WAIT_MS;
@@ -56,13 +57,14 @@ export class StateStream {
 
   private async readLines(signal: AbortSignal): Promise<void> {
     const { raw, share } = this.exchange;
-    const splitter = new LineSplitter();
+    const splitter = new LineSplitter(HTTP_LIMITS.bodyBytes);
     let chunk: Buffer | undefined;
     do {
       const isOpen = this.opening !== undefined;
       chunk = await nextChunk(raw, isOpen ? HTTP_LIMITS.streamIdleMs : HTTP_LIMITS.uploadStallMs, signal);
       share.release(splitter.keptBytes);
-      for (const line of splitter.push(chunk)) {
+      for (const line of chunk ? splitter.push(chunk) : splitter.end()) {
+        if (line.bytes?.every((byte) => BLANKS.includes(byte))) continue;
         throwIfAborted(signal);
         await (this.opening === undefined ? this.open(line) : this.start(line, this.opening));
       }
@@ -71,7 +73,7 @@ export class StateStream {
   }
 
   /** Faulty questions are refused here with a status, and not again for every state. */
-  private async open(line: Line): Promise<void> {
+  private async open(line: ByteLine): Promise<void> {
     const { service, model, share, signal } = this.exchange;
     share.hold(line.bytes?.length ?? 0);
     const { json: opening, warnings } = await service.decoding.call('readStreamOpening', textOf(line), signal);
@@ -81,7 +83,7 @@ export class StateStream {
     await this.send('');
   }
 
-  private async start(line: Line, opening: string): Promise<void> {
+  private async start(line: ByteLine, opening: string): Promise<void> {
     const { underWay, exchange } = this;
     const bytes = opening.length + (line.bytes?.length ?? 0);
     const isFull = (): boolean =>
@@ -97,7 +99,7 @@ export class StateStream {
     underWay.push({ sent, bytes });
   }
 
-  private async resultOf(line: Line, index: number, opening: string): Promise<string> {
+  private async resultOf(line: ByteLine, index: number, opening: string): Promise<string> {
     const { service, model, signal, id } = this.exchange;
     let request: string | undefined;
     const decide = async (): Promise<Decision> => {
@@ -128,7 +130,7 @@ export class StateStream {
   }
 }
 
-function textOf({ bytes, number }: Line): string {
+function textOf({ bytes, number }: ByteLine): string {
   if (!bytes) throw requestTooLarge();
   if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
   throw new KevError('invalid_encoding', `line ${number} is not UTF-8; send the stream as UTF-8`);
