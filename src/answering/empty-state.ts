@@ -3,7 +3,7 @@ import { quote } from '../core/wording.js';
 import type { Answerer } from './answerer.js';
 import type { Request } from './request-encoder.js';
 
-const EMPTY = 'the state is empty, so the answer is a guess; give the text to decide on as the state';
+const EMPTY = 'the text is empty, so the answer is a guess; give the text to decide on';
 /** One short sentence that quotes nothing, which leaves no room for a text to decide on. */
 const BARE_QUESTION = /^(?:[^.?!:"“«\n'‘]|(?<=\p{L})['.](?=\p{L})){0,120}[.?!:]?$/u;
 

@@ -114,7 +114,8 @@ export class Kev implements AsyncDisposable {
     options: LabelOptions & { readonly labelled?: readonly Example<NoInfer<Asked>>[] | undefined } = {},
   ): Promise<Labelling<Asked>> {
     checkLabelOptions(options);
-    if (!Array.isArray(rows)) throw new KevError('invalid_request', 'the rows are no array; give an array of states');
+    if (!Array.isArray(rows))
+      throw new KevError('invalid_request', 'the rows are not an array; give an array of texts or JSON values');
     await this.countTokens({ state: '', questions });
     const { startLabelling } = await import('./labelling.js');
     return startLabelling(this.#decider, this.#warn, questions, rows, options as LabelOptions) as Labelling<Asked>;

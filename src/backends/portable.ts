@@ -123,7 +123,7 @@ async function checkedGraph(
   );
   if (choice.graph === 'faithful') {
     const name = basename(program.packagePath);
-    notify(`${name} runs faithfully, slower and at its exported length, because ${choice.reason}`);
+    notify(`${name} runs as it was published, which is slower and reads shorter texts, because ${choice.reason}`);
   }
   return choice.graph;
 }

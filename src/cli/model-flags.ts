@@ -4,8 +4,9 @@ import { notice } from '../loading/notice.js';
 import { CHOICES, COUNT, POSITIVE, type Rule, THREADS } from '../runtime/options.js';
 import { showProgress } from './progress.js';
 
-export const MODEL_NAME = 'starter, a catalogue name such as kev-0.8b, or a Hub id[@revision]';
-export const MODEL_DIR = 'a model folder, with its tokenizer and packages';
+export const MODEL_NAME = 'a model that "kev-serve models" lists, or owner/name[@revision] on Hugging Face';
+export const MODEL_DIR = 'use the model in this folder';
+export const DATE_FACTS = 'tell the model how many days lie between the dates in a text';
 
 export type ModelFlags = Pick<
   LoadOptions,
@@ -43,36 +44,53 @@ function choiceFlag(name: keyof typeof CHOICES, description: string): Option {
 /** The flags that choose a model and how it runs. */
 export function addModelFlags(command: Command): Command {
   return command
-    .option('--model <name>', `${MODEL_NAME} (env: KEV_MODEL)`)
-    .option('--model-dir <dir>', `${MODEL_DIR} (default: the bundled starter model)`)
-    .option('--package <path>', 'the path or name of the one package to run; needs --model-dir or --model')
-    .addOption(choiceFlag('engine', 'auto is Core ML on a Mac and portable elsewhere').default('auto'))
-    .addOption(choiceFlag('units', "the compute units to use (default: the model's own on Core ML, else cpu)"))
+    .optionsGroup('The model:')
+    .option('--model <name>', `${MODEL_NAME} (default: KEV_MODEL, else the bundled starter)`)
+    .option('--model-dir <dir>', MODEL_DIR)
+    .option('--package <path>', 'which .mlpackage to run, if the model has several')
     .addOption(
-      choiceFlag('precision', 'portable engine: int8 saves time and memory, and costs accuracy').default('fp32'),
+      choiceFlag('engine', 'what runs the model; auto is coreml on a Mac, and portable elsewhere').default('auto'),
     )
-    .addOption(choiceFlag('graph', 'portable engine: faithful runs the package exactly as exported').default('auto'))
-    .option('--threads <n>', 'portable engine: the cores to use (env: KEV_THREADS)', numberFlag(THREADS));
+    .addOption(choiceFlag('units', 'the hardware to use, where ne is the Neural Engine'))
+    .addOption(
+      choiceFlag('precision', 'on the portable engine, int8 saves time and memory, and costs accuracy').default('fp32'),
+    )
+    .addOption(
+      choiceFlag('graph', 'on the portable engine, faithful runs the model as it was published').default('auto'),
+    )
+    .option(
+      '--threads <n>',
+      'how many cores the portable engine uses (default: KEV_THREADS, else all)',
+      numberFlag(THREADS),
+    );
 }
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addTaughtFlag(command: Command): Command {
-  return command.option('--taught <file>', 'answer the questions in this taught file from it; repeatable', repeatable);
+  return command.option(
+    '--taught <file>',
+    'use what this taught file learned, when its questions are asked; repeatable',
+    repeatable,
+  );
 }
 
 /** The flags that change answers. */
 export function addAnswerFlags(command: Command): Command {
   return command
-    .option('--max-tokens <n>', 'cap a row (the state and one question) at n tokens', numberFlag(COUNT))
+    .optionsGroup('The answers:')
+    .option('--max-tokens <n>', 'read at most n tokens at once, of a text and its question', numberFlag(COUNT))
     .option(
       '--temperature <t>',
-      "1 gives the raw logits' probabilities (default: the model's own)",
+      "a higher one makes answers less sure (default: the model's own)",
       numberFlag(POSITIVE),
     )
     .option('--calibration <file>', 'use the temperature that "eval --fit" saved in this file')
     .addOption(
-      choiceFlag('overflow', 'what to do with a state that does not fit (default: scan, which reads all of it)'),
+      choiceFlag(
+        'overflow',
+        'for a text that is too long: scan reads all of it, and truncate only its start (default: scan)',
+      ),
     )
-    .option('--date-facts', "add the gaps in days between the state's dates to it");
+    .option('--date-facts', DATE_FACTS);
 }

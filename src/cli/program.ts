@@ -9,6 +9,7 @@ import { defineMcp } from './commands/mcp/define.js';
 import { defineModelCommands } from './commands/models/define.js';
 import { defineFileCommands } from './commands/rows/define.js';
 import { defineServerCommands } from './commands/serve/define.js';
+import { EXAMPLES } from './examples.js';
 import { reportFailure } from './output.js';
 
 export async function runProgram(args: readonly string[]): Promise<void> {
@@ -24,7 +25,10 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 
 function createProgram(): Command {
   const program = new Command('kev-serve')
-    .description('Answers typed questions about a text or JSON state, with probabilities, on this machine.')
+    .description(
+      'Answers yes/no, choice and scale questions about a text, with probabilities, on this machine. ' +
+        'Each command has its own --help, and the flags here are for --request-json.',
+    )
     .version(PRODUCT.version)
     .enablePositionalOptions()
     .hook('preSubcommand', refuseFlagsBefore)
@@ -33,11 +37,14 @@ function createProgram(): Command {
   defineDecide(program);
   defineAskCommands(program);
   defineLabel(program);
+  defineFileCommands(program);
   defineServerCommands(program);
   defineMcp(program);
-  defineFileCommands(program);
   defineModelCommands(program);
   defineBench(program);
+  for (const command of [program, ...program.commands]) {
+    command.addHelpText('before', `For example:\n  ${EXAMPLES[command.name()]?.join('\n  ')}\n`);
+  }
   return program;
 }
 

@@ -36,9 +36,14 @@ export function addQuestionFlags(command: Command): Command {
       .argParser(repeatable)
       .conflicts(['choice', 'scale', 'tags', 'questions'].filter((other) => other !== name));
   return command
-    .addOption(list('choice', 'choose one of these, as billing,technical'))
-    .addOption(list('scale', 'choose one of these levels, lowest first'))
-    .addOption(list('tags', 'give each of these that applies; {} in the question stands for the tag'));
+    .addOption(
+      list(
+        'choice',
+        'pick one of these options, as in billing,technical; NAME=TEXT describes one, and \\, is a comma within it',
+      ),
+    )
+    .addOption(list('scale', 'pick one of these levels, listed lowest first'))
+    .addOption(list('tags', 'give each of these tags that applies; {} in the question stands for the tag'));
 }
 
 /** For commands that read rows. The question may stand before or after the files, and no file means standard input. */
@@ -61,7 +66,7 @@ export async function readQuestions(
   const { checkedSet, readQuestionSet } = await import('./read-input.js');
   if (flags.questions !== undefined) {
     if (question === undefined) return readQuestionSet(flags.questions, notify);
-    const message = `${quote(question)} is no file, and --questions gives the questions; check the path, or leave one out`;
+    const message = `${quote(question)} is not a file, and --questions gives the questions; check the path, or leave one out`;
     throw new KevError('invalid_option', message);
   }
   if (!(question?.trim() || (flags.choice ?? flags.scale ?? flags.tags))) return undefined;

@@ -39,7 +39,7 @@ function findDates(text: string): Map<string, number> {
       : dayNumber(Number(isoYear), Number(isoMonth) - 1, Number(isoDay));
     if (number !== undefined) dates.set(spelling, number);
     if (dates.size > LIMITS.dates) {
-      const message = `the state has over ${LIMITS.dates} distinct dates, the limit for date facts; turn them off or send fewer dates`;
+      const message = `the text has over ${LIMITS.dates} distinct dates, the limit for date facts; turn them off or send fewer dates`;
       throw limitExceeded('dates', LIMITS.dates, message);
     }
   }

@@ -6,7 +6,7 @@ const NOT_ENGLISH = 'mostly not in English, which is all that the starter reads'
 const REMEDY = 'use --model multilingual';
 
 /** The warning on every answer about such a state. */
-export const FOREIGN_STATE = `the state is ${NOT_ENGLISH}; ${REMEDY}`;
+export const FOREIGN_STATE = `the text is ${NOT_ENGLISH}; ${REMEDY}`;
 
 export function foreignQuestion(id: string): string {
   return `question ${quote(id)} is ${NOT_ENGLISH}; ${REMEDY}`;

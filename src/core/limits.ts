@@ -30,7 +30,7 @@ export function limitExceeded(limit: string, maximum: number, message: string): 
 }
 
 export function requestTooLarge(): KevError {
-  const message = `the request is over the ${LIMITS.requestBytes / 2 ** 20} MiB limit; shorten the state or send fewer questions`;
+  const message = `the request is over the ${LIMITS.requestBytes / 2 ** 20} MiB limit; shorten the text or send fewer questions`;
   return limitExceeded('requestBytes', LIMITS.requestBytes, message);
 }
 

@@ -56,9 +56,9 @@ export interface ModelInfo {
 }
 
 export interface DecideOptions {
-  /** Absolute: 1 gives the raw logits' probabilities. The default is the model's own. */
+  /** Replaces the model's own. A higher one makes answers less sure, and 1 leaves its raw probabilities. */
   readonly temperature?: number | undefined;
-  /** What to do with a state that does not fit. The default is `scan`, which reads all of it. */
+  /** What to do with a text that is too long for the model. The default is `scan`, which reads all of it. */
   readonly overflow?: Overflow | undefined;
   /** Caps a row below what the model could take. */
   readonly maxTokens?: number | undefined;

@@ -38,12 +38,12 @@ export const setSettings = z.strictObject({
     .min(1)
     .refine((names) => new Set(names).size === names.length, 'names a column twice; name each once')
     .optional()
-    .meta({ uniqueItems: true, description: 'The columns that make a row’s state, in order.' }),
+    .meta({ uniqueItems: true, description: 'The columns of a row that the model reads, in order.' }),
   temperature: z
     .number({ error: 'must be a number above 0' })
     .positive()
     .optional()
-    .describe('Replaces the model’s own. 1 gives the raw logits’ probabilities.'),
+    .describe('Replaces the model’s own. A higher one makes answers less sure.'),
   tags: z
     .boolean({ error: 'must be true or false' })
     .optional()
@@ -107,7 +107,10 @@ function readSet(document: JsonValue): QuestionSet {
     );
   }
   if (settings.tags && rendered.some(({ type }) => type !== 'noul')) {
-    throw invalid(['tags'], 'is true, so every question must be a noul; move the others to another set');
+    throw invalid(
+      ['tags'],
+      'is true, so every question must be yes/no, with the type "noul"; move the others to another set',
+    );
   }
   return { questions: questions as JsonObject, rendered, ...settings };
 }

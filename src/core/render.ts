@@ -43,7 +43,7 @@ export class Renderer {
   private add(part: string): void {
     this.characters += part.length;
     if (this.characters > LIMITS.renderedCharacters) {
-      const message = `the request renders to over ${formatCount(LIMITS.renderedCharacters)} characters; shorten or flatten it`;
+      const message = `the request comes to over ${formatCount(LIMITS.renderedCharacters)} characters when written out for the model; shorten or flatten it`;
       throw limitExceeded('renderedCharacters', LIMITS.renderedCharacters, message);
     }
     this.parts.push(part);

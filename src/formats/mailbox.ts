@@ -88,7 +88,7 @@ async function* splitMessages({ name, chunks, extension }: Source): AsyncGenerat
     if (!message && !HEADER_LINE.test(text)) {
       throw new KevError(
         'invalid_table',
-        `line ${number} of ${name} opens no message; give --input-format if it is no mailbox`,
+        `line ${number} of ${name} opens no message; give --input-format if it is not a mailbox`,
       );
     }
     message ??= { line: number, isInMailbox: extension === '.mbox', text: '' };

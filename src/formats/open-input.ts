@@ -59,7 +59,7 @@ async function* countingRefusals(rows: AsyncIterable<InputRow>, notify: Notify):
 async function rowsOf(source: Source, options: InputOptions, notify: Notify): Promise<Rows> {
   const { name, kind, text } = source;
   if (options.sheet !== undefined && kind !== 'workbook') {
-    throw new KevError('invalid_option', `${name} is no .xlsx workbook; leave out --sheet`);
+    throw new KevError('invalid_option', `${name} is not an .xlsx workbook; leave out --sheet`);
   }
   if (kind !== 'text') {
     requireSet(name, options);
@@ -97,7 +97,7 @@ function requireSet(name: string, { set }: InputOptions): void {
   if (!set)
     throw new KevError(
       'invalid_option',
-      `${name} holds no questions; put one after the file, as in "Is this spam?", or give --questions SET`,
+      `${name} holds no questions; put one after the file, as in "Is this spam?", or give --questions FILE`,
     );
 }
 

@@ -65,6 +65,6 @@ function inFile(name: string, decode: () => string): string {
 export function checkIsText(text: string, name: string): void {
   const start = text.slice(0, 1000);
   if ((start.match(CONTROLS)?.length ?? 0) <= Math.max(MOST_CONTROLS.runs, MOST_CONTROLS.share * start.length)) return;
-  const message = `${name} is no text, or is UTF-16 with no byte order mark; save it as UTF-8, or give --encoding utf-16le`;
+  const message = `${name} is not text, or is UTF-16 with no byte order mark; save it as UTF-8, or give --encoding utf-16le`;
   throw new KevError('invalid_encoding', message);
 }

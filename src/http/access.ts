@@ -79,7 +79,10 @@ function hostName(host: string): string | undefined {
 function listedHost(host: string): string {
   const name = host === ANY ? ANY : hostName(host);
   if (name) return name;
-  throw new KevError('invalid_option', `--allow-host ${quote(host)} is no host name; give one such as kev.example.com`);
+  throw new KevError(
+    'invalid_option',
+    `--allow-host ${quote(host)} is not a host name; give one such as kev.example.com`,
+  );
 }
 
 /** As a browser would send it. */
@@ -88,5 +91,5 @@ function listedOrigin(given: string): string {
   if (origin === ANY || origin === 'null') return origin;
   if (ORIGIN.test(origin)) return /^https?:/.test(origin) && URL.canParse(origin) ? new URL(origin).origin : origin;
   const remedy = 'give a scheme and a host with no path, such as http://localhost:5173 or app://main';
-  throw new KevError('invalid_option', `--allow-origin ${quote(given)} is no origin; ${remedy}`);
+  throw new KevError('invalid_option', `--allow-origin ${quote(given)} is not an origin; ${remedy}`);
 }

@@ -34,7 +34,7 @@ export function createMetrics(levels: () => Levels) {
   const requests = counter('kev_http_requests_total', 'Requests that have ended', ['route', 'status']);
   const questions = counter('kev_questions_total', 'Questions that the model has answered');
   const tokens = counter('kev_input_tokens_total', 'Input tokens of answered requests');
-  const truncated = counter('kev_truncated_total', 'Decisions whose state was cut');
+  const truncated = counter('kev_truncated_total', 'Decisions whose text was cut');
   const passCount = counter('kev_passes_total', 'Passes of a model that has several functions or buckets', ['pass']);
   const durations = new Histogram({
     name: 'kev_http_request_duration_seconds',

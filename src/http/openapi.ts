@@ -19,14 +19,14 @@ const BODY_ERRORS = {
 const OVERFLOW = {
   name: 'overflow',
   in: 'query',
-  description: "What to do with a state that does not fit. The default is the server's --overflow",
+  description: "What to do with a text that is too long for the model. The default is the server's --overflow",
   schema: { type: 'string', enum: CHOICES.overflow },
 };
 
 const TEMPERATURE = {
   name: 'temperature',
   in: 'query',
-  description: "1 gives the raw logits' probabilities. The default is the server's",
+  description: "A higher one makes answers less sure. The default is the server's",
   schema: { type: 'number', exclusiveMinimum: 0 },
 };
 
@@ -42,7 +42,7 @@ export function openApiDocument(routes: readonly Route[]): object {
     info: {
       title: PRODUCT.name,
       version: PRODUCT.version,
-      description: 'Typed questions about a state in, probabilities out.',
+      description: 'Answers yes/no, choice and scale questions about a text or JSON, with probabilities.',
     },
     paths,
     components: {

@@ -55,7 +55,7 @@ function outlookOf(trials: readonly Trial[] | number, maxError: number, automate
 }
 
 const LOOKS_PICKED =
-  'The labels that came with the sheet look picked by confidence, so they teach but prove nothing. ' +
+  'The labels that came with the sheet seem to have been picked by how sure the model was, so they teach but cannot show an error rate. ' +
   'If they are a random sample, add a column "kev.picked" that says "random".';
 
 /** Rounded down, as it is a promise. */

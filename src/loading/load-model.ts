@@ -102,7 +102,7 @@ export async function loadModel(
     }
     if ((options.maxTokens ?? 0) > runner.window.tokens) {
       notify(
-        `this model reads at most ${formatCount(runner.window.tokens)} tokens a row here, so the higher cap has no effect`,
+        `this model reads at most ${formatCount(runner.window.tokens)} tokens at once here, so the higher cap has no effect`,
       );
     }
     requireUnchanged();

@@ -56,7 +56,7 @@ export async function answerMany(
 
 export function checkResultSize(bytes: number): void {
   if (bytes <= MCP_LIMITS.resultBytes) return;
-  const message = `the result would be over the ${mebibytes(MCP_LIMITS.resultBytes)} limit; send fewer states or questions in each call`;
+  const message = `the result would be over the ${mebibytes(MCP_LIMITS.resultBytes)} limit; send fewer texts or questions in each call`;
   throw limitExceeded('resultBytes', MCP_LIMITS.resultBytes, message);
 }
 

@@ -46,9 +46,9 @@ const QUESTIONS = {
     'for a refund?"}, "team": {"type": "choice", "instructions": "Which team should handle this?", "criteria": ' +
     '{"billing": "Charges and refunds", "technical": "Crashes and errors"}}, "urgency": {"type": "score", ' +
     '"instructions": "How urgent is it?", "criteria": ["low", "medium", "high"]}}. The model never sees an id, and ' +
-    'answers each question alone. Ask one short, plain thing in each, about what the state says or what it is about. ' +
+    'answers each question alone. Ask one short, plain thing in each, about what the text says or what it is about. ' +
     'A choice always picks one of its options, so cover every case. For labels that can all apply, or to check a ' +
-    'fact, ask a noul for each.',
+    'fact, ask a yes/no question for each.',
   additionalProperties: {
     type: 'object',
     properties: {
@@ -62,7 +62,7 @@ const QUESTIONS = {
         anyOf: [{ type: 'object' }, { type: 'array', items: { type: 'string' } }],
         description:
           "For a choice, an object of each option's name and a few words on it, or null. For a score, an array of " +
-          `levels in words, lowest first. At most ${LIMITS.options}, and a few work best. A noul needs none.`,
+          `levels in words, lowest first. At most ${LIMITS.options}, and a few work best. A yes/no question needs none.`,
       },
     },
     required: ['type'],
@@ -73,7 +73,7 @@ const overflowOf = (usual: Overflow) => ({
   type: 'string',
   enum: [...CHOICES.overflow],
   description:
-    'For a state that is too long for the model: "refuse" is an error, "truncate" reads only its start, and "scan" ' +
+    'For a text that is too long for the model: "refuse" is an error, "truncate" reads only its start, and "scan" ' +
     'reads it all, in passages, and gives any that decided an answer as "evidence". A scan finds whether some ' +
     'passage says a thing; it cannot count, join distant facts, or tell the latest of several. ' +
     `The default is "${usual}".`,
@@ -101,7 +101,7 @@ const WARNINGS = { type: 'array', items: { type: 'string' }, description: 'Reaso
 const SERVED_BY = { type: 'object', description: 'The model and engine that answered.' };
 const DECISION = {
   answers: ANSWERS,
-  truncated: { type: 'boolean', description: 'Only a part of the state was read.' },
+  truncated: { type: 'boolean', description: 'Only a part of the text was read.' },
   warnings: WARNINGS,
 };
 
@@ -119,7 +119,7 @@ export function decideDefinition(overflow: Overflow): Tool {
     description:
       'Answers yes/no, multiple-choice and scale questions about one text or JSON value, with probabilities, by a ' +
       'small model on this machine. Use it to classify, route or tag, or to check what a text says. Put all the ' +
-      'questions about a state in one call, each short, plain and about one thing. For many states, use decide_many. ' +
+      'questions about a text in one call, each short, plain and about one thing. For many texts, use decide_many. ' +
       `${READING_ANSWERS} ${CAUTION}`,
     inputSchema: objectOf({ state: STATE, questions: QUESTIONS, overflow: overflowOf(overflow) }, [
       'state',
@@ -145,7 +145,7 @@ export function decideManyDefinition(overflow: Overflow): Tool {
     description:
       'Asks the same yes/no, multiple-choice and scale questions of many texts or JSON values, each on its own, by a ' +
       'small model on this machine. Use it to sort, filter or rank a list. "results" keeps the order of "states", ' +
-      'with an "index" from 0. A state that fails gets an "error", and the others are still answered. ' +
+      'with an "index" from 0. A text that fails gets an "error", and the others are still answered. ' +
       `${READING_ANSWERS} ${CAUTION}`,
     inputSchema: objectOf({ states, questions: QUESTIONS, overflow: overflowOf(overflow) }, ['states', 'questions']),
     outputSchema: objectOf({ results, failed, warnings: WARNINGS, served_by: SERVED_BY }, ['results', 'failed']),
@@ -167,7 +167,7 @@ export function setDefinition(name: string, set: ServedSet, overflow: Overflow):
     ...objectOf(Object.fromEntries(columns.map((column) => [column, CELL])), columns),
     description: 'The record to decide on.',
   };
-  const opening = `${description ?? ''} Answers these questions about a state, by a small model on this machine:`;
+  const opening = `${description ?? ''} Answers these questions about a text, by a small model on this machine:`;
   return {
     name,
     title: set.name,

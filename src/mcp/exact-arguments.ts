@@ -30,7 +30,7 @@ export function withExactArguments(input: Readable, refuse: (reply: JSONRPCError
     const id = ['string', 'number'].includes(typeof sent?.id) ? sent.id : undefined;
     const fail = (code: number, problem: string): void =>
       refuse({ jsonrpc: '2.0', id, error: { code, message: `the message ${problem}` } });
-    if (!bytes) fail(InvalidRequest, `is over ${mebibytes(MCP_LIMITS.messageBytes)}; send shorter or fewer states`);
+    if (!bytes) fail(InvalidRequest, `is over ${mebibytes(MCP_LIMITS.messageBytes)}; send shorter or fewer texts`);
     else if (line === '') return;
     else if (!isUtf8(bytes)) fail(ParseError, 'is not UTF-8; send it as UTF-8');
     else if (sent === undefined) fail(ParseError, 'is not JSON; send one JSON object on each line');

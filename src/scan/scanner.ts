@@ -150,7 +150,7 @@ async function everyPassageAnswers(
 
 function checkLimits(characters: number, questions: readonly EncodedQuestion[]): void {
   const { scannedCharacters, scanWork } = LIMITS;
-  const state = `the state has ${formatCount(characters)} characters`;
+  const state = `the text has ${formatCount(characters)} characters`;
   if (characters > scannedCharacters) {
     const message = `${state}, over the ${formatCount(scannedCharacters)} that a scan reads; divide it`;
     throw limitExceeded('scannedCharacters', scannedCharacters, message);

@@ -149,12 +149,12 @@ function retrainedWarning({ id }: RenderedQuestion): string {
 function formWarning({ states, inputs }: TaughtFile, { fields, dateFacts }: StateText): string | undefined {
   if (states === (fields ? 'text' : 'fields')) {
     const remedy = fields ? 'give the text alone, as with --column' : 'give the same fields';
-    return `the state is ${fields ? 'not a text' : 'a text'}, unlike the rows that were taught; ${remedy}`;
+    return `this is ${fields ? 'not a plain text' : 'a plain text'}, unlike the rows that were taught; ${remedy}`;
   }
   if (!inputs) return undefined;
   const strange = fields?.filter((field) => !inputs.fields.includes(field)) ?? [];
   if (strange.length > 0) {
-    return `the state has ${listed(strange)}, which the taught rows did not; give only ${listed(inputs.fields)}`;
+    return `this row has ${listed(strange)}, which the taught rows did not; give only ${listed(inputs.fields)}`;
   }
   if (dateFacts === inputs.dateFacts) return undefined;
   return `the rows were taught ${inputs.dateFacts ? 'with' : 'without'} date facts; turn them ${inputs.dateFacts ? 'on' : 'off'}`;

@@ -236,7 +236,7 @@ test('a state of another form than the examples gets a warning, in generate too'
   const items = [];
   for await (const item of kev.generate({ state: { id: 7, text: FRESH[0].state }, questions: { desk: DESK } }))
     items.push(item);
-  expect(items).toMatchObject([{ warnings: [expect.stringMatching(/^the state is not a text.*--column/)] }]);
+  expect(items).toMatchObject([{ warnings: [expect.stringMatching(/^this is not a plain text.*--column/)] }]);
 });
 
 test('it counts cut rows, reports progress, and is finished by close', async () => {

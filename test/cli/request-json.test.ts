@@ -77,7 +77,11 @@ describe.each([[['--max-tokens', '128']], [['--graph', 'faithful']]])('a state t
   });
 
   test('is refused on request', async () => {
-    expectFailure(await ask(request_text, tiny, ...flags, '--overflow', 'refuse'), 'state_too_long', /128-token row/);
+    expectFailure(
+      await ask(request_text, tiny, ...flags, '--overflow', 'refuse'),
+      'state_too_long',
+      /the 128 that the model reads/,
+    );
   });
 });
 

@@ -38,14 +38,14 @@ test('an unbroken run is refused just past its limit, and long prose is not', ()
 test('text that rendering would blow up is refused', () => {
   let state: unknown = Array(200_000).fill(1);
   for (let depth = 0; depth < 30; depth++) state = { in: state };
-  expect(() => read(asking(NOUL, state))).toThrow(/renders to over 8,000,000 characters/);
+  expect(() => read(asking(NOUL, state))).toThrow(/comes to over 8,000,000 characters/);
 });
 
 test('the limit on rendered text is for all the fields together', () => {
   let deep: unknown = Array(70_000).fill(1);
   for (let depth = 0; depth < 30; depth++) deep = [deep];
   expect(read(asking(NOUL, deep)).state.length).toBeGreaterThan(4_000_000);
-  expect(() => read(asking({ ...NOUL, instructions: deep }, deep))).toThrow(/renders to over 8,000,000 characters/);
+  expect(() => read(asking({ ...NOUL, instructions: deep }, deep))).toThrow(/comes to over 8,000,000 characters/);
 });
 
 test('date facts count days in years below 100', () => {

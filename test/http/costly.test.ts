@@ -70,7 +70,7 @@ test('what a reply would multiply is refused by name', async () => {
   ]);
   expect(replies.map(({ text }) => text)).toEqual(
     [
-      'renders to over 8,000,000 characters',
+      'comes to over 8,000,000 characters',
       'meta.tags has 10,001 entries, over the limit of 10,000',
       'counted once for each run, are over the limit of 8 MiB',
       '2,000 questions, over the limit of 1,024',

@@ -139,7 +139,7 @@ describe('a sheet of unknown origin', () => {
     }
     const { trained, classifier } = await learn(sheet, { maxError: 0.3 });
     expect(classifier.threshold).toBeNull();
-    expect(standingOf(trained, 0.3).sentence).toMatch(/look picked by confidence.*Label rows in random order/);
+    expect(standingOf(trained, 0.3).sentence).toMatch(/picked by how sure the model was.*Label rows in random order/);
   });
 
   test('gets none when only the unsure rows have labels, in whatever order', async () => {

@@ -83,7 +83,7 @@ describe('an empty state', () => {
         state,
         questions: { q: { type: 'noul', instructions: "Isn't it spam?" } },
       });
-      expect([answers.q.review, warnings]).toEqual([true, [expect.stringContaining('the state is empty')]]);
+      expect([answers.q.review, warnings]).toEqual([true, [expect.stringContaining('the text is empty')]]);
       expect(Math.abs(answers.q.noul - 0.5)).toBeLessThan(0.1);
     },
   );

@@ -29,8 +29,8 @@ function roomBeside({ id, prompt }: EncodedQuestion, maxTokens: number): number 
   if (tokens >= maxTokens) {
     throw new KevError(
       'branch_too_long',
-      `question ${quote(id)} is ${sizeOf(tokens, prompt)}, over the ${formatCount(maxTokens - 1)} that fit a ` +
-        `${formatCount(maxTokens)}-token row; shorten its instructions or options`,
+      `question ${quote(id)} is ${sizeOf(tokens, prompt)}, over the ${formatCount(maxTokens - 1)} that the ` +
+        'model can read beside a text; shorten its instructions or options',
       { details: { question: id, branch_tokens: tokens, max_tokens: maxTokens, ...boundOf('branch_tokens', prompt) } },
     );
   }
@@ -57,8 +57,8 @@ function stateTooLong(state: Encoded, room: number, { id, prompt }: EncodedQuest
   return new KevError(
     'state_too_long',
     `state is ${sizeOf(state.tokens, state)}, over the ${formatCount(room)}-token limit (the <state> token included) that ` +
-      `question ${quote(id)} (${formatCount(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of a ${formatCount(maxTokens)}-token row; ` +
-      'shorten the state, or set overflow to "scan" to read all of it or "truncate" to read only its start',
+      `question ${quote(id)} (${formatCount(prompt.rowTokens ?? prompt.tokens)} tokens) leaves of the ${formatCount(maxTokens)} that the model reads at once; ` +
+      'shorten the text, or set overflow to "scan" to read all of it or "truncate" to read only its start',
     {
       details: {
         question: id,

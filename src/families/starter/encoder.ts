@@ -19,7 +19,7 @@ const UNKNOWN = 3;
 /** Far above real text. They keep the reader's work in step with the window. */
 const [MOST_CHARACTERS_A_TOKEN, MOST_READER_TOKENS_A_TOKEN] = [128, 4];
 const TOO_WORDY =
-  'is wordier than the starter reads, so it kept to the question itself and the nearest guidance; shorten the instructions';
+  'is longer than the starter reads, so only the question itself and the sentences nearest to it were used; shorten the instructions';
 
 serveEncoding(
   async ({ modelDir, tokenizers }: { modelDir: string; tokenizers: Record<'topics' | 'reader', string> }) => {

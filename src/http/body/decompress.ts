@@ -33,7 +33,7 @@ export function decompress({ bytes, encoding }: { bytes: Uint8Array; encoding: s
 }
 
 function tooLarge(): KevError {
-  const message = `the body decompresses to over the ${mebibytes(LIMIT)} limit; shorten the state or send fewer questions`;
+  const message = `the body decompresses to over the ${mebibytes(LIMIT)} limit; shorten the text or send fewer questions`;
   return overLimit(413, 'requestBytes', LIMIT, message);
 }
 

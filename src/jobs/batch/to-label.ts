@@ -40,7 +40,7 @@ export async function readEarlierSheet(path: string, { columns }: Rows, set: Que
   const options = { set, columns, labels: new Map(), headerLine: 1 };
   const input = await openInput(path, options, () => undefined).catch((error: KevError) => refuse(error.message));
   try {
-    if (!input.isTable) refuse('it is no table');
+    if (!input.isTable) refuse('it is not a table');
     for await (const row of input.rows) {
       const read = readLabels(row, { set });
       if (read instanceof KevError) return refuse(`on its line ${row.line}, ${read.message}`);

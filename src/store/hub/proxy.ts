@@ -30,7 +30,7 @@ export function proxyFor(target: URL): URL | undefined {
   // The value is left out: it may hold a password.
   throw new KevError(
     'invalid_option',
-    `${variable} is no HTTP or HTTPS proxy; give one as http://host:port, or unset it`,
+    `${variable} is not an HTTP or HTTPS proxy; give one as http://host:port, or unset it`,
   );
 }
 

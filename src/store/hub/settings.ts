@@ -21,7 +21,7 @@ export function isSwitchedOn(variable: `HF_${string}`): boolean {
 export function hubEndpoint(): URL {
   const text = process.env.HF_ENDPOINT?.trim() || DEFAULT_ENDPOINT;
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
-  throw new KevError('invalid_option', `HF_ENDPOINT is no web address; give one such as ${DEFAULT_ENDPOINT}`);
+  throw new KevError('invalid_option', `HF_ENDPOINT is not a web address; give one such as ${DEFAULT_ENDPOINT}`);
 }
 
 export interface HubToken {
@@ -44,7 +44,7 @@ export function hubToken(): HubToken | undefined {
 export function timeoutMs(variable: 'HF_HUB_ETAG_TIMEOUT' | 'HF_HUB_DOWNLOAD_TIMEOUT'): number {
   const seconds = Number(process.env[variable]?.trim() || DEFAULT_TIMEOUT_SECONDS);
   if (seconds > 0) return Math.min(Math.ceil(seconds * 1000), LONGEST_TIMER_MS);
-  throw new KevError('invalid_option', `${variable} is no number above 0; give it in seconds`);
+  throw new KevError('invalid_option', `${variable} is not a number above 0; give it in seconds`);
 }
 
 function storedToken(path: string): string | undefined {

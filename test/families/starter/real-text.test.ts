@@ -46,7 +46,7 @@ describe('guidance', () => {
   test('that does not fit gets a warning', async () => {
     expect((await ask('Hello', noul(`${QUESTION} ${SHORT}`))).warnings ?? []).toEqual([]);
     expect((await ask('Hello', noul(`${QUESTION} ${LONG}`))).warnings).toEqual([
-      expect.stringMatching(/"q" is wordier/),
+      expect.stringMatching(/"q" is longer/),
     ]);
   });
 

@@ -90,7 +90,7 @@ async function stateIn(source: Source, asked: Asked, flags: AskFlags, notify: No
     text += piece;
     if (text.length > LIMITS.requestBytes) throw requestTooLarge();
   }
-  if (text.includes('\0')) throw new KevError('invalid_encoding', 'it holds NUL bytes, so it is no text; give a text');
+  if (text.includes('\0')) throw new KevError('invalid_encoding', 'it holds NUL bytes, so it is not text; give a text');
   if (text.trim() === '') throw new KevError('invalid_request', 'it is empty; give a text to ask about');
   return stateOf(text.replace(/\r\n?/g, '\n').trimEnd(), asked, flags, source.extension === '.json');
 }

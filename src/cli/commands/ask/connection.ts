@@ -145,6 +145,6 @@ function baseOf(server: string): string {
   }
   throw new KevError(
     'invalid_option',
-    `the server ${quote(server)} is no base URL; give one such as http://127.0.0.1:8008`,
+    `the server ${quote(server)} is not a base URL; give one such as http://127.0.0.1:8008`,
   );
 }

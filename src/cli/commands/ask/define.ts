@@ -20,52 +20,35 @@ type Run<Flags> = (operands: string[], flags: Flags) => Promise<number>;
 const SENT_FLAGS = ['--overflow', '--temperature'];
 const SECONDS: Rule = ['above 0, and at most 86400', (value) => (value as number) > 0 && (value as number) <= 86_400];
 
-const ASK_HELP = `
-Examples:
-  echo "WIN a prize" | kev-serve ask "Is this spam?"
-  kev-serve ask "Which team?" --choice billing,technical mail/*.txt
-  kev-serve ask "How urgent?" --scale low,medium,high --json < ticket.txt
-  kev-serve ask --tags "billing=charges, invoices or refunds,delivery" ticket.txt
-
-In a list, NAME=TEXT describes an option, and \\, is a comma within one.
-It exits with 0 for yes, a tag, a choice or a level; 1 for no; and 2 for trouble.`;
-
-const GREP_HELP = `
-Examples:
-  tail -f app.log | kev-serve grep "Is this about a disk error?"
-  kev-serve grep --top 3 "Is this about refunds?" faq.txt
-
-It exits with 0 if a line is selected, 1 if none is, and 2 for trouble.`;
-
 export function defineAskCommands(program: Command): void {
   const ask = program
     .command('ask')
     .description('answer a question about standard input, or about each file')
-    .argument('[question]', 'a yes/no question, unless a flag below says otherwise')
-    .argument('[files...]', 'each is one text or JSON state; - is standard input');
+    .argument('[question]', 'a yes/no question, unless you give --choice, --scale or --tags')
+    .argument('[files...]', 'each file is one text, which may be JSON; - is standard input');
   addQuestionFlags(ask)
-    .option('--json', 'print the whole result, a line for each state')
-    .addHelpText('after', ASK_HELP);
+    .option('--json', 'print the whole result as JSON, with a line for each text')
+    .addHelpText('after', '\nIt exits with 1 for a no or if no tag applies, with 2 for trouble, and otherwise with 0.');
   addShared(ask, async () => (await import('./ask.js')).ask);
 
   const grep = program
     .command('grep')
     .description('print the lines for which the answer to a question is yes')
     .argument('[question]', 'a yes/no question about one line')
-    .argument('[files...]', '- is standard input')
+    .argument('[files...]', 'the files to read; - is standard input')
     .helpOption('--help')
-    .option('-v, --invert-match', 'select the lines for which it is no')
+    .option('-v, --invert-match', 'select the lines for which the answer is no')
     .option('-c, --count', 'print only how many lines are selected')
     .option('-n, --line-number', "print each line's number")
     .option('-p, --probability', "print each line's probability of yes")
-    .option('-H, --with-filename', "print the file's name, as with several files")
-    .option('-h, --no-filename', 'never print it')
+    .option('-H, --with-filename', "print the file's name, even if there is only one")
+    .option('-h, --no-filename', "never print the file's name")
     .addOption(
       new Option('--top <n>', 'print the n likeliest lines, best first, once the input ends')
         .argParser(numberFlag(COUNT))
         .conflicts(['count', 'quiet']),
     )
-    .addHelpText('after', GREP_HELP);
+    .addHelpText('after', '\nIt exits with 0 if a line is selected, 1 if none is, and 2 for trouble.');
   addShared(grep, async () => (await import('./grep.js')).grep);
 }
 
@@ -73,13 +56,17 @@ function addShared<Flags extends SharedFlags>(command: Command, importRun: () =>
   command
     // The help is long enough to be piped to `head`.
     .configureOutput({ writeOut: (text) => void print(text) })
-    .option('--questions <set>', 'a question set or a taught file, in place of the question')
+    .option('--questions <set>', 'ask the questions in this JSON file, which may be a taught file')
     .option('--threshold <p>', 'the least probability that counts as yes (default: 0.5)', numberFlag(SHARE))
     .option('-q, --quiet', 'print nothing, and stop at the first yes')
     .option('--column <name>', 'read only this field of a JSON object; repeatable', repeatable)
     .addOption(new Option('--text', 'read JSON or a saved message as plain text').conflicts('column'))
-    .option('--encoding <name>', 'such as windows-1251 or shift_jis (default: detected)')
-    .option('--server <url>', 'ask a running server, and load no model (env: KEV_SERVER, KEV_API_KEY)', serverFlag)
+    .option('--encoding <name>', "the text's encoding, such as windows-1251 or shift_jis (default: detected)")
+    .option(
+      '--server <url>',
+      'ask this running server, with any key in KEV_API_KEY (default: KEV_SERVER, if it is set)',
+      serverFlag,
+    )
     .option('--timeout <seconds>', 'how long that server may be silent', numberFlag(SECONDS), 60);
   withModelFlags(command).action(async () => {
     try {

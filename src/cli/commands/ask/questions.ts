@@ -29,7 +29,7 @@ export async function readOperands(
     !(first === '-' || isFile(first) || (mayBeLeftOut && PATH_LIKE.test(first)));
   if (hasQuestion ? first.trim() === '' : !mayBeLeftOut && flags.questions === undefined) {
     const problem = first?.trim() ? `${quote(first)} is a file, not a question` : 'there is no question';
-    throw invalid(`${problem}; put one first, as in "Is this spam?", or give --questions SET`);
+    throw invalid(`${problem}; put one first, as in "Is this spam?", or give --questions FILE`);
   }
   const named = hasQuestion ? rest : [...operands];
   const files = named.length > 0 ? (await Promise.all(named.map(expanded))).flat() : ['-'];

@@ -5,7 +5,7 @@ import { addModelFlags, numberFlag } from '../../model-flags.js';
 export function defineBench(program: Command): void {
   const command = program
     .command('bench')
-    .description('time a model on each available engine and unit, or on those named')
+    .description('measure how fast a model answers on this machine')
     .option('--request-json <file>', 'the request to time (default: a short ticket with one choice)')
     .option('--seconds <n>', 'how long to measure latency, and then throughput', numberFlag(POSITIVE), 3)
     .option('--json', 'print JSON');

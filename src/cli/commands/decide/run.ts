@@ -11,7 +11,10 @@ import { readRequestFile } from '../../read-input.js';
 
 export async function decide({ requestJson, ...flags }: ModelFlags & { requestJson?: string }): Promise<void> {
   if (requestJson === undefined) {
-    throw new KevError('invalid_option', 'nothing to do; give --request-json FILE, or see kev-serve --help');
+    throw new KevError(
+      'invalid_option',
+      'nothing to do; give a command or --request-json FILE, as kev-serve --help shows',
+    );
   }
   checkLoadOptions(flags);
   // Notices wait for the answer, so that a failure is the only line.
@@ -27,8 +30,8 @@ export async function decide({ requestJson, ...flags }: ModelFlags & { requestJs
     if (decision.cut) {
       const [stateTokens, stateTokensUsed] = [decision.stateTokens, decision.cut.stateTokensUsed];
       onNotice(
-        `warning: the state was truncated from ${decision.isStateOver ? 'over ' : ''}${formatCount(stateTokens)} to ${formatCount(stateTokensUsed)} tokens, to fit a ` +
-          `${formatCount(decider.info.max_tokens)}-token row; leave --overflow out to read all of it`,
+        `warning: the text was truncated from ${decision.isStateOver ? 'over ' : ''}${formatCount(stateTokens)} to ${formatCount(stateTokensUsed)} tokens, because ` +
+          `the model reads ${formatCount(decider.info.max_tokens)} at once; leave --overflow out to read all of it`,
       );
     }
     for (const warning of decision.warnings) onNotice(`warning: ${warning}`);

@@ -104,7 +104,7 @@ async function serveUntilStopped(options: Omit<ServerOptions, 'port'>, { port, o
     endProgress();
     const { names, file } = sitting.view();
     for (const message of file.notices) notice(message);
-    notice(`label in the browser, at the address below. Labels are saved in ${names.labels} as you go; Ctrl+C stops.`);
+    notice(`open the address below to label your rows. Labels are saved in ${names.labels} as you go; Ctrl+C stops.`);
     await write(`${server.url}\n`);
     if (open && process.stdout.isTTY) {
       const { default: openBrowser } = await import('open');

@@ -22,7 +22,8 @@ export async function mcp({ sets: folder, ...flags }: ModelFlags & { readonly se
     beforeLoad: (signal) => output.guard(signal),
     onLoadFailure: reportFailure,
   });
-  if (process.stdin.isTTY) notice('waiting for MCP messages; have an agent host start this command, or press Ctrl-C');
+  if (process.stdin.isTTY)
+    notice('waiting for MCP messages; have an agent start this command, as --print-config shows, or press Ctrl+C');
   try {
     await Promise.race([hostLeft(), output.ended]);
     // The last messages may not have reached their handlers yet.

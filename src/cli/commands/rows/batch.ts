@@ -54,7 +54,7 @@ export async function batch(file: string, all: BatchFlags): Promise<void> {
     const { input, set, progress } = job;
     if (toLabel !== undefined && (resume || !set)) {
       const message =
-        '--to-label picks rows for one set of questions; give a question or --questions SET, and leave out --resume';
+        '--to-label picks rows for one set of questions; give a question or --questions FILE, and leave out --resume';
       throw new KevError('invalid_option', message);
     }
     if (resume && !input.survey) {
@@ -150,7 +150,7 @@ function outputFormat(
   if (!set) {
     throw new KevError(
       'invalid_option',
-      "a table's answer columns come from its questions; give one, or --questions SET",
+      "a table's answer columns come from its questions; give one, or --questions FILE",
     );
   }
   const hasMark = isFile && input.survey?.isMarkedOrLegacy === true;

@@ -5,38 +5,54 @@ import { COUNT, SHARE } from '../../../runtime/options.js';
 import { addAnswerFlags, addModelFlags, addTaughtFlag, numberFlag, repeatable } from '../../model-flags.js';
 import { addQuestionFlags, splitOperands } from '../../questions.js';
 
+export const EMBEDDER = 'the Hugging Face model that turns texts into numbers to learn on, as owner/name';
+
 export function defineFileCommands(program: Command): void {
   const batch = fileCommand(program, 'batch', 'answer every row of a table, a workbook, a mailbox, JSON or plain text')
-    .option('--out <file>', 'write here instead of standard output; .csv and .tsv choose the format')
-    .addOption(new Option('--format <format>', 'of the results (default: jsonl)').choices(['jsonl', 'csv', 'tsv']))
-    .option('--resume', 'continue the run that was writing --out')
-    .option('--to-label <file>', 'also write a random sample of rows to label, or add to that table')
-    .option('--to-label-rows <n>', 'how many of them', numberFlag(COUNT), 50);
+    .option('--out <file>', 'write the results to this file; a name that ends in .csv or .tsv gets a table')
+    .addOption(
+      new Option('--format <format>', 'the format of the results (default: jsonl)').choices(['jsonl', 'csv', 'tsv']),
+    )
+    .option('--resume', 'continue an interrupted run with the same --out')
+    .option('--to-label <file>', 'also draw random rows into this table, for you to label')
+    .option('--to-label-rows <n>', 'how many rows it should hold without a label', numberFlag(COUNT), 50);
   addTaughtFlag(addSharedFlags(batch)).action(async (first, rest, flags) =>
     (await import('./batch.js')).batch(...withOneFile([first, ...rest], flags)),
   );
 
-  const evaluate = labelCommand(program, 'eval', 'measure the model on labelled rows, and find a threshold')
+  const evaluate = labelCommand(program, 'eval', 'measure how often the answers are right, on labelled rows')
     .option('--json', 'print the report as JSON')
-    .option('--max-error <rate>', 'the error rate allowed among automated rows, as 0.05 or 5%', rateFlag, 0.05)
-    .option('--threshold <p>', 'report what this threshold gives, for questions with no saved one', numberFlag(SHARE))
+    .option(
+      '--max-error <rate>',
+      'how often the answers that nobody checks may be wrong, as 0.05 or 5%',
+      rateFlag,
+      0.05,
+    )
+    .option(
+      '--threshold <p>',
+      'also report on the answers that are at least this probable, unless a taught file has its own threshold',
+      numberFlag(SHARE),
+    )
     .option('--report <file>', 'also write the report as an HTML page with plots')
     .option('--mistakes <file>', 'also write the wrong rows as a table, the most confident first')
     .addOption(
-      new Option('--fit [file]', 'fit a temperature and save it for --calibration').preset('calibration.json'),
+      new Option(
+        '--fit [file]',
+        'find the temperature that gives the most honest probabilities, and save it for --calibration',
+      ).preset('calibration.json'),
     );
   addTaughtFlag(addSharedFlags(evaluate)).action(async (first, rest, flags) =>
     (await import('./eval.js')).evaluateFile(...withOneFile([first, ...rest], flags)),
   );
 
-  const teach = labelCommand(program, 'teach', 'learn the questions from labelled rows, and write a taught file')
+  const teach = labelCommand(program, 'teach', 'learn from rows that already have labels, and write a taught file')
     .usage('[options] [files...] [question]')
     .option('--json', 'print the report as JSON')
-    .option('--embedder <name>', 'the sentence encoder to learn on, such as multilingual or a Hub id')
-    .requiredOption('--out <file>', 'the taught file to write, such as triage.taught.json')
+    .option('--embedder <name>', EMBEDDER)
+    .requiredOption('--out <file>', 'where to save what is learned, such as inbox.taught.json')
     .option(
       '--max-error <rate>',
-      'mark answers for review so that the others are wrong at most this often, as 5%',
+      'mark answers for review so that the others are wrong at most this often, such as 5%',
       rateFlag,
     );
   addSharedFlags(teach).action(async (first, rest, flags) => {
@@ -63,8 +79,12 @@ export function withOneFile<Flags>(
 
 export function labelCommand(program: Command, name: string, description: string): Command {
   return fileCommand(program, name, description)
-    .option('--label <[question=]column>', "a question's label column, if not named after it (repeatable)", labelFlag)
-    .option('--label-map <list>', "the file's labels and what they mean, as spam=true,ham=false", labelMapFlag);
+    .option(
+      '--label <[question=]column>',
+      'the column that holds the right answers, unless it is named after the question; repeatable',
+      labelFlag,
+    )
+    .option('--label-map <list>', "what the file's labels mean, as in spam=true,ham=false", labelMapFlag);
 }
 
 function fileCommand(program: Command, name: string, description: string): Command {
@@ -74,9 +94,9 @@ function fileCommand(program: Command, name: string, description: string): Comma
     .usage('[options] [file] [question]')
     .argument('[file]', 'the file of rows, or - for standard input', '-')
     // splitOperands tells the two apart, so they may come in either order.
-    .argument('[question...]', 'a yes/no question, unless a flag says otherwise');
+    .argument('[question...]', 'a yes/no question, unless you give --choice, --scale or --tags');
   return addQuestionFlags(command)
-    .option('--questions <set>', 'a question set or a taught file, in place of the question')
+    .option('--questions <set>', 'ask the questions in this JSON file, which may be a taught file')
     .option('--column <name>', 'the column that holds the text; repeatable (default: those that hold text)', repeatable)
     .addOption(new Option('--all-columns', 'read every column but the labels').conflicts('column'));
 }
@@ -84,11 +104,16 @@ function fileCommand(program: Command, name: string, description: string): Comma
 export function addReadingFlags(command: Command): Command {
   const formats = ['json', 'jsonl', 'csv', 'tsv', 'lines', 'mbox'];
   return command
-    .addOption(new Option('--input-format <format>', 'default: by extension, then by content').choices(formats))
-    .option('--delimiter <character>', "a table's delimiter, or tab (default: detected)", delimiterFlag)
+    .optionsGroup('Reading the file:')
+    .addOption(new Option('--input-format <format>', 'the kind of file, if it is detected wrongly').choices(formats))
+    .option(
+      '--delimiter <character>',
+      'the character between cells, or the word tab (default: detected)',
+      delimiterFlag,
+    )
     .option('--header-line <n>', "the line of a table's header (default: detected)", numberFlag(COUNT))
     .option('--sheet <name>', "a workbook's sheet, by name or number")
-    .option('--encoding <name>', 'of a file that is not Unicode, such as windows-1251 or shift_jis');
+    .option('--encoding <name>', "the file's encoding, such as windows-1251 or shift_jis (default: detected)");
 }
 
 function addSharedFlags(command: Command): Command {

@@ -147,7 +147,7 @@ export function labelColumns(labels: ReadonlyMap<string, string>, set: QuestionS
       const problem = given === '' ? 'needs QUESTION=COLUMN' : `names the unknown question ${quote(given)}`;
       throw new KevError(
         'invalid_option',
-        `--label ${problem}; ${set ? `use ${listed(ids)}` : 'give --questions SET'}`,
+        `--label ${problem}; ${set ? `use ${listed(ids)}` : 'give --questions FILE'}`,
       );
     }),
   );

@@ -23,21 +23,30 @@ function protocolsFlag(text: string, earlier: string[] = []): string[] {
 export function defineServerCommands(program: Command): void {
   const serve = program
     .command('serve')
-    .summary('answer System One requests over HTTP, with a playground at /')
+    .summary('answer over HTTP, with a page for trying questions')
     .description(
-      'Answers System One requests over HTTP, with a playground at /. It reads KEV_API_KEY, ' +
-        'KEV_TRUNCATE_STATES=1, KEV_DATE_FACTS=1 and KEV_TEMPERATURE.',
+      'Answers requests over HTTP, with a page for trying questions. Set KEV_API_KEY to require a key. ' +
+        'KEV_TRUNCATE_STATES=1, KEV_DATE_FACTS=1 and KEV_TEMPERATURE stand in for --overflow truncate, ' +
+        '--date-facts and --temperature.',
     )
-    .option('--host <address>', 'the address to listen on; any but loopback needs KEV_API_KEY', '127.0.0.1')
-    .option('--port <n>', '0 picks a free one', numberFlag(PORT), 8008)
+    .option(
+      '--host <address>',
+      'the address to listen on; one that other machines can reach needs KEV_API_KEY',
+      '127.0.0.1',
+    )
+    .option('--port <n>', 'the port to listen on; 0 picks a free one', numberFlag(PORT), 8008)
     .option('--allow-origin <origin>', 'let pages from this origin call the server; repeatable', collect)
-    .option('--allow-host <name>', 'accept this Host on a loopback address; repeatable', collect)
+    .option(
+      '--allow-host <name>',
+      'accept requests for this host name, as from a proxy on this machine; repeatable',
+      collect,
+    )
     .option('--allow-no-key', 'let other machines in with no KEV_API_KEY')
-    .option('--max-queue <n>', 'how many requests may wait before more get 503 (default: 512)', numberFlag(COUNT))
-    .option('--protocols <list>', `also speak these, or all: ${PROTOCOL_NAMES.join(', ')}`, protocolsFlag)
-    .option('--sets <dir>', "a folder of question sets, whose file names are those protocols' model names")
-    .option('--default-set <name>', 'the set for routes that name none (default: the only one)')
-    .option('--request-log <file>', "append a JSON line for each row, with users' text, to this file")
-    .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'));
+    .option('--max-queue <n>', 'how many requests may wait before others are refused (default: 512)', numberFlag(COUNT))
+    .option('--protocols <list>', `also speak these protocols: ${PROTOCOL_NAMES.join(', ')}, or all`, protocolsFlag)
+    .option('--sets <dir>', 'a folder of question sets, which those protocols serve as models')
+    .option('--default-set <name>', 'the set that answers when a request names none (default: the only one)')
+    .option('--request-log <file>', 'record every text and its answers in this file, as JSON lines')
+    .addOption(new Option('--log-level <level>', 'how much to log').choices(LOG_LEVELS).default('info'));
   addTaughtFlag(addAnswerFlags(addModelFlags(serve))).action(async (flags) => (await import('./run.js')).serve(flags));
 }

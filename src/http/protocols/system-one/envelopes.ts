@@ -101,7 +101,7 @@ function checkWrapped(request: JsonObject): CheckedQuestions {
 export function readStreamOpening(line: string): StreamOpening {
   const opening = parseJson(line);
   if (!(opening instanceof Map) || !opening.has('questions') || opening.has('state')) {
-    const message = 'the first line must be an object with "questions" and no "state"; send the states on later lines';
+    const message = 'the first line must be an object with "questions" and no "state"; send the texts on later lines';
     throw new KevError('invalid_request', message);
   }
   const kept = [...opening].filter(([name]) => name === 'questions' || name === 'model');

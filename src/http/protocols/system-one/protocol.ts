@@ -131,7 +131,7 @@ export const systemOne: Protocol = {
   prefixes: ['/v1'],
   errorReply: (failure, exchange) => plainReply(errorFields(failure, exchange?.textRead), failure.status),
   routes: [
-    post('', decide, 'Answer questions about a state', request, response),
+    post('', decide, 'Answer questions about a text', request, response),
     post('/separate', separate, 'Answer each question in a pass of its own', request, response),
     post(
       '/permute',
@@ -147,7 +147,7 @@ export const systemOne: Protocol = {
     post(
       '/stream',
       streamStates,
-      'Ask the same questions about a stream of states',
+      'Ask the same questions about a stream of texts',
       { [NDJSON]: schemas.streamBody },
       { [NDJSON]: schemas.streamedLine },
     ),

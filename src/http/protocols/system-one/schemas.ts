@@ -57,7 +57,7 @@ const marks = {
   evidence: z
     .strictObject({ text: z.string(), path: z.string().optional(), start: count, end: count })
     .optional()
-    .describe('The passage that decided, when a long state was scanned'),
+    .describe('The passage that decided, when a long text was scanned'),
 };
 
 const answer = named(
@@ -94,7 +94,7 @@ const usage = named(
 const truncated = z
   .boolean()
   .optional()
-  .describe('Only a part of the state was read. A server that truncates always gives it');
+  .describe('Only a part of the text was read. A server that truncates always gives it');
 const latency = z.number().min(0).describe('Time in the model');
 const warnings = z.array(z.string()).optional().describe('Reasons not to trust the answers, such as an ignored field');
 const summary = { model: z.string(), usage, truncated, warnings, latency_ms: latency };
@@ -173,7 +173,8 @@ export const generatedLine = named(
 );
 
 export const streamBody = z.string().meta({
-  description: 'A first line {"questions": …, "model"?: …}, then one state a line, each any JSON value',
+  description:
+    'A first line {"questions": …, "model"?: …}, then a line for each text, as a JSON string or any other JSON value',
   examples: [`${JSON.stringify({ questions: example.questions })}\n${JSON.stringify(example.state)}\n`],
 });
 

@@ -51,7 +51,10 @@ export class StateStream {
       await this.underWay.at(-1)?.sent;
     }
     if (this.opening === undefined) {
-      throw new KevError('invalid_request', 'the stream is empty; send a first line with "questions", then the states');
+      throw new KevError(
+        'invalid_request',
+        'the stream is empty; send a first line with "questions", then a line for each text',
+      );
     }
   }
 

@@ -53,7 +53,7 @@ function jsonEnd(header: string | undefined, bodyBytes: number): number {
 
 function rowsOf(columns: readonly InputTensor[], set: ServedSet): StateRow[] {
   const [first] = columns;
-  if (!first) throw invalidAt(['inputs'], 'holds no state; send an input named "state", or one for each column');
+  if (!first) throw invalidAt(['inputs'], 'holds no text; send an input named "state", or one for each column');
   const count = first.shape[0] ?? 1;
   const width = sizeOf(first.shape.slice(1));
   if (columns.length === 1 && width > 1 && width === set.columns?.length) {
@@ -62,7 +62,7 @@ function rowsOf(columns: readonly InputTensor[], set: ServedSet): StateRow[] {
   for (const column of columns) {
     checkOneValueARow(column, count);
     if (column.name === STATE_JSON && columns.length > 1)
-      throw fault(column, 'is the whole state; send no other column');
+      throw fault(column, 'is all that the model reads; send no other column');
   }
   if (first.name === STATE_JSON) {
     return first.values.map((value, row) => valueRow(parsedElement(first, value, row, parsePythonJson), set));
