@@ -10,7 +10,9 @@ const MANUAL = readdirSync(join(ROOT, 'docs'))
   .map((name) => `docs/${name}`);
 
 test('the errors page lists exactly the error codes', () => {
-  const listed = Array.from(read('docs/errors.md').matchAll(/^\| `(\w+)`/gm), ([, code]) => code);
+  const listed = read('docs/errors.md')
+    .match(/^\| `[^|]+/gm)
+    .flatMap((cell) => cell.match(/\w+/g));
   expect(listed.sort()).toEqual([...ERROR_CODES].sort());
 });
 
@@ -20,6 +22,9 @@ test('the README links every page', () => {
 
 const FOLDER_NOTES = [
   'bench',
+  'models/e5-small-v2',
+  'models/language',
+  'models/multilingual',
   'models/starter',
   'models/starter-1',
   'native',
@@ -28,7 +33,7 @@ const FOLDER_NOTES = [
   'tools',
 ].map((folder) => `${folder}/README.md`);
 
-test.each(['README.md', ...MANUAL, ...FOLDER_NOTES])('every link of %s leads somewhere', (page) => {
+test.each(['README.md', 'CHANGELOG.md', ...MANUAL, ...FOLDER_NOTES])('every link of %s leads somewhere', (page) => {
   const anchorsOf = (file) =>
     Array.from(read(file).matchAll(/^#+ (.+)$/gm), ([, title]) =>
       title

@@ -113,4 +113,6 @@ jobs:
         working-directory: examples/electron
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: "false"
-      - run: node test/electron/smoke.mjs "examples/electron/dist/mac-arm64/Kev Triage.app/Contents/MacOS/Kev Triage"
+      - run: npx vitest run test/integration/electron/example.test.ts
+        env:
+          KEV_PACKAGED_EXAMPLE: examples/electron/dist/mac-arm64/Kev Inbox.app/Contents/MacOS/Kev Inbox

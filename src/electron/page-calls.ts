@@ -8,10 +8,12 @@ const PAGE_LIMITS = { calls: 10_000, characters: 64_000_000, idLength: 64 } as c
 
 /** A page is not trusted to follow the protocol. Only the fields named here go any further. */
 export function readPageCall(message: unknown): PageCall {
-  const { method, id, json, options } = (message ?? {}) as Record<string, unknown>;
+  const { method, id, json, options, state, labels } = (message ?? {}) as Record<string, unknown>;
   if (method === 'info' || method === 'watch') return { method };
   if (typeof id === 'string' && id.length <= PAGE_LIMITS.idLength) {
-    if (method === 'cancel') return { method, id };
+    if (method === 'answers' || method === 'cancel') return { method, id };
+    // The session checks these two, as it does for any caller.
+    if (method === 'correct') return { method, id, state, labels } as PageCall;
     if ((method === 'decide' || method === 'countTokens') && typeof json === 'string') {
       return { method, id, ...toWire(json, readOptions(options)) };
     }
@@ -30,7 +32,7 @@ function readOptions(options: unknown): object {
 }
 
 function malformed(): KevError {
-  return new KevError('invalid_request', 'the message is no kev-serve call; use kev-serve/electron/renderer');
+  return new KevError('invalid_request', 'the message is not a kev-serve call; use kev-serve/electron/renderer');
 }
 
 /** One page's unfinished calls. */

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type { IpcMain, IpcMainInvokeEvent, WebContents } from 'electron';
+import type { Labelling } from '../api/types.js';
 import { abortable } from '../core/abort.js';
 import { asKevError, KevError } from '../core/errors.js';
 import type { LoadProgress } from '../core/options.js';
@@ -7,7 +8,7 @@ import { quote } from '../core/wording.js';
 import type { HostedKev } from './hosted-kev.js';
 import { PageCalls, readPageCall } from './page-calls.js';
 import { trustedPages } from './trusted-pages.js';
-import { CHANNELS, type PageReply } from './wire.js';
+import { CHANNELS, type PageReply, toWire } from './wire.js';
 
 /** For a window's `webPreferences.preload`. */
 export const PRELOAD_PATH = fileURLToPath(new URL('./preload.cjs', import.meta.url));
@@ -15,7 +16,13 @@ export const PRELOAD_PATH = fileURLToPath(new URL('./preload.cjs', import.meta.u
 export interface RendererServerOptions {
   /** The app's own pages. A URL that ends in a slash covers every page below it. */
   readonly pages: readonly (string | URL)[];
+  /** Lets the pages read this session's answers, and correct them. */
+  readonly labelling?: PageLabelling | Promise<PageLabelling> | undefined;
+  /** The place to store the labels. The page's call waits for it, and fails if it does. */
+  readonly onCorrect?: (() => unknown) | undefined;
 }
+
+type PageLabelling = Pick<Labelling, 'answers' | 'correct'>;
 
 export interface RendererServer {
   /** Passes load progress on to the pages that listen. */
@@ -37,7 +44,8 @@ export function serveRenderers(
 ): RendererServer {
   const isTrusted = trustedPages(options?.pages);
   const loading = Promise.resolve(model);
-  loading.catch(() => undefined);
+  const starting = Promise.resolve(options.labelling);
+  for (const each of [loading, starting]) each.catch(() => undefined);
   const visitors = new Map<WebContents, Visitor>();
   let latest: LoadProgress | undefined;
 
@@ -59,6 +67,15 @@ export function serveRenderers(
     return visitor;
   }
 
+  async function session(): Promise<PageLabelling> {
+    const labelling = await starting;
+    if (labelling) return labelling;
+    throw new KevError(
+      'forbidden',
+      'this app does not let pages correct answers; give serveRenderers the option labelling',
+    );
+  }
+
   async function answer(event: IpcMainInvokeEvent, message: unknown): Promise<unknown> {
     const visitor = admit(event);
     const call = readPageCall(message);
@@ -70,6 +87,14 @@ export function serveRenderers(
         return latest && event.sender.send(CHANNELS.progress, latest);
       case 'cancel':
         return visitor.calls.cancel(call.id);
+      case 'answers':
+        return visitor.calls.run(call.id, '', async (signal) => abortable((await session()).answers(), signal));
+      case 'correct':
+        // A correction is a person's work, so it is kept even if the page has gone.
+        return visitor.calls.run(call.id, toWire([call.state, call.labels], {}).json, async () => {
+          await (await session()).correct(call.state, call.labels);
+          await options.onCorrect?.();
+        });
       default:
         return visitor.calls.run(call.id, call.json, async (signal) =>
           (await abortable(loading, signal))[call.method](call.json, { ...call.options, signal }),

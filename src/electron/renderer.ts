@@ -1,4 +1,4 @@
-import type { DecisionRequest, DecisionResult, Questions } from '../api/types.js';
+import type { Content, DecisionRequest, DecisionResult, Example, Questions, RowResult } from '../api/types.js';
 import { abortable, onAbort, throwIfAborted } from '../core/abort.js';
 import { KevError, messageOf } from '../core/errors.js';
 import type { DecideOptions, LoadProgress, ModelInfo, TokenCount } from '../core/options.js';
@@ -16,6 +16,10 @@ export interface RendererKev {
     options?: DecideOptions,
   ): Promise<DecisionResult<Asked>>;
   countTokens(request: DecisionRequest | string, options?: DecideOptions): Promise<TokenCount>;
+  /** Every row's answer, from the labelling session that the main process shares. */
+  answers<Asked extends Questions = Questions>(): Promise<RowResult<Asked>[]>;
+  /** Gives that session the right answers for a text. Null takes a label away. */
+  correct<Asked extends Questions = Questions>(state: Content, labels: Example<Asked>['labels']): Promise<void>;
   info(): Promise<ModelInfo>;
   /** Hears the latest load progress, then each later one. Returns a function that stops listening. */
   onProgress(listener: (progress: LoadProgress) => void): () => void;
@@ -26,6 +30,7 @@ export function connect(): RendererKev {
   // A page may connect more than once.
   const prefix = Math.random().toString(36).slice(2);
   let count = 0;
+  const newId = (): string => `${prefix}-${count++}`;
 
   async function send<Result>(call: PageCall): Promise<Result> {
     let reply: PageReply;
@@ -46,7 +51,7 @@ export function connect(): RendererKev {
     { signal, ...options }: DecideOptions = {},
   ): Promise<Result> {
     throwIfAborted(signal);
-    const id = `${prefix}-${count++}`;
+    const id = newId();
     const wire = toWire(request, options);
     const stopListening = onAbort(signal, () => tell({ method: 'cancel', id }));
     return abortable(send<Result>({ method, id, ...wire }), signal).finally(stopListening);
@@ -55,6 +60,8 @@ export function connect(): RendererKev {
   return {
     decide: (request, options) => ask('decide', request, options),
     countTokens: (request, options) => ask('countTokens', request, options),
+    answers: () => send({ method: 'answers', id: newId() }),
+    correct: (state, labels) => send({ method: 'correct', id: newId(), state, labels }),
     info: () => send({ method: 'info' }),
     onProgress(listener) {
       const stop = bridge.onProgress(listener);

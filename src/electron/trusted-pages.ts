@@ -12,7 +12,7 @@ export function trustedPages(pages: readonly (string | URL)[]): (url: string) =>
   const trusted = pages.map((page) => {
     const steps = stepsOf(String(page));
     if (steps) return steps;
-    const message = `the page ${quote(String(page))} is no URL with a path; give one such as pathToFileURL(file) or app://main/`;
+    const message = `the page ${quote(String(page))} is not a URL with a path; give one such as pathToFileURL(file) or app://main/`;
     throw new KevError('invalid_option', message);
   });
   return (url) => {

@@ -1,3 +1,4 @@
+import type { Example } from '../api/types.js';
 import type { ErrorCode, ErrorDetails } from '../core/errors.js';
 import { stringifyRequest } from '../core/json/stringify.js';
 import { LIMITS, requestTooLarge } from '../core/limits.js';
@@ -16,7 +17,13 @@ export interface WireRequest {
 
 export type PageCall =
   | ({ readonly method: 'decide' | 'countTokens'; readonly id: string } & WireRequest)
-  | { readonly method: 'cancel'; readonly id: string }
+  | {
+      readonly method: 'correct';
+      readonly id: string;
+      readonly state: Example['state'];
+      readonly labels: Example['labels'];
+    }
+  | { readonly method: 'answers' | 'cancel'; readonly id: string }
   | { readonly method: 'info' | 'watch' };
 
 /** A failure is data too: Electron keeps only the message of an error that is thrown across. */

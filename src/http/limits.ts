@@ -2,7 +2,7 @@ import { LIMITS } from '../core/limits.js';
 
 const MIB = 2 ** 20;
 
-/** The server's own limits, beside those of every request. docs/server.md states them to users. */
+/** The server's own limits, beside those of every request. docs/http.md states them to users. */
 export const HTTP_LIMITS = {
   /** As sent, and again once decompressed. */
   bodyBytes: LIMITS.requestBytes,

@@ -7,7 +7,7 @@ import { openInput } from '../formats/open-input.js';
 import { tableFile } from '../formats/table-line.js';
 import { asHeader, cellOf, choiceNamed, fieldsOf, fits, type LabelField, setOf, valuesIn } from './fields.js';
 
-// The CSV that `kev-serve label` writes, and that `teach` and `eval` read as it is. docs/playground.md lists its columns.
+// The CSV that `kev-serve label` writes, and that `teach` and `eval` read as it is. docs/teach.md describes it.
 
 const VERSION = '1';
 const COLUMNS = {

@@ -3,7 +3,7 @@ import { HostedKev, PRELOAD_PATH, serveRenderers } from '../../dist/electron/ind
 import { connect, KevError } from '../../dist/electron/renderer.js';
 import { twinModelDir } from '../support/fixtures.js';
 import { BrowserWindow, ipcMain } from './double/index.mjs';
-import { beMainProcess, crashHost, REQUEST } from './support.js';
+import { beMainProcess, REQUEST } from './support.js';
 
 beMainProcess();
 
@@ -43,12 +43,6 @@ function slowModel() {
 }
 
 describe('a page', () => {
-  test('gets two functions and nothing else from the preload', () => {
-    const { globals } = serve().window;
-    expect(Object.keys(globals)).toEqual(['kevBridge']);
-    expect(Object.keys(globals.kevBridge)).toEqual(['call', 'onProgress']);
-  });
-
   test('gets what the main process gets', async () => {
     const { kev } = serve();
     expect(await kev.decide(REQUEST, { temperature: 3 })).toEqual(await hosted.decide(REQUEST, { temperature: 3 }));
@@ -61,13 +55,6 @@ describe('a page', () => {
     const [got, expected] = await Promise.all([serve().kev, hosted].map((kev) => kev.decide(request).catch((e) => e)));
     expect(got).toBeInstanceOf(KevError);
     expect(got).toMatchObject({ code: 'invalid_request', message: expected.message, details: expected.details });
-  });
-
-  test('is answered again after a crash', async () => {
-    const { kev } = serve();
-    const expected = await kev.decide(REQUEST);
-    await crashHost();
-    expect(await kev.decide(REQUEST)).toEqual(expected);
   });
 
   test('waits for a model that is loading, and hears its progress until it stops listening', async () => {
@@ -90,6 +77,22 @@ describe('a page', () => {
   test('gets the error of a load that failed', async () => {
     const { kev } = serve(HostedKev.load({ modelDir: 'no such folder' }));
     await expect(kev.decide(REQUEST)).rejects.toMatchObject({ code: 'model_not_found' });
+  });
+
+  test('may correct answers only in a session that the main process shares', async () => {
+    const { state, questions } = REQUEST;
+    await expect(serve().kev.correct(state, { late: true })).rejects.toMatchObject({ code: 'forbidden' });
+    server.close();
+    await using labelling = await hosted.label(questions, [state]);
+    const onCorrect = vi.fn();
+    server = serveRenderers(ipcMain, hosted, { pages: [PAGE], labelling, onCorrect });
+    const { kev } = openPage();
+    await expect(kev.correct(state, { team: 'other' })).rejects.toMatchObject({ code: 'invalid_label' });
+    await expect(kev.correct('x'.repeat(5_000_000), {})).rejects.toMatchObject({ code: 'limit_exceeded' });
+    await expect(kev.correct(state, null)).rejects.toMatchObject({ code: expect.stringMatching(/^invalid_/) });
+    await kev.correct(state, { team: 'billing' });
+    expect(onCorrect).toHaveBeenCalledOnce();
+    expect(await kev.answers()).toMatchObject([{ answers: { team: { answer: 'billing', labelled: true } } }]);
   });
 
   test('is told what is missing with no server, or no preload', async () => {

@@ -6,7 +6,7 @@ import { ROOT, scratchDir } from '../support/fixtures.js';
 
 test("the example compiles against Electron's real types, and answers are typed", async () => {
   const cwd = scratchDir();
-  for (const file of ['package.json', 'main.js', 'page.js'])
+  for (const file of ['package.json', 'main.js', 'inbox.js', 'page.js'])
     cpSync(join(ROOT, 'examples/electron', file), join(cwd, file));
   cpSync(join(import.meta.dirname, 'inference.types.ts'), join(cwd, 'inference.ts'));
   mkdirSync(join(cwd, 'node_modules'));

@@ -1,12 +1,12 @@
-// Stands in for the 'electron' module, after its documentation. A utility process is a real child process, and a
-// window's preload runs in a context of its own, behind a real message port.
+// Stands in for the 'electron' module, so that `npm test` needs no display; test/integration/electron runs the real one.
+// A utility process is a real child process, and a window's preload runs in a context of its own, behind a message port.
 import { fork } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
 import { MessageChannel } from 'node:worker_threads';
 
-export const app = Object.assign(new EventEmitter(), { isReady: () => true, whenReady: async () => undefined });
+export const app = Object.assign(new EventEmitter(), { isReady: () => true });
 
 export const session = { defaultSession: { resolveProxy: async (_url) => 'DIRECT' } };
 
@@ -38,16 +38,13 @@ export const ipcMain = {
   removeHandler: (channel) => handlers.delete(channel),
 };
 
-export const windows = [];
-
 export class BrowserWindow {
-  webContents = Object.assign(new EventEmitter(), { isDestroyed: () => false, setWindowOpenHandler() {} });
+  webContents = Object.assign(new EventEmitter(), { isDestroyed: () => false });
   /** What the preload has exposed to the page. */
   globals = {};
 
   constructor({ webPreferences }) {
     this.preload = webPreferences.preload;
-    windows.push(this);
   }
 
   loadURL(url) {

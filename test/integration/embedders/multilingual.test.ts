@@ -37,7 +37,7 @@ test("it gives PyTorch's answers", () => expectPyTorch({ engine: 'portable' }));
 
 test("the manual's command works offline once it is downloaded", async () => {
   const [{ code, shown }] = blocksOf('docs/languages.md');
-  const [, input, question, flags] = /^echo "(.*)" \| kev-serve ask "(.*)" (.*)/.exec(code);
+  const [, input, question, flags] = /^echo "(.*)" \| npx kev-serve ask "(.*)" (.*)/.exec(code);
   const { stdout } = await runCli(['ask', question, ...flags.split(' ')], { input, env: { HF_HUB_OFFLINE: '1' } });
   expect(linesNotPrinted(shown, stdout), stdout).toEqual([]);
 });

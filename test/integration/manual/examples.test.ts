@@ -9,8 +9,7 @@ import { blocksOf, linesNotPrinted } from './blocks.js';
 import { NOT_RUN } from './not-run.js';
 import { newReader } from './reader.js';
 
-/** The recipes have a test of their own. */
-const MANUAL = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md') && name !== 'recipes.md');
+const MANUAL = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
 const PAGES = ['README.md', ...MANUAL.map((name) => `docs/${name}`)];
 
 const isExempt = (page, { code }) => Object.keys(NOT_RUN[page] ?? {}).some((words) => code.includes(words));

@@ -1,7 +1,9 @@
 const DEPLOY = 'it needs its supervisor; http/deploy.test.ts checks it';
 const NEXT = 'package/other-apps.test.ts builds and runs it in Next.js';
-const ELECTRON = 'it needs Electron';
-const LISTING = 'it is a listing, not code';
+const ELECTRON = 'the tests in electron/ and package/ run it';
+const SCRIPT = 'scripts.test.ts gives it something to work on';
+const FRESH = 'it needs a later export, and a person to label it';
+const DOWNLOAD = 'it needs a download; the tests of the multilingual model do the same';
 
 /** For each page, the blocks that are not run here: words that only that block has, and the reason. */
 export const NOT_RUN = {
@@ -9,39 +11,17 @@ export const NOT_RUN = {
     'npm ci && npm test': '.ci/run runs the tests, and package/package.test.ts the other line',
     'label inbox.csv': 'it waits for a person; the browser tests label a file',
   },
-  'docs/deploy.md': {
-    '[Unit]': DEPLOY,
-    'sudo systemctl': 'it needs systemd',
-    '<plist': DEPLOY,
-    launchctl: 'it needs a Mac',
-    'upstream kev': 'http/deploy.test.ts runs it in nginx',
-    kubectl: 'it needs a cluster',
-    InferenceService: 'it needs a cluster',
-    '<source>': 'it needs fluentd',
-  },
-  'docs/development.md': { 'cli/ ': LISTING },
-  'docs/electron.md': {
-    'answers.refund.noul': ELECTRON,
-    serveRenderers: ELECTRON,
-    'connect()': ELECTRON,
-    'npm run package': ELECTRON,
-  },
-  'docs/playground.md': { 'kev-serve label': 'it waits for a person; playground/label.test.ts runs it' },
+  'docs/agents.md': { '"hooks"': SCRIPT },
+  'docs/command.md': { 'mkdir -p spam': SCRIPT },
+  'docs/deploy.md': { '[Unit]': DEPLOY, '<plist': DEPLOY, 'upstream kev': 'http/deploy.test.ts runs it in nginx' },
+  'docs/development.md': { 'cli/ ': 'it is a listing, not code' },
+  'docs/electron.md': { serveRenderers: ELECTRON, 'connect()': ELECTRON, 'npm start': ELECTRON, 'extends:': ELECTRON },
+  'docs/inbox.md': { 'batch new.csv': FRESH, 'eval fresh.csv': FRESH },
   'docs/install.md': {
     'npm install --ignore-scripts': 'it installs from the registry, as the tests in package/ do',
-    'npm install --global': 'it installs from the registry, for the whole machine',
     'next.config.mjs\n': NEXT,
     'app/decide/route.js': NEXT,
     'next.config.mjs, standalone': NEXT,
   },
-  'docs/languages.md': {
-    '--model multilingual': 'it needs a download; embedders/multilingual.test.ts runs it',
-    'pull --embedder': 'it needs a download; embedders/building.test.ts runs it',
-  },
-  'docs/models.md': { 'tokenizer/tokenizer.json': LISTING, 'fused/': LISTING },
-  'docs/teach.md': {
-    'label inbox.csv': 'it waits for a person; the browser tests label a file',
-    'inbox.taught.json': 'it needs the file that label wrote',
-    '--model kev-0.8b': 'it needs a download',
-  },
+  'docs/languages.md': { 'Me cobraron': DOWNLOAD, 'kev-serve teach': DOWNLOAD },
 };

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { transform } from 'esbuild';
 import { expect } from 'vitest';
 import { CLI } from '../../support/cli.js';
 import { ROOT, scratchDir } from '../../support/fixtures.js';
@@ -11,21 +10,20 @@ import { freePort, send, until } from '../../support/http.js';
 const PORTS = /\b(8008|8009)\b/g;
 /** By itself, curl takes an error's status for success. */
 const STRICT_CURL = `curl() { command curl --fail-with-body --silent --show-error --noproxy '*' "$@"; }`;
+/** `label` waits for a person, so the sample's own labels stand in. The browser tests run the command itself. */
+const [LABEL, AS_TEACH] = [/kev-serve label (.*)/, 'kev-serve teach $1 --label team --out inbox.taught.json'];
 
 function newProject() {
   const folder = scratchDir();
   const bin = join(folder, 'node_modules/.bin');
   mkdirSync(bin, { recursive: true });
   symlinkSync(ROOT, join(folder, 'node_modules/kev-serve'));
-  symlinkSync(join(ROOT, 'node_modules/csv-parse'), join(folder, 'node_modules/csv-parse'));
   writeFileSync(join(bin, 'kev-serve'), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, { mode: 0o755 });
   writeFileSync(join(folder, 'package.json'), '{}');
   cpSync(join(ROOT, 'examples'), join(folder, 'examples'), {
     recursive: true,
     filter: (path) => !/electron$/.test(path),
   });
-  // It stands for the reader's own labelled rows.
-  cpSync(join(ROOT, 'examples/tickets.csv'), join(folder, 'fresh.csv'));
   const env = {
     PATH: `${bin}${delimiter}${process.env.PATH}`,
     HOME: folder,
@@ -80,9 +78,8 @@ export async function newReader() {
   }
 
   const runners = {
-    sh: (code) => (code.includes('kev-serve serve') ? serve(code) : shell(code)),
+    sh: (code) => (code.includes('kev-serve serve') ? serve(code) : shell(code.replace(LABEL, AS_TEACH))),
     js: (code) => withFile('example.mjs', code, 'node'),
-    ts: async (code) => runners.js((await transform(code, { loader: 'ts' })).code),
     json: (code) => withFile('request.json', code, 'kev-serve --request-json'),
   };
 

@@ -8,11 +8,10 @@ import { scratchDir, twinModelDir } from '../../support/fixtures.js';
 import { freePort } from '../../support/http.js';
 import { filesOf, REPO, startHub } from '../../support/mock-hub.js';
 import { blockOf, listening, REQUEST, teamFrom } from './guest-support.js';
-import { write } from './packaged-app.js';
-import { newShell, packedTarball } from './support.js';
+import { newShell, packedTarball, write } from './support.js';
 
 const SLOW = 900_000;
-const EXAMPLE = blockOf('README.md', "import { Kev } from 'kev-serve';");
+const EXAMPLE = blockOf('docs/library.md', "import { Kev } from 'kev-serve';");
 const shell = newShell();
 let tarball: string;
 

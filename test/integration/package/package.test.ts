@@ -1,15 +1,15 @@
-import { cpSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { listPackage } from '@electron/asar';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { newMachine } from '../../native/support/double.js';
 import { pretendMacEnv } from '../../native/support/pretend-mac.js';
 import { describeNative, mustRun } from '../../native/support/tools.js';
 import { runCli } from '../../support/cli.js';
 import { ROOT, scratchDir } from '../../support/fixtures.js';
-import { askPackagedApp, filesIn, packageApp, RESOURCES, write } from './packaged-app.js';
-import { hasTools, newShell, packedTarball, snapshotRepository, TOOLS } from './support.js';
+import { hasElectron } from '../electron/support.js';
+import { packagedAppTests } from './packaged-app.js';
+import { filesIn, hasTools, newShell, packedTarball, snapshotRepository, TOOLS, write } from './support.js';
 
 const SLOW = 900_000;
 const TICKET = 'examples/ticket.json';
@@ -131,44 +131,7 @@ if (hasTools()) {
     });
   });
 
-  describe('the Electron example, packaged', () => {
-    beforeAll(async () => {
-      for (const arch of ['arm64', 'x64']) write(join(installed, `prebuilds/darwin-${arch}/kev_coreml.node`), arch);
-      await packageApp(app);
-    }, SLOW);
-
-    test.each([
-      ['mac', ['kev-serve/prebuilds/darwin-arm64', 'onnxruntime-node/bin/napi-v6/darwin/arm64']],
-      ['linux', ['onnxruntime-node/bin/napi-v6/linux/x64']],
-      ['win', ['onnxruntime-node/bin/napi-v6/win32/x64']],
-    ])('for %s holds only the app and its own binaries, unpacked', (system, folders) => {
-      const resources = join(app, RESOURCES[system]);
-      const isBinary = (file) => /\.(node|dylib|dll|wasm|so(\.\d+)*)$/.test(file);
-      const files = listPackage(join(resources, 'app.asar'), { isPack: false });
-      const ownFiles = files.filter((file) => !file.startsWith('/node_modules')).sort();
-      expect(ownFiles).toEqual(['/index.html', '/main.js', '/package.json', '/page.css', '/page.js']);
-      const binaries = files.filter(isBinary);
-      const folderOf = (file) => file.slice('/node_modules/'.length, file.lastIndexOf('/'));
-      expect([...new Set(binaries.map(folderOf))].sort()).toEqual(folders);
-      expect(binaries.filter((file) => !existsSync(join(resources, 'app.asar.unpacked', file)))).toEqual([]);
-    });
-
-    test('for mac holds onnxruntime once, under the name that its binding loads', () => {
-      const folder = join(
-        app,
-        RESOURCES.mac,
-        'app.asar.unpacked/node_modules/onnxruntime-node/bin/napi-v6/darwin/arm64',
-      );
-      const [, library] = /@rpath\/([\w.]+\.dylib)/.exec(
-        readFileSync(join(folder, 'onnxruntime_binding.node'), 'latin1'),
-      );
-      expect(readdirSync(folder).sort()).toEqual([library, 'onnxruntime_binding.node']);
-    });
-
-    test('answers its window from the unpacked folder', async () => {
-      expectAnswers(await askPackagedApp(join(app, RESOURCES.linux), ticket));
-    });
-  });
+  if (hasElectron()) describe('the Electron example, packaged', () => packagedAppTests(app));
 
   test('the GitHub workflow passes actionlint', async () => {
     expect(await mustRun(TOOLS.actionlint, ['.github/workflows/ci.yml'], { cwd: ROOT })).toBe('');

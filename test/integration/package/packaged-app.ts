@@ -1,16 +1,19 @@
-import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { extractAll } from '@electron/asar';
-import { mustRun } from '../../native/support/tools.js';
-import { ROOT, scratchDir } from '../../support/fixtures.js';
-import { TOOLS } from './support.js';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { listPackage } from '@electron/asar';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { zip } from '../../fuzz/zip.mjs';
+import { run } from '../../native/support/tools.js';
+import { scratchDir } from '../../support/fixtures.js';
+import { exampleTests } from '../electron/example.js';
+import { ELECTRON, launch } from '../electron/support.js';
+import { filesIn, TOOLS, write } from './support.js';
 
+const SLOW = 600_000;
 const PLIST = '<?xml version="1.0" encoding="UTF-8"?><plist version="1.0"><dict></dict></plist>';
 const HELPER = 'Electron.app/Contents/Frameworks/Electron Helper.app/Contents';
-
-/** The files of Electron's own distribution that electron-builder touches, empty. */
+/** Only Electron for Linux is here. These are the files of the others that electron-builder touches. */
 const ELECTRON_FILES = [
-  'electron',
   'electron.exe',
   'resources/default_app.asar',
   'Electron.app/Contents/Info.plist',
@@ -19,61 +22,103 @@ const ELECTRON_FILES = [
   `${HELPER}/Info.plist`,
   `${HELPER}/MacOS/Electron Helper`,
 ];
+const OWN_FILES = ['/inbox.js', '/index.html', '/main.js', '/package.json', '/page.css', '/page.js'];
+const ONNXRUNTIME = 'onnxruntime-node/bin/napi-v6';
+const MAC = ['--mac', 'dir:arm64'];
 
-export const RESOURCES = {
-  mac: 'dist/mac-arm64/Kev Triage.app/Contents/Resources',
-  linux: 'dist/linux-unpacked/resources',
-  win: 'dist/win-unpacked/resources',
-};
+const archived = (resources) => listPackage(join(resources, 'app.asar'), { isPack: false });
 
-export function write(path, content = '') {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content);
+function expectOnlyBinaries(resources, folders) {
+  const binaries = archived(resources).filter((file) => /\.(node|dylib|dll|wasm|so(\.\d+)*)$/.test(file));
+  const folderOf = (file) => dirname(file).slice('/node_modules/'.length);
+  expect([...new Set(binaries.map(folderOf))].sort()).toEqual(folders);
+  expect(binaries.filter((file) => !existsSync(join(resources, 'app.asar.unpacked', file)))).toEqual([]);
 }
 
-export const filesIn = (folder) => readdirSync(folder, { recursive: true });
+function expectSmall(resources) {
+  const bytes = filesIn(resources).reduce((sum, file) => sum + statSync(join(resources, file)).size, 0);
+  expect(bytes).toBeLessThan(190e6);
+}
 
-/** Runs the real electron-builder with the app's own settings, less the steps that need Electron's real binary. */
-export async function packageApp(app) {
-  const electron = scratchDir();
-  for (const file of ELECTRON_FILES) write(join(electron, file), file.endsWith('.plist') ? PLIST : '');
-  const settings = {
-    extends: join(app, 'electron-builder.yml'),
-    electronDist: electron,
-    disableAsarIntegrity: true,
-    mac: { identity: null },
-    win: { signAndEditExecutable: false },
+/** `app` is the example, with kev-serve installed from its tarball. */
+export function packagedAppTests(app) {
+  // The packagers are installed apart from the app.
+  const env = { ...process.env, NO_UPDATE_NOTIFIER: '1', NODE_PATH: join(app, 'node_modules') };
+  const resources = {
+    mac: join(app, 'dist/mac-arm64/Kev Inbox.app/Contents/Resources'),
+    linux: join(app, 'dist/linux-unpacked/resources'),
+    win: join(app, 'dist/win-unpacked/resources'),
   };
-  const config = join(scratchDir(), 'config.json');
-  write(config, JSON.stringify(settings));
-  const targets = ['--mac', 'dir:arm64', '--linux', 'dir:x64', '--win', 'dir:x64'];
-  const env = { ...process.env, NO_UPDATE_NOTIFIER: '1' };
-  await mustRun(TOOLS.electronBuilder, [...targets, '--publish', 'never', '--config', config], { cwd: app, env });
-}
 
-const DRIVER = `
-  import { windows } from 'electron';
-  process.type = 'browser';
-  await import('./app.asar/main.js');
-  const { connect } = await import('./app.asar/node_modules/kev-serve/dist/electron/renderer.js');
-  Object.assign(globalThis, windows[0].globals);
-  console.log(JSON.stringify(await connect().decide(process.argv[2])));
-  process.exit();`;
-
-/**
- * Runs the packaged app's main.js on the double of Electron, and asks from its window. Electron shows an archive as a
- * folder, so it is extracted under its own name, less all that Electron could not serve from there.
- */
-export async function askPackagedApp(resources, request) {
-  const folder = join(scratchDir(), 'Kev Triage');
-  extractAll(join(resources, 'app.asar'), join(folder, 'app.asar'));
-  renameSync(join(resources, 'app.asar.unpacked'), join(folder, 'app.asar.unpacked'));
-  for (const file of filesIn(join(folder, 'app.asar'))) {
-    if (/(\/(worker|encoder|host)\.js|\.node|models\/starter(-1)?)$/.test(file)) {
-      rmSync(join(folder, 'app.asar', file), { recursive: true, force: true });
-    }
+  async function build(targets, electronDist, settings = { extends: join(app, 'electron-builder.yml') }) {
+    const unsigned = { disableAsarIntegrity: true, mac: { identity: null }, win: { signAndEditExecutable: false } };
+    const config = join(scratchDir(), 'config.json');
+    write(config, JSON.stringify({ ...settings, electronDist, ...unsigned }));
+    return run(TOOLS.electronBuilder, [...targets, '--publish', 'never', '--config', config], { cwd: app, env });
   }
-  cpSync(join(ROOT, 'test/electron/double'), join(folder, 'node_modules/electron'), { recursive: true });
-  write(join(folder, 'driver.mjs'), DRIVER);
-  return mustRun(process.execPath, ['driver.mjs', request], { cwd: folder });
+
+  describe('by electron-builder', () => {
+    let withoutAddon: object;
+    beforeAll(async () => {
+      const others = scratchDir();
+      for (const file of ELECTRON_FILES) write(join(others, file), file.endsWith('.plist') ? PLIST : '');
+      const addon = (arch) => write(join(app, `node_modules/kev-serve/prebuilds/darwin-${arch}/kev_coreml.node`), arch);
+      addon('x64');
+      withoutAddon = await build(MAC, others);
+      addon('arm64');
+      // With no list of files, it gets electron-builder's default.
+      expect(await build(['--win', 'dir:x64'], others, { extends: 'kev-serve/electron/builder' })).toMatchObject({
+        status: 0,
+      });
+      expect(await build(MAC, others)).toMatchObject({ status: 0 });
+      expect(await build(['--linux', 'dir:x64'], dirname(ELECTRON))).toMatchObject({ status: 0 });
+    }, SLOW);
+
+    test('for a Mac without its addon, it fails with the remedy', () => {
+      const stdout = expect.stringMatching(/no Core ML addon for arm64.*native\/build-addon\.mjs/);
+      expect(withoutAddon).toMatchObject({ status: 1, stdout });
+    });
+
+    test.each([
+      ['mac', ['kev-serve/prebuilds/darwin-arm64', `${ONNXRUNTIME}/darwin/arm64`]],
+      ['linux', [`${ONNXRUNTIME}/linux/x64`]],
+      ['win', [`${ONNXRUNTIME}/win32/x64`]],
+    ])('for %s it holds only the app and its own binaries, unpacked', (system, folders) => {
+      const files = archived(resources[system]);
+      const own = system === 'win' ? ['/.npmrc', ...OWN_FILES] : OWN_FILES;
+      expect(files.filter((file) => !file.startsWith('/node_modules')).sort()).toEqual(own);
+      expectOnlyBinaries(resources[system], folders);
+      expectSmall(resources[system]);
+    });
+
+    test('for mac it holds onnxruntime once, under the name that its binding loads', () => {
+      const folder = join(resources.mac, 'app.asar.unpacked/node_modules', ONNXRUNTIME, 'darwin/arm64');
+      const binding = readFileSync(join(folder, 'onnxruntime_binding.node'), 'latin1');
+      const [, library] = /@rpath\/([\w.]+\.dylib)/.exec(binding);
+      expect(readdirSync(folder).sort()).toEqual([library, 'onnxruntime_binding.node']);
+    });
+
+    exampleTests(() => ({ executablePath: join(resources.linux, '../kev-inbox') }));
+  });
+
+  test('by Electron Forge, with no node_modules of its own as after Vite, it answers', { timeout: SLOW }, async () => {
+    const electronZipDir = scratchDir();
+    const { devDependencies } = JSON.parse(readFileSync(join(app, 'package.json'), 'utf8'));
+    const files = ['electron', 'resources/default_app.asar'].map((name) => [name, Buffer.of()]);
+    write(join(electronZipDir, `electron-v${devDependencies.electron}-linux-x64.zip`), zip(files));
+    const packagerConfig = { asar: true, electronZipDir, ignore: ['^/(?!\\w+\\.(js|json|html|css)$).'] };
+    const config = `import Plugin from 'kev-serve/electron/forge';
+      export default { packagerConfig: ${JSON.stringify(packagerConfig)}, plugins: [new Plugin()] };`;
+    write(join(app, 'forge.config.mjs'), config);
+    const PATH = `${dirname(TOOLS.nodeLts)}${delimiter}${env.PATH}`;
+    expect(await run(TOOLS.electronForge, ['package'], { cwd: app, env: { ...env, PATH } })).toMatchObject({
+      status: 0,
+    });
+
+    const packaged = join(app, 'out/Kev Inbox-linux-x64/resources');
+    expectOnlyBinaries(packaged, [`${ONNXRUNTIME}/linux/x64`]);
+    expectSmall(packaged);
+    const { page } = await launch({ executablePath: ELECTRON, args: [join(packaged, 'app.asar')] });
+    expect(await page.getByRole('button', { pressed: true }).first().textContent()).toBe('billing');
+  });
 }

@@ -7,7 +7,7 @@ import { run } from '../../native/support/tools.js';
 import { CLI } from '../../support/cli.js';
 import { ROOT, readJsonLines, scratchDir } from '../../support/fixtures.js';
 import { listening, REQUEST, teamFrom } from './guest-support.js';
-import { write } from './packaged-app.js';
+import { write } from './support.js';
 
 const SERVE = [CLI, 'serve', '--port', '0'];
 

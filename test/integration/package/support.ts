@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { sharedFolder } from '../../native/support/shared.js';
@@ -14,9 +14,17 @@ export const TOOLS = {
   npm10: join(FOLDER, 'npm-10/node_modules/.bin/npm'),
   actionlint: join(FOLDER, 'actionlint/bin/actionlint'),
   electronBuilder: join(FOLDER, 'electron-builder/node_modules/.bin/electron-builder'),
+  electronForge: join(FOLDER, 'electron-forge/node_modules/.bin/electron-forge'),
 };
 
 export const hasTools = () => hasTool(Object.values(TOOLS).every(existsSync), 'the tools of .ci/install-package');
+
+export function write(path, content = '') {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+export const filesIn = (folder) => readdirSync(folder, { recursive: true });
 
 const which = (command) => execFileSync('sh', ['-c', `command -v ${command}`], { encoding: 'utf8' }).trim();
 
