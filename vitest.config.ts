@@ -7,7 +7,7 @@ import { defineConfig } from 'vitest/config';
 const workers = Math.min(availableParallelism(), 4);
 
 export const SETTINGS = {
-  // A model's threads spin while they wait for each other, so each worker gets only its share of the cores.
+  // A model's threads wait for each other, so each worker gets only its share of the cores.
   env: { KEV_THREADS: String(Math.floor(availableParallelism() / workers)) },
   // A loop over nothing must not pass.
   expect: { requireAssertions: true },

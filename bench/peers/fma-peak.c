@@ -1,4 +1,5 @@
-// Prints the GFLOP/s of independent fp32 fused multiply-adds on argv[1] threads: the most that any kernel could reach.
+// Prints the billions of operations a second in independent multiply-adds on argv[1] threads: the most that any kernel
+// could reach. They are in fp32, or with -DINT8 in bytes.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,37 @@
 #define CHAINS 12
 #define STEPS 100000000L
 
+#ifdef INT8
+#include <immintrin.h>
+#define PRODUCTS (4 * LANES)
+#if LANES == 16
+typedef __m512i Vector;
+#define STEP(sum, a, b) _mm512_dpbusd_epi32(sum, a, b)
+#elif defined(__AVXVNNI__)
+typedef __m256i Vector;
+#define STEP(sum, a, b) _mm256_dpbusd_avx_epi32(sum, a, b)
+#else
+typedef __m256i Vector;
+#define STEP(sum, a, b) _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)))
+#endif
+
+static volatile long long sink;
+
+static void *Spin(void *unused) {
+  Vector a = {1}, b = {2}, chains[CHAINS] = {0};
+  for (long step = 0; step < STEPS; step++) {
+#pragma GCC unroll 12
+    for (int chain = 0; chain < CHAINS; chain++) {
+      // Otherwise the compiler would multiply only once.
+      __asm__ volatile("" : "+v"(a), "+v"(b));
+      chains[chain] = STEP(chains[chain], a, b);
+    }
+  }
+  for (int chain = 0; chain < CHAINS; chain++) sink = chains[chain][0];
+  return unused;
+}
+#else
+#define PRODUCTS LANES
 typedef float Vector __attribute__((vector_size(4 * LANES)));
 
 static volatile float factor = 0.999f, term = 0.001f, sink;
@@ -29,6 +61,7 @@ static void *Spin(void *unused) {
   for (int chain = 0; chain < CHAINS; chain++) sink = chains[chain][0] + chains[chain][LANES - 1];
   return unused;
 }
+#endif
 
 static double Seconds(void) {
   struct timespec now;
@@ -42,5 +75,5 @@ int main(int argc, char **argv) {
   const double start = Seconds();
   for (int index = 0; index < count; index++) pthread_create(&threads[index], NULL, Spin, NULL);
   for (int index = 0; index < count; index++) pthread_join(threads[index], NULL);
-  printf("%f\n", 2.0 * LANES * CHAINS * STEPS * count / (Seconds() - start) / 1e9);
+  printf("%f\n", 2.0 * PRODUCTS * CHAINS * STEPS * count / (Seconds() - start) / 1e9);
 }

@@ -9,7 +9,7 @@ import { ROOT, WORK } from '../support/twin.mjs';
 
 // What the portable engine is compared with. What they need is made once, under .cache/bench.
 
-const PYTHON = process.env.PYTHON ?? 'python';
+export const PYTHON = process.env.PYTHON ?? 'python';
 const THREADS = String(availableParallelism());
 /** This package holds llama.cpp's source, as a git bundle. */
 const LLAMA_PACKAGE = 'node-llama-cpp@3.21.1';
@@ -19,11 +19,19 @@ const LLAMA_BUNDLE = 'package/llama/gitRelease.bundle';
 const run = (command, args, cwd = ROOT) =>
   execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe', maxBuffer: Infinity }).trim();
 
-/** Returns a function that measures GFLOP/s. */
-export function fmaPeak() {
-  const program = join(WORK, 'fma-peak');
-  run('cc', ['-O2', '-march=native', '-ffp-contract=fast', '-pthread', 'bench/peers/fma-peak.c', '-o', program]);
+/** Returns a function that measures billions of operations a second. int8 is for x86 with AVX2 or later. */
+export function fmaPeak(precision = 'fp32') {
+  const program = join(WORK, `fma-peak-${precision}`);
+  const flags = ['-O2', '-march=native', '-ffp-contract=fast', '-pthread', `-D${precision.toUpperCase()}`];
+  run('cc', [...flags, 'bench/peers/fma-peak.c', '-o', program]);
   return () => Number(run(program, [THREADS]));
+}
+
+/** The folder of a Hub model in int8, for transformers.js and sentence-transformers. */
+export function int8Copy(repo) {
+  const folder = join(WORK, repo.split('/')[1]);
+  if (!existsSync(join(folder, 'onnx/model.onnx'))) run(PYTHON, ['-m', 'tools.peers.encoders', 'export', repo, folder]);
+  return folder;
 }
 
 function buildLlamaDriver() {

@@ -8,6 +8,8 @@ export interface Program extends ProgramPath {
   checkTensors?(description: ModelDescription): unknown;
   /** Its family can leave out the padding, if the package and the engine allow that. */
   readonly canBeUnpadded?: boolean;
+  /** It is an encoder as our own tools write them, so the portable engine knows its layers. */
+  readonly isEncoder?: boolean;
 }
 
 /** An engine with its caches and checks. It opens any family's programs. */
@@ -18,8 +20,10 @@ export interface Backend {
   readonly hardware: string;
   /** What a loaded program holds in memory, for each byte of its package. */
   readonly memoryPerWeightByte: number;
-  /** How many passes of a fixed size are worth starting together. */
+  /** How many passes are worth starting together. */
   readonly passesPerCall: number;
+  /** The precision of a program that `isEncoder`, where that has a graph of its own. */
+  readonly encoderPrecision?: Precision | undefined;
   /** Why a package of several functions cannot run, if it cannot. */
   readonly whyNoFunctions?: string | undefined;
   open(program: Program): Promise<Engine>;
@@ -44,7 +48,8 @@ export interface FastEngine<Job, Result> {
 /** The same for every program of one model. */
 export interface BackendOptions {
   readonly units: ComputeUnits;
-  readonly precision: Precision;
+  /** Undefined leaves it to each program. */
+  readonly precision: Precision | undefined;
   readonly graph: 'auto' | 'faithful' | undefined;
   readonly threads: number;
   /** Throws if the model's files are no longer those that were loaded. */

@@ -26,17 +26,21 @@ export function portableBackend(options: BackendOptions): Backend {
     throw new KevError('invalid_option', 'precision int8 runs only on the CPU; leave out --precision or --units');
   }
   const isFaithful = options.graph === 'faithful';
+  const encoderPrecision = isFaithful || units === 'cpu-gpu' ? undefined : (precision ?? 'int8');
   return {
-    servedBy: { engine: 'portable', units, graph: 'faithful', precision },
+    servedBy: { engine: 'portable', units, graph: 'faithful', precision: precision ?? 'fp32' },
     hardware: `the portable engine, units ${units}`,
     // fp16 weights are widened to fp32.
     memoryPerWeightByte: 2,
-    passesPerCall: 1,
-    async open({ checkTensors, canBeUnpadded, ...program }) {
-      const engine = await openEngine(
-        await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', options),
-        options.requireUnchanged,
-      );
+    // One is made ready while the other runs.
+    passesPerCall: 2,
+    encoderPrecision,
+    async open({ checkTensors, canBeUnpadded, isEncoder, ...program }) {
+      const fused = isEncoder ? encoderPrecision : undefined;
+      // A fused graph rounds its weights as it loads, so they need no file, and must not be streamed.
+      const own = fused === 'int8' ? { ...options, precision: undefined, isOneShot: false } : options;
+      const plan = await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', own, fused);
+      const engine = await openEngine({ ...plan, fused }, options.requireUnchanged);
       try {
         checkTensors?.(engine.description);
         return { ...engine, units };
@@ -55,7 +59,7 @@ export function portableBackend(options: BackendOptions): Backend {
   };
 }
 
-/** `recognisedBy` is what else a fast graph's translation depends on. */
+/** `recognisedBy` is what else the translation depends on. */
 async function loadingPlan(
   program: ProgramPath,
   graph: GraphChoice['graph'],

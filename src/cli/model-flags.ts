@@ -53,7 +53,10 @@ export function addModelFlags(command: Command): Command {
     )
     .addOption(choiceFlag('units', 'the hardware to use, where ne is the Neural Engine'))
     .addOption(
-      choiceFlag('precision', 'on the portable engine, int8 saves time and memory, and costs accuracy').default('fp32'),
+      choiceFlag(
+        'precision',
+        'on the portable engine, int8 is faster and fp32 more exact (default: int8 for the starter and embedders)',
+      ),
     )
     .addOption(
       choiceFlag('graph', 'on the portable engine, faithful runs the model as it was published').default('auto'),

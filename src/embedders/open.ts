@@ -18,10 +18,10 @@ export async function openEmbedder(name: string, options: LoadOptions, signal: A
   const network = await networkOf(name, { ...options, signal, onNotice: notify });
   const hasFallback = options.engine !== 'coreml';
   async function open(engine: EngineName): Promise<Embedder> {
-    // A taught file must answer alike however the model beside it is run, so --precision and --graph do not apply.
     const own: BackendOptions = {
       units: engine === 'coreml' ? (options.units ?? 'all') : 'cpu',
-      precision: 'fp32',
+      // An embedder's own default is int8, wherever that is exact enough.
+      precision: options.precision === 'fp32' ? 'fp32' : undefined,
       graph: undefined,
       threads: threadCount(options.threads),
       cacheDir: cacheDir(options.cacheDir),

@@ -4,18 +4,20 @@ interface Call<Piece, Result> {
   /** The pieces that have not run, with their places in the call. The longest is last. */
   readonly waiting: { readonly piece: Piece; readonly place: number }[];
   readonly results: Result[];
+  unfinished: number;
   resolve(results: Result[]): void;
   reject(error: unknown): void;
 }
 
-/** Packs the pieces of all calls into passes, one pass at a time. Each call in turn gets first pick. */
+/** Packs the pieces of all calls into passes. Each call in turn gets first pick. */
 export class PassQueue<Piece extends { readonly length: number }, Result> {
   private readonly calls = new Set<Call<Piece, Result>>();
-  private running: Promise<void> | undefined;
+  private running = 0;
 
   /** Pieces share a pass while they fit `passTokens`. A longer one runs alone. */
   constructor(
     private readonly passTokens: number,
+    private readonly passesAtOnce: number,
     private readonly runPass: (pieces: readonly Piece[]) => Promise<Result[]>,
   ) {}
 
@@ -24,10 +26,10 @@ export class PassQueue<Piece extends { readonly length: number }, Result> {
     const waiting = pieces.map((piece, place) => ({ piece, place })).sort((a, b) => a.piece.length - b.piece.length);
     let stopListening = (): void => undefined;
     return new Promise<Result[]>((resolve, reject) => {
-      const call: Call<Piece, Result> = { waiting, results: new Array(pieces.length), resolve, reject };
+      const call: Call<Piece, Result> = { waiting, results: [], unfinished: pieces.length, resolve, reject };
       this.calls.add(call);
       stopListening = onAbort(signal, () => this.fail(call, aborted(signal as AbortSignal)));
-      this.running ??= this.drain();
+      while (this.running < this.passesAtOnce) this.drain();
     }).finally(() => stopListening());
   }
 
@@ -37,6 +39,7 @@ export class PassQueue<Piece extends { readonly length: number }, Result> {
   }
 
   private async drain(): Promise<void> {
+    this.running++;
     // Calls that were made together share the first pass too.
     await new Promise(setImmediate);
     while (this.calls.size > 0) {
@@ -44,12 +47,12 @@ export class PassQueue<Piece extends { readonly length: number }, Result> {
       try {
         const results = await this.runPass(pass.map(({ piece }) => piece));
         for (const [at, { call, place }] of pass.entries()) call.results[place] = results[at] as Result;
-        for (const { call } of pass) if (call.waiting.length === 0) call.resolve(call.results);
+        for (const { call } of pass) if (--call.unfinished === 0) call.resolve(call.results);
       } catch (error) {
         for (const { call } of pass) this.fail(call, error);
       }
     }
-    this.running = undefined;
+    this.running--;
   }
 
   /** The longest piece that fits goes in next, which leaves little room unused. */

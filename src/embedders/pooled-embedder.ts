@@ -1,8 +1,7 @@
-import type { Backend } from '../backends/backend.js';
+import type { Backend, Program } from '../backends/backend.js';
 import { allFinished } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
-import type { ProgramPath } from '../mlpackage/package.js';
 import { SupervisedWorker } from '../threads/supervised.js';
 import { startLeanWorker } from '../threads/transport.js';
 import { PassQueue } from './pass-queue.js';
@@ -12,7 +11,7 @@ import { type Pooling, pool, unitMean } from './vectors.js';
 
 /** A network that gives a vector for each token, and keeps the segments of its row apart. */
 export interface Network extends EmbedderPin {
-  readonly program: ProgramPath;
+  readonly program: Program;
   /** A worker that calls `serveInputs`, and the plain data that its loader is given. */
   readonly inputs: { readonly script: URL; readonly options: unknown };
   /** The width of a token's vector. */
@@ -20,9 +19,6 @@ export interface Network extends EmbedderPin {
   /** The outputs that make up a text's vector, by name. */
   readonly outputs: Readonly<Record<string, Pooling>>;
 }
-
-/** Where there is no padding to fill: a longer row would spend more on attention than it saves on the weights. */
-const UNPADDED_PASS_TOKENS = 128;
 
 /** Splits texts into pieces, runs them in shared passes, and pools each text's tokens. */
 export class PooledEmbedder implements Embedder {
@@ -40,13 +36,13 @@ export class PooledEmbedder implements Embedder {
     private readonly network: Network,
     private readonly worker: SupervisedWorker<InputsWorker>,
     readonly engine: Engine,
-    private readonly hardware: string,
+    private readonly backend: Backend,
   ) {
     ({ id: this.id, revision: this.revision } = network);
     this.layers = Object.keys(network.outputs).length;
     this.width = this.layers * network.width;
     this.rowTokens = engine.description.inputs[0]?.shape.at(-1) as number;
-    this.queue = new PassQueue(engine.isUnpadded ? UNPADDED_PASS_TOKENS : this.rowTokens, (pass) => this.runPass(pass));
+    this.queue = new PassQueue(this.rowTokens, backend.passesPerCall, (pass) => this.runPass(pass));
   }
 
   static async open(network: Network, backend: Backend): Promise<PooledEmbedder> {
@@ -55,7 +51,7 @@ export class PooledEmbedder implements Embedder {
     const engine = backend.open({ ...network.program, canBeUnpadded: true });
     try {
       await allFinished<unknown>([worker, engine]);
-      return new PooledEmbedder(network, await worker, await engine, backend.hardware);
+      return new PooledEmbedder(network, await worker, await engine, backend);
     } catch (error) {
       await Promise.allSettled([worker, engine].map(async (part) => (await part).close()));
       throw error;
@@ -119,7 +115,7 @@ export class PooledEmbedder implements Embedder {
         const isWhole = values instanceof Float32Array && values.length === length * width;
         const pooled = isWhole ? pool(values.subarray(first * width, end * width), width, pooling) : undefined;
         if (pooled?.every(Number.isFinite)) return pooled;
-        const problem = `${this.id} gave no finite vectors on ${this.hardware}`;
+        const problem = `${this.id} gave no finite vectors on ${this.backend.hardware}`;
         throw new KevError('invalid_output', `${problem}; try other units, or --engine portable`);
       });
     });

@@ -70,7 +70,7 @@ export async function loadModel(
   const openingEncoder = openEncoder(folder.encoder, onlyRequest, requireUnchanged, cacheRoot);
   const backendOptions: BackendOptions = {
     units: options.units ?? (engine === 'coreml' ? folder.units : 'cpu'),
-    precision: options.precision ?? 'fp32',
+    precision: options.precision,
     graph: options.graph,
     threads,
     requireUnchanged,

@@ -123,7 +123,10 @@ test.each([
   ['50,000 underscores', '_'.repeat(50_000), /tokens, over the/],
   ['1 MB of one letter', 'a'.repeat(MIB), /unbroken run.*limit of 65,536/],
 ])('a state of %s is refused', async (_, state, words) => {
-  const [reply, health] = await Promise.all([server.post('', withState(state)), server.get('/healthz')]);
+  const [reply, health] = await Promise.all([
+    server.post('?overflow=refuse', withState(state)),
+    server.get('/healthz'),
+  ]);
   expect([reply.status, reply.json.detail, health.status]).toEqual([422, expect.stringMatching(words), 200]);
 });
 

@@ -46,7 +46,7 @@ export function bertNetwork(id: string, bert: BertFolder, usesMiddle: boolean): 
   return {
     id,
     revision: commit,
-    program: { packagePath: join(bert.folder, FILES.package) },
+    program: { packagePath: join(bert.folder, FILES.package), isEncoder: true },
     inputs: { script: new URL('./inputs.js', import.meta.url), options: bert },
     width,
     outputs: { last: pooling, ...(usesMiddle && { middle: 'mean' }) },

@@ -18,10 +18,12 @@ export type OnnxType = keyof typeof ONNX_TYPES;
 
 const IR_VERSION = 11;
 const OPSETS = { '': 23, 'com.microsoft': 1 };
-const ATTRIBUTE_TYPES = { float: 1, integer: 2, text: 3, integers: 7 };
+const ATTRIBUTE_TYPES = { float: 1, integer: 2, text: 3, graph: 5, integers: 7 };
 
 /** Numbers are integers unless wrapped as `{ float }`. */
-export type Attributes = Readonly<Record<string, number | { readonly float: number } | string | readonly number[]>>;
+export type Attributes = Readonly<
+  Record<string, number | { readonly float: number } | string | readonly number[] | Fields>
+>;
 
 /** A size, or the name of one that each call sets. */
 export type Dimension = number | string;
@@ -69,6 +71,8 @@ class Fields {
 /** Builds a graph. Values are referred to by the names that its methods return. */
 export class Graph {
   private readonly body = new Fields().add(2, 'kev');
+  /** Where computed nodes go: the body, or the function of a `map`. */
+  private scope = this.body;
   private readonly constantNodes = new Fields();
   private readonly constants = new Set<string>();
   private readonly flattened = new Map<string, string>();
@@ -120,8 +124,25 @@ export class Graph {
     const outputs = Array.from({ length: count }, () => this.newName());
     const isConstant = inputs.every((input) => this.constants.has(input));
     if (isConstant) for (const output of outputs) this.constants.add(output);
-    (isConstant ? this.constantNodes : this.body).add(1, nodeFields(type, inputs, outputs, attributes));
+    (isConstant ? this.constantNodes : this.scope).add(1, nodeFields(type, inputs, outputs, attributes));
     return outputs;
+  }
+
+  /** Applies `each` to the first tensors of these sequences, then to the second ones, and so on. It gives sequences too. */
+  map(
+    sequences: readonly string[],
+    inputTypes: readonly OnnxType[],
+    outputTypes: readonly OnnxType[],
+    each: (tensors: string[]) => string[],
+  ): string[] {
+    const infos = (names: string[], types: readonly OnnxType[]): Fields[] =>
+      types.map((type, at) => valueInfo(names[at] as string, new Fields().integer(1, ONNX_TYPES[type])));
+    const inputs = sequences.map(() => this.newName());
+    const body = new Fields().add(2, this.newName()).add(11, ...infos(inputs, inputTypes));
+    this.scope = body;
+    body.add(12, ...infos(each(inputs), outputTypes));
+    this.scope = this.body;
+    return this.nodes('SequenceMap', sequences, outputTypes.length, { body });
   }
 
   cast(value: string, type: OnnxType): string {
@@ -184,6 +205,7 @@ function attributeFields(name: string, value: Attributes[string]): Fields {
   const fields = new Fields().add(1, name);
   if (typeof value === 'number') return fields.integer(3, value).integer(20, ATTRIBUTE_TYPES.integer);
   if (typeof value === 'string') return fields.add(4, value).integer(20, ATTRIBUTE_TYPES.text);
+  if (value instanceof Fields) return fields.add(6, value).integer(20, ATTRIBUTE_TYPES.graph);
   if ('float' in value) return fields.float(2, value.float).integer(20, ATTRIBUTE_TYPES.float);
   return fields.integers(8, value).integer(20, ATTRIBUTE_TYPES.integers);
 }

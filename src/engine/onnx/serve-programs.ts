@@ -1,3 +1,4 @@
+import type { Precision } from '../../core/options.js';
 import type { ModelDescription, Tensors } from '../../core/tensor.js';
 import { type SavedFile, savedOr } from '../../files/saved.js';
 import { Constants } from '../../mlpackage/constants.js';
@@ -38,6 +39,8 @@ export interface PortableOptions extends ProgramPath, SessionPlan {
   readonly graph: GraphChoice['graph'];
   /** A file from `quantize`, for int8 precision. */
   readonly int8Path?: string | undefined;
+  /** For one of our own encoders, the precision of its fused layers. */
+  readonly fused?: Precision | undefined;
   /** For a fast graph, from its family. */
   readonly facts?: unknown;
   /** Where the translation is kept. Reading a package's program takes about as long as a pass. */
@@ -49,7 +52,7 @@ const allowsUnpadded = ({ description }: MlPackage): boolean => description.meta
 async function translated(options: PortableOptions) {
   const source = await readPackage(options);
   const isUnpadded = options.graph === 'unpadded' && allowsUnpadded(source);
-  const model = translate(source, { freeLength: isUnpadded, int8Path: options.int8Path });
+  const model = translate(source, { freeLength: isUnpadded, int8Path: options.int8Path, fused: options.fused });
   return { model, description: source.description, isUnpadded };
 }
 

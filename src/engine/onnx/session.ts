@@ -50,8 +50,8 @@ export class Session {
             disable_quant_qdq: '1',
             // Laying int8 weights out for the CPU takes as long as several passes.
             disable_prepacking: weights === 'streamed' ? '1' : '0',
-            // Between passes the cores belong to the tokenizer and the event loop.
-            force_spinning_stop: '1',
+            // A thread that spins for longer keeps its core from the tokenizer, the event loop and other programs.
+            intra_op: { spin_duration_us: '50' },
             ...(model.dataFolder && { model_external_initializers_file_folder_path: model.dataFolder }),
           },
         },

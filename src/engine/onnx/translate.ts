@@ -1,4 +1,5 @@
 import { KevError } from '../../core/errors.js';
+import type { Precision } from '../../core/options.js';
 import { quote } from '../../core/wording.js';
 import { Constants, isConstantOperation } from '../../mlpackage/constants.js';
 import { corruptPackage } from '../../mlpackage/faults.js';
@@ -10,6 +11,8 @@ import {
   type Operation,
   type TensorType,
 } from '../../mlpackage/program.js';
+import { EncoderGraph } from './encoder-graph.js';
+import { encoderSteps } from './encoder-layers.js';
 import { type Dimension, Graph } from './graph.js';
 import { int8Layout } from './int8-weights.js';
 import { OpContext, type Scope } from './ops/context.js';
@@ -22,16 +25,19 @@ export interface TranslateOptions {
   readonly freeLength?: boolean;
   /** A file from writeInt8Weights, whose weights replace the package's. */
   readonly int8Path?: string | undefined;
+  /** The program is one of our encoders, whose layers are fused, with products of this precision. */
+  readonly fused?: Precision | undefined;
 }
 
 /** The faithful translation: the package's program, operation by operation, as ONNX. */
-export function translate(source: MlPackage, { freeLength, int8Path }: TranslateOptions = {}): OnnxModel {
+export function translate(source: MlPackage, { freeLength, int8Path, fused }: TranslateOptions = {}): OnnxModel {
   refuseUnknownOperations(source);
   const translation = new Translation(source, int8Path, freeLength ? source.main.inputs[0] : undefined);
   for (const input of source.main.inputs) {
     translation.addInput(input, freeLength ? [...input.shape.slice(0, -1), 'length'] : input.shape);
   }
-  for (const operation of source.main.operations) translation.addOperation(operation);
+  if (fused) translation.addEncoder(fused);
+  else for (const operation of source.main.operations) translation.addOperation(operation);
   for (const name of source.main.outputs) translation.addOutput(name);
   return { bytes: translation.graph.finish(), dataFolder: translation.weights.dataFolder };
 }
@@ -78,6 +84,19 @@ class Translation implements Scope {
       const result = results[index];
       if (result !== undefined) this.values.set(output.name, result);
       this.types.set(output.name, output);
+    }
+  }
+
+  addEncoder(precision: Precision): void {
+    const steps = encoderSteps(this.constants);
+    if (!steps) throw corruptPackage(this.source.path, 'is not an encoder as kev-serve writes them');
+    const encoder = new EncoderGraph(this.graph, this.weights, this.valueOf('segments'), precision);
+    for (const step of steps) {
+      if ('type' in step) this.addOperation(step);
+      else {
+        this.values.set(step.output.name, encoder.layer(this.valueOf(step.input), step));
+        this.types.set(step.output.name, step.output);
+      }
     }
   }
 

@@ -65,9 +65,13 @@ export async function openRunner(
 
   return {
     window: WINDOW,
-    servedBy: { ...backend.servedBy, ...(embedder.engine.isUnpadded && { graph: 'unpadded' }) },
+    servedBy: {
+      ...backend.servedBy,
+      ...(embedder.engine.isUnpadded && { graph: 'unpadded' }),
+      ...(backend.encoderPrecision && { precision: backend.encoderPrecision }),
+    },
     embedder,
-    batchTokens: embedder.rowTokens,
+    batchTokens: embedder.rowTokens * backend.passesPerCall,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, WINDOW.options);
       // The state is embedded once, so every question reads what the longest one leaves room for.

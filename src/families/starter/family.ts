@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import { KevError } from '../../core/errors.js';
-import { bundledDir, STARTER_1 } from '../../store/catalogue.js';
+import { bundledDir, STARTER, STARTER_1 } from '../../store/catalogue.js';
 import { packageFingerprint } from '../../store/fingerprint.js';
 import { filesOfPackage } from '../../store/model-layout.js';
 import { WEIGHT_FILE } from '../../store/package-tree.js';
@@ -27,7 +27,8 @@ export const starter: Family = {
     const lender = bundledDir(STARTER_1);
     const weightsPath = join(lender, 'starter_w8_L256_options32.mlpackage', WEIGHT_FILE);
     const topics = { packagePath: join(modelDir, TOPICS), weightsPath };
-    const reader = { packagePath: join(modelDir, READER) };
+    // The topic network stays in fp32: version 1 taught files read its vectors, and the gate would magnify its rounding.
+    const reader = { packagePath: join(modelDir, READER), isEncoder: modelDir === bundledDir(STARTER) };
     const hostWeights = join(modelDir, HOST_WEIGHTS);
     const tokenizers = { topics: join(lender, 'tokenizer'), reader: join(modelDir, READER_TOKENIZER) };
     return {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Backend, BackendOptions } from '../../backends/backend.js';
+import type { Backend, BackendOptions, Program } from '../../backends/backend.js';
 import { EnginePool } from '../../backends/engine-pool.js';
-import { type ProgramPath, readPackage } from '../../mlpackage/package.js';
+import { readPackage } from '../../mlpackage/package.js';
 import { fitRequest } from '../common/fit.js';
 import type { Runner, Step } from '../family.js';
 import { Answering } from './answering.js';
@@ -18,23 +18,24 @@ interface StarterStep extends Step {
 
 /** Loads the topic network. The reader is loaded by the first question that needs it. */
 export async function openRunner(
-  files: Record<Segment['network'], ProgramPath> & { hostWeights: string },
+  files: Record<Segment['network'], Program> & { hostWeights: string },
   backend: Backend,
   options: BackendOptions,
 ): Promise<Runner<StarterRequest, StarterStep>> {
   const cache = new QuestionCache(await readHostWeights(files.hostWeights));
   // A server should learn of a damaged file when it starts, and not from some later request.
   if (!options.isOneShot) await readPackage(files.reader);
-  const open = (program: ProgramPath) => backend.open({ ...program, canBeUnpadded: true });
+  const open = (program: Program) => backend.open({ ...program, canBeUnpadded: true });
   const topics = await open(files.topics);
   let loadsLate = true;
   const readers = new EnginePool(1, () => open(files.reader).finally(() => loadsLate && options.onPhase('ready')));
+  const precision = files.reader.isEncoder && backend.encoderPrecision;
 
   return {
     window: WINDOW,
-    servedBy: { ...backend.servedBy, ...(topics.isUnpadded && { graph: 'unpadded' }) },
+    servedBy: { ...backend.servedBy, ...(topics.isUnpadded && { graph: 'unpadded' }), ...(precision && { precision }) },
     embedsStates: true,
-    batchTokens: PASS_TOKENS,
+    batchTokens: PASS_TOKENS * backend.passesPerCall,
     plan(request, fit) {
       const fitted = fitRequest(request, fit, WINDOW.options);
       // The state is encoded once, so every question reads what the longest one leaves room for.

@@ -42,7 +42,7 @@ it('batch answers each row, and refuses a set of 11 levels once', async () => {
   for (const [at, name] of names.entries()) expectReference(JSON.parse(lines[at]), name);
 
   const set = scratchFile('set.json', JSON.stringify({ q: { type: 'score', criteria: [...'abcdefghijk'] } }));
-  const rows = scratchFile('rows.csv', 'id,text\n1,Hello\n');
+  const rows = scratchFile('rows.csv', 'text\nHello\n');
   expectFailure(await runCli(['batch', rows, ...MODEL, '--questions', set]), 'too_many_options', /11 levels/);
 });
 

@@ -193,8 +193,8 @@ async function identityOf(
       // After the flags above, since a change in one of them may be why other columns were chosen.
       '--column': input.columns,
       '--engine': info.served_by.engine,
-      // As asked for: int8 runs as fp32 on some processors, and a batch may go on there.
-      '--precision': info.served_by.precision && flags.precision,
+      // As asked for, so that a batch goes on when a model's default changes.
+      '--precision': info.served_by.precision && (flags.precision ?? 'fp32'),
       '--temperature': info.temperature,
       '--max-tokens': info.max_tokens,
       '--overflow': flags.overflow ?? 'scan',
