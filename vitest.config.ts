@@ -22,7 +22,7 @@ const files = readdirSync(join(import.meta.dirname, 'test'), { recursive: true, 
 
 /** These replace modules, clocks or globals, or load an addon, and so must not meet another file. */
 const needsOwnProcess = (file: string): boolean =>
-  /^test\/(native|integration|electron)\//.test(file) ||
+  /^test\/(native|integration|platforms|electron)\//.test(file) ||
   /vi\.(mock|doMock|resetModules|useFakeTimers|stubGlobal)\(|electron\/support/.test(
     readFileSync(join(import.meta.dirname, file), 'utf8'),
   );
