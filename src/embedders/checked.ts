@@ -9,9 +9,10 @@ import { type Network, PooledEmbedder } from './pooled-embedder.js';
 import type { Embedding } from './types.js';
 import { dot } from './vectors.js';
 
-const LEAST_COSINE = 0.995;
+/** How far under 1 the cosine to the portable engine's vector may be. */
+export const VECTOR_TOLERANCE = 0.005;
 /** Short texts that share a pass, and a long one that fills a row. */
-const PROBES = [
+export const PROBES = [
   'I was charged twice.',
   'Das Paket kam nie an. 荷物が届きません。',
   'The parcel left the depot on Monday, but nobody has seen it since. '.repeat(36),
@@ -32,8 +33,7 @@ export async function openChecked(
     const build = async (): Promise<void> => {
       options.onPhase('checking');
       const [found, wanted] = [await embedder.embed(PROBES), await portableVectors(network, options)];
-      const cosines = wanted.map(({ vector }, at) => dot(vector, (found[at] as Embedding).vector) / embedder.layers);
-      if (Math.min(...cosines) >= LEAST_COSINE) return;
+      if (leastCosine(found, wanted) >= 1 - VECTOR_TOLERANCE) return;
       const problem = `${backend.hardware} gave ${network.id} other vectors than the portable engine does`;
       throw new KevError('invalid_output', `${problem}; try other --units, or --engine portable`);
     };
@@ -45,9 +45,16 @@ export async function openChecked(
   }
 }
 
-/** None on an Intel Mac, which has no portable engine. */
-async function portableVectors(network: Network, given: BackendOptions): Promise<Embedding[]> {
-  const options = { ...given, units: 'cpu', precision: 'fp32', onPhase: () => undefined } as const;
+export function leastCosine(found: readonly Embedding[], wanted: readonly Embedding[]): number {
+  return Math.min(
+    1,
+    ...wanted.map(({ vector }, at) => dot(vector, (found[at] as Embedding).vector) / dot(vector, vector)),
+  );
+}
+
+/** By the package's own program. None on an Intel Mac, which has no portable engine. */
+export async function portableVectors(network: Network, given: BackendOptions): Promise<Embedding[]> {
+  const options = { ...given, units: 'cpu', precision: 'fp32', graph: 'faithful', onPhase: () => undefined } as const;
   try {
     const reference = await PooledEmbedder.open(network, await openBackend('portable', options));
     return await reference.embed(PROBES).finally(() => reference.close());

@@ -52,6 +52,10 @@ export function builtEncoderDir(root: string, repo: string, commit: string): str
   return join(root, 'encoders', 'v1', createHash('sha256').update(`${repo}@${commit}`).digest('hex'));
 }
 
+export async function builtEncoderDirs(root = cacheDir()): Promise<string[]> {
+  return (await findItems(root)).flatMap(({ kind, path }) => (kind === 'encoders' ? path : []));
+}
+
 export async function describeCache(root = cacheDir()): Promise<CacheSummary> {
   return summarize(root, await findItems(root));
 }

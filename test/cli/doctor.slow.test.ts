@@ -1,6 +1,9 @@
-import { readdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
+import { ensureEntry } from '../../dist/store/cache-entry.js';
+import { bundledDir } from '../../dist/store/catalogue.js';
+import { builtEncoderDir } from '../../dist/store/derived-files.js';
 import { expectFailure, runCli } from '../support/cli.js';
 import { readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
 
@@ -19,7 +22,27 @@ it("the starter matches PyTorch's stored values, and no cache is left behind", a
   expect(report).toMatchObject({ status: 0, ok: true, model: { name: 'starter' }, reference: { source: 'pytorch' } });
   expect(report.checks).toEqual([expect.objectContaining({ engine: 'portable', units: 'cpu', status: 'passed' })]);
   expect(report.checks[0].max_error).toBeLessThan(0.002);
+  expect(report.others).toMatchObject(
+    ['starter-1', 'intfloat/e5-small-v2'].map((name) => ({ name, checks: [{ status: 'passed' }] })),
+  );
+  // int8 is compared with fp32.
+  expect(report.others[1].checks[0].max_error).toBeGreaterThan(1e-5);
   expect([...readdirSync(cache), ...readdirSync(temporary).filter((name) => name.startsWith('kev'))]).toEqual([]);
+});
+
+it('a downloaded embedder is checked too, and is named if it is damaged', async () => {
+  const cache = scratchDir();
+  const build = async (folder) => {
+    cpSync(bundledDir('e5-small-v2'), folder, { recursive: true });
+    truncateSync(join(folder, 'encoder.mlpackage/Data/com.apple.CoreML/weights/weight.bin'), 100);
+  };
+  await ensureEntry({ path: builtEncoderDir(cache, 'acme/encoder', 'abc'), build });
+  const { status, stdout } = await doctor([], { KEV_CACHE_DIR: cache });
+  expect([status, stdout.match(/^portable +cpu +\w+/gm).map((row) => row.split(/ +/)[2])]).toEqual([
+    1,
+    ['passed', 'passed', 'passed', 'failed'],
+  ]);
+  expect(stdout).toMatch(/^Problem: intfloat\/e5-small-v2: \[package_corrupt\]/m);
 });
 
 it.runIf(process.platform === 'linux')("another model's fast graph is compared with its faithful one", async () => {

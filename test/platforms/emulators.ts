@@ -18,7 +18,8 @@ function armRoot() {
     'CPU architecture: 8\nCPU variant\t: 0x4\nCPU part\t: 0xd0c\nCPU revision\t: 1\n\n';
   mkdirSync(join(root, 'proc'));
   writeFileSync(join(root, 'proc/cpuinfo'), [0, 1].map(processor).join(''));
-  for (const [name, folder] of Object.entries({ usr: 'usr', lib: 'usr/lib' })) symlinkSync(join(TOOLS, 'arm', folder), join(root, name));
+  for (const [name, folder] of Object.entries({ usr: 'usr', lib: 'usr/lib' }))
+    symlinkSync(join(TOOLS, 'arm', folder), join(root, name));
   return root;
 }
 

@@ -15,7 +15,10 @@ const WAIT = { timeout: 900_000 };
 const example = (name) => readFileSync(join(ROOT, 'examples', name), 'utf8');
 const TICKET = example('ticket.json');
 const TEAM = ['Which team?', '--choice', 'billing,delivery,account,technical'];
-const SHORT = { state: 'I was charged twice.', questions: { team: { type: 'choice', criteria: { billing: null, technical: null } } } };
+const SHORT = {
+  state: 'I was charged twice.',
+  questions: { team: { type: 'choice', criteria: { billing: null, technical: null } } },
+};
 
 function expectSame({ answers }, expected, tolerance = 0.02) {
   expect(Object.keys(answers)).toEqual(Object.keys(expected.answers));
@@ -26,7 +29,12 @@ function expectSame({ answers }, expected, tolerance = 0.02) {
 
 function folderWith(rows) {
   const cwd = scratchDir();
-  writeFileSync(join(cwd, 'Posteingang ä.csv'), `${example('tickets.csv').split('\n', rows + 1).join('\r\n')}\r\n`);
+  writeFileSync(
+    join(cwd, 'Posteingang ä.csv'),
+    `${example('tickets.csv')
+      .split('\n', rows + 1)
+      .join('\r\n')}\r\n`,
+  );
   return { cwd, file: 'Posteingang ä.csv' };
 }
 
@@ -44,7 +52,8 @@ if (hasTool(isInstalled, 'wine and qemu, from .ci/platforms')) {
       expect(status, stderr).toBe(0);
       return stdout;
     }
-    const onBoth = (args, options) => Promise.all([there, here].map(async (run) => JSON.parse(await run(args, options))));
+    const onBoth = (args, options) =>
+      Promise.all([there, here].map(async (run) => JSON.parse(await run(args, options))));
 
     test.each([
       ['fp32', 0.001],
@@ -74,7 +83,8 @@ if (hasTool(isInstalled, 'wine and qemu, from .ci/platforms')) {
       const { cwd, file } = folderWith(20);
       const teach = (out) => ['teach', file, ...TEAM, '--label', 'team', '--out', out];
       await Promise.all([there(teach('there.json'), { cwd }), here(teach('here.json'), { cwd })]);
-      const ask = async (name) => JSON.parse(await here(['ask', '--questions', name, '--json'], { cwd, input: SHORT.state }));
+      const ask = async (name) =>
+        JSON.parse(await here(['ask', '--questions', name, '--json'], { cwd, input: SHORT.state }));
       expectSame(await ask('there.json'), await ask('here.json'), 0.05);
     });
 

@@ -28,13 +28,17 @@ export async function describeCoreML(options: AddonOptions): Promise<CoreMLSyste
   return { addon, os: parseOsVersion(openAddon(addon).osVersion()).label, devices };
 }
 
-/** Where Core ML expects to run a model's operations; of several programs, the first that can run here. */
+/** Where Core ML expects to run the operations of these programs, or else of the model's first that can run here. */
 export async function planOperations(
-  options: ModelChoice & Pick<CoreMLOptions, 'units' | 'cacheDir'>,
-): Promise<PlannedOperation[] | undefined> {
-  const programs = await (await locateModel(options)).programs();
+  options: ModelChoice & Pick<CoreMLOptions, 'units' | 'cacheDir'> & { readonly programs?: readonly ProgramPath[] },
+): Promise<PlannedOperation[]> {
+  const all = options.programs ?? (await (await locateModel(options)).programs());
   const coreML = await prepareCoreML(options);
-  const program = programs.find(({ functionName }) => !functionName || !whyNoFunctions(coreML)) ?? programs[0];
-  const engine = await openCoreMLEngine({ ...options, ...(program as ProgramPath) }, coreML);
-  return engine.computePlan().finally(() => engine.close());
+  const first = all.find(({ functionName }) => !functionName || !whyNoFunctions(coreML)) ?? (all[0] as ProgramPath);
+  const plan: PlannedOperation[] = [];
+  for (const program of options.programs ?? [first]) {
+    const engine = await openCoreMLEngine({ ...options, ...program }, coreML);
+    plan.push(...((await engine.computePlan().finally(() => engine.close())) ?? []));
+  }
+  return plan;
 }

@@ -5,11 +5,13 @@ import type { CoreMLSystem } from './coreml-system.js';
 import type { Failure } from './isolate.js';
 import type { Measurement, Placement, Target } from './tasks.js';
 
-// What `doctor --json` prints. docs/engines.md is its manual.
+// What `doctor --json` prints.
 
 export interface Check extends Pick<Target, 'engine' | 'units'>, Partial<Omit<Measurement, 'units'>> {
   /** `drifted`: it answers, but too far from the reference. `skipped`: this machine does not have it. */
   readonly status: 'passed' | 'drifted' | 'failed' | 'skipped';
+  /** The most that `max_error` may be. */
+  readonly tolerance?: number;
   readonly operations?: Placement | undefined;
   readonly error?: Failure;
 }
@@ -32,6 +34,8 @@ export interface DoctorReport {
     readonly tolerance: number;
   };
   readonly checks: readonly Check[];
+  /** With the starter: the other bundled packages, and the embedders that were downloaded. */
+  readonly others: readonly { readonly name: string; readonly checks: readonly Check[] }[];
 }
 
 export function describeSystem() {

@@ -1,12 +1,12 @@
 import { KevError } from '../../core/errors.js';
 import type { LoadOptions, ServedBy } from '../../core/options.js';
-import { DEFAULT_EMBEDDER } from '../../embedders/index.js';
 import type { DeviceKind } from '../../engine/coreml/addon.js';
 import { type Case, largestError } from '../../loading/reference.js';
+import type { ProgramPath } from '../../mlpackage/package.js';
 import { Decider } from '../../runtime/decider.js';
-import { STARTER } from '../../store/catalogue.js';
 import { LONG_PROBE_REQUESTS, LONG_WINDOW, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 import { describeCoreML, planOperations } from './coreml-system.js';
+import { measureEncoder } from './encoders.js';
 
 // Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
 
@@ -64,15 +64,10 @@ export const TASKS = {
   /** Loads twice, first into an empty `cacheDir`, and answers every case both times. */
   async measure({ target, reference }: { target: Target; reference: Reference }): Promise<Measurement> {
     const notices = new Set<string>();
-    const options = { ...target, onNotice: (message: string) => void notices.add(message) };
+    // The stored answers are fp32's. The embedders' checks cover int8.
+    const options = { ...target, precision: 'fp32' as const, onNotice: (message: string) => void notices.add(message) };
     const cold = await withModel(options, (decider) => answerAll(decider, reference));
-    const warm = await withModel(options, async (decider) => {
-      const result = await answerAll(decider, reference);
-      // Teaching needs the other bundled package. On Core ML, its first load checks its vectors.
-      if (result.servedBy.model === STARTER)
-        await (await decider.embedders.get({ id: DEFAULT_EMBEDDER })).embed(['Hello']);
-      return result;
-    });
+    const warm = await withModel(options, (decider) => answerAll(decider, reference));
     return {
       units: warm.result.servedBy.units,
       max_error: Math.max(cold.result.error, warm.result.error),
@@ -84,11 +79,13 @@ export const TASKS = {
     };
   },
 
+  measureEncoder,
+
   /** Undefined where Core ML does not say. */
-  async placement(target: Target): Promise<Placement | undefined> {
+  async placement(target: Target & { readonly programs?: readonly ProgramPath[] }): Promise<Placement | undefined> {
     const plan = await planOperations(target);
     const counts: Placement = {};
-    for (const { device } of plan ?? []) if (device) counts[device] = (counts[device] ?? 0) + 1;
+    for (const { device } of plan) if (device) counts[device] = (counts[device] ?? 0) + 1;
     return Object.keys(counts).length > 0 ? counts : undefined;
   },
 };

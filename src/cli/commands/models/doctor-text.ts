@@ -6,7 +6,8 @@ const HEADINGS = ['ENGINE', 'UNITS', 'RESULT', 'ERROR', 'COLD LOAD', 'WARM LOAD'
 const REFERENCES = { pytorch: "PyTorch's stored values", portable: "the portable engine's faithful graph" };
 
 export function doctorText(report: DoctorReport): string {
-  const { checks, problems, warnings, reference } = report;
+  const { problems, warnings, reference, others } = report;
+  const checks = [report, ...others].flatMap((each) => each.checks);
   const notes = new Set(
     checks.flatMap((check) => (check.status === 'skipped' ? check.error?.message : check.notices) ?? []),
   );
@@ -19,8 +20,9 @@ export function doctorText(report: DoctorReport): string {
     ...problems.map((problem) => `Problem: ${problem}`),
     report.ok ? `OK: ${scope}every probability is within ${reference.tolerance} of the reference.` : 'FAILED',
   ];
-  const table = columns([HEADINGS, ...checks.map(rowOf)]);
-  return `${columns(factsOf(report))}\n${table}\n${closing.map(oneLine).join('\n')}\n`;
+  const tableOf = (each: Pick<DoctorReport, 'checks'>): string => columns([HEADINGS, ...each.checks.map(rowOf)]);
+  const tables = [tableOf(report), ...others.map((other) => `${oneLine(other.name)}\n${tableOf(other)}`)];
+  return `${columns(factsOf(report))}\n${tables.join('\n')}\n${closing.map(oneLine).join('\n')}\n`;
 }
 
 function factsOf({ system, coreml, cache, hub_cache, model, reference, checks }: DoctorReport): string[][] {
