@@ -11,12 +11,13 @@ import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs
 import type { SavedFile } from '../files/saved.js';
 import type { ProgramPath } from '../mlpackage/package.js';
 import { ensureEntry } from '../store/cache-entry.js';
+import { isWritable } from '../store/derived-files.js';
 import { identify, packageFingerprint } from '../store/fingerprint.js';
 import { listPackage } from '../store/package-tree.js';
 import type { Backend, BackendOptions } from './backend.js';
 
 /** With units cpu-gpu, every program runs on the GPU or fails. */
-export function portableBackend(options: BackendOptions): Backend {
+export async function portableBackend(options: BackendOptions): Promise<Backend> {
   const { precision, notify } = options;
   if (options.units === 'cpu-ne') {
     notify('the portable engine cannot use the Neural Engine, so units cpu-ne run on the CPU');
@@ -26,7 +27,9 @@ export function portableBackend(options: BackendOptions): Backend {
     throw new KevError('invalid_option', 'precision int8 runs only on the CPU; leave out --precision or --units');
   }
   const isFaithful = options.graph === 'faithful';
-  const encoderPrecision = isFaithful || units === 'cpu-gpu' ? undefined : (precision ?? 'int8');
+  // int8 weights are kept in the cache.
+  const usual = (await isWritable(options.cacheDir)) ? 'int8' : 'fp32';
+  const encoderPrecision = isFaithful || units === 'cpu-gpu' ? undefined : (precision ?? usual);
   return {
     servedBy: { engine: 'portable', units, graph: 'faithful', precision: precision ?? 'fp32' },
     hardware: `the portable engine, units ${units}`,
@@ -35,12 +38,11 @@ export function portableBackend(options: BackendOptions): Backend {
     // One is made ready while the other runs.
     passesPerCall: 2,
     encoderPrecision,
-    async open({ checkTensors, canBeUnpadded, isEncoder, ...program }) {
-      const fused = isEncoder ? encoderPrecision : undefined;
-      // A fused graph rounds its weights as it loads, so they need no file, and must not be streamed.
-      const own = fused === 'int8' ? { ...options, precision: undefined, isOneShot: false } : options;
-      const plan = await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', own, fused);
-      const engine = await openEngine({ ...plan, fused }, options.requireUnchanged);
+    async open({ checkTensors, canBeUnpadded, isEncoder: given, ...program }) {
+      const isEncoder = given && encoderPrecision !== undefined;
+      const own = isEncoder ? { ...options, precision: encoderPrecision } : options;
+      const plan = await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', own, isEncoder);
+      const engine = await openEngine({ ...plan, isEncoder }, options.requireUnchanged);
       try {
         checkTensors?.(engine.description);
         return { ...engine, units };

@@ -103,7 +103,7 @@ async function summarize(path: string, items: readonly Item[]): Promise<CacheSum
 }
 
 /** Whether the folder can be written to, or created. */
-async function isWritable(folder: string): Promise<boolean> {
+export async function isWritable(folder: string): Promise<boolean> {
   const stats = await stat(folder).catch(() => undefined);
   if (!stats) return folder !== dirname(folder) && isWritable(dirname(folder));
   return access(folder, constants.W_OK).then(

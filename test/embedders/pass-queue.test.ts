@@ -1,10 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { PassQueue } from '../../dist/embedders/pass-queue.js';
 
 /** Pieces are strings here, and a piece's result is that string in capitals. */
 function queueOf(passTokens, onPass = (_pieces) => undefined) {
   const passes = [];
-  const queue = new PassQueue(passTokens, async (pieces) => {
+  const queue = new PassQueue(passTokens, 1, async (pieces) => {
     passes.push(pieces);
     onPass(pieces);
     return pieces.map((piece) => piece.toUpperCase());
@@ -38,4 +38,19 @@ test('an abort or a failed pass ends only its own call, and the rest of that cal
     { value: ['FINE'] },
   ]);
   expect(passes).toEqual([['stop'], ['fail'], ['fine']]);
+});
+
+test('with several passes under way, a call ends only when its slowest has', async () => {
+  const finish = [];
+  const queue = new PassQueue(1, 2, (pieces) => new Promise((resolve) => finish.push(() => resolve(pieces))));
+  const onEnd = vi.fn();
+  const call = queue.run(['a', 'b', 'c']).finally(onEnd);
+  await vi.waitUntil(() => finish.length === 2);
+  finish[1]();
+  await vi.waitUntil(() => finish.length === 3);
+  finish[2]();
+  await new Promise(setImmediate);
+  expect(onEnd).not.toHaveBeenCalled();
+  finish[0]();
+  expect(await call).toEqual(['a', 'b', 'c']);
 });

@@ -5,8 +5,8 @@ import { recorded } from './cases.js';
 import { offeredBy } from './command.js';
 
 test.each(Object.entries(recorded('commands')))('%s still offers its arguments and flags', async (command, wanted) => {
-  // Long texts are now scanned by default. CHANGELOG.md has the upgrade step.
-  delete wanted['--overflow']?.default;
+  // These defaults have changed. CHANGELOG.md has the upgrade steps.
+  for (const flag of ['--overflow', '--precision']) delete wanted[flag]?.default;
   for (const entry of Object.values(wanted)) if (entry.choices) entry.choices = expect.arrayContaining(entry.choices);
   expect(await offeredBy(command)).toMatchObject(wanted);
 });

@@ -43,7 +43,7 @@ test.each([
 
 describe('a file of version 2', async () => {
   const options = { engine: 'portable', onNotice: () => undefined } as const;
-  const kev = await Kev.load({ ...options, taught: { json: JSON.stringify(SECOND) } });
+  const kev = await Kev.load({ ...options, precision: 'fp32', taught: { json: JSON.stringify(SECOND) } });
   afterAll(() => kev.close());
   const { questions } = SECOND;
   const { embedder, lessons } = SECOND.taught;

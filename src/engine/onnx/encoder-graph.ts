@@ -1,7 +1,5 @@
-import type { Precision } from '../../core/options.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import type { EncoderLayer, Linear, Norm } from './encoder-layers.js';
-import { EncoderProducts } from './encoder-products.js';
 import type { Graph } from './graph.js';
 import type { WeightWriter } from './weights.js';
 
@@ -10,7 +8,6 @@ import type { WeightWriter } from './weights.js';
  * this attends within each. So a longer row costs no more for each token, and its texts cannot move each other's rounding.
  */
 export class EncoderGraph {
-  private readonly products: EncoderProducts;
   /** Of each text, in tokens. */
   private readonly lengths: string;
   private places: string[] | undefined;
@@ -19,35 +16,28 @@ export class EncoderGraph {
     private readonly graph: Graph,
     private readonly weights: WeightWriter,
     segments: string,
-    precision: Precision,
   ) {
-    this.products = new EncoderProducts(graph, weights, precision);
     this.lengths = graph.nodes('Unique', [graph.cast(segments, 'int64')], 4)[3] as string;
   }
 
   layer(input: string, layer: EncoderLayer): string {
-    const { graph, products, weights } = this;
-    const { projections, merge, expand, contract } = layer;
-    const width = merge.weight.shape[0] as number;
-    const rows = graph.rows(input, width);
-    const biases = projections.map(({ bias }) => weights.value(bias));
-    const projected = [products.multiply(rows, 'norm', projections), graph.node('Concat', biases, { axis: 0 })];
-    const attended = this.attention(graph.node('Add', projected), layer, width);
-    const hidden = this.addAndNorm(products.multiply(attended, 'attention', [merge]), merge, rows, layer.attentionNorm);
-    const expanded = graph.node('com.microsoft.BiasGelu', [
-      products.multiply(hidden, 'norm', [expand]),
-      weights.value(expand.bias),
-    ]);
-    const output = this.addAndNorm(products.multiply(expanded, 'gelu', [contract]), contract, hidden, layer.outputNorm);
-    return graph.reshape(output, [1, -1, width]);
-  }
-
-  private addAndNorm(product: string, { bias }: Linear, skipped: string, { gamma, beta, epsilon }: Norm): string {
     const { graph, weights } = this;
-    const sum = graph.node('Add', [graph.node('Add', [product, weights.value(bias)]), skipped]);
-    return graph.node('LayerNormalization', [sum, weights.value(gamma), weights.value(beta)], {
-      epsilon: { float: epsilon },
-    });
+    const linear = (rows: string, { weight, bias }: Linear): string => weights.linear(rows, weight, bias);
+    const addAndNorm = (added: string, skipped: string, { gamma, beta, epsilon }: Norm): string => {
+      const inputs = [graph.node('Add', [added, skipped]), weights.value(gamma), weights.value(beta)];
+      return graph.node('LayerNormalization', inputs, { epsilon: { float: epsilon } });
+    };
+    const width = layer.merge.weight.shape[0] as number;
+    const rows = graph.rows(input, width);
+    const projected = graph.node(
+      'Concat',
+      layer.projections.map((each) => linear(rows, each)),
+      { axis: 1 },
+    );
+    const hidden = addAndNorm(linear(this.attention(projected, layer, width), layer.merge), rows, layer.attentionNorm);
+    const expanded = [weights.linear(hidden, layer.expand.weight, undefined), weights.value(layer.expand.bias)];
+    const contracted = linear(graph.node('com.microsoft.BiasGelu', expanded), layer.contract);
+    return graph.reshape(addAndNorm(contracted, hidden, layer.outputNorm), [1, -1, width]);
   }
 
   private attention(projected: string, { heads, scale, distances }: EncoderLayer, width: number): string {

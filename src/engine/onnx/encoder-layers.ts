@@ -1,7 +1,7 @@
 import { Arguments } from '../../mlpackage/arguments.js';
 import { type Constants, isConstantOperation } from '../../mlpackage/constants.js';
 import type { Binding, NamedType, Operation } from '../../mlpackage/program.js';
-import { type Quantized, valuesOf, type Weight } from '../../mlpackage/weight.js';
+import { valuesOf, type Weight } from '../../mlpackage/weight.js';
 
 // Finds the layers of the encoders that tools/starter and tools/encoders write, by the order of their operations.
 
@@ -20,8 +20,7 @@ const LAYERS = ATTENTIONS.flatMap((attention) =>
 );
 
 export interface Linear {
-  /** Signed bytes, with a scale for each row and no offset. */
-  readonly weight: Quantized;
+  readonly weight: Weight;
   readonly bias: Weight;
 }
 
@@ -74,7 +73,7 @@ function layerOf(operations: readonly Operation[], constants: Constants): Encode
     step?.operation.type === 'mul' ? (valuesOf(step.weight('y'))[0] as number) : 1;
 
   const linears = ofType('linear').map((step) => ({
-    weight: step.weight('weight') as Quantized,
+    weight: step.weight('weight'),
     bias: step.weight('bias'),
   }));
   const [merge, expand, contract] = linears.splice(-3) as [Linear, Linear, Linear];

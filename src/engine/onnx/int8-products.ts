@@ -96,7 +96,7 @@ export class Int8Products {
 }
 
 /** Sylvester's matrix, scaled to be orthonormal. */
-export function hadamard(size: number): Float32Array {
+function hadamard(size: number): Float32Array {
   return Float32Array.from({ length: size * size }, (_, at) => {
     let value = size ** -0.5;
     for (let shared = Math.floor(at / size) & (at % size); shared > 0; shared &= shared - 1) value = -value;

@@ -1,4 +1,3 @@
-import type { Precision } from '../../core/options.js';
 import type { ModelDescription, Tensors } from '../../core/tensor.js';
 import { type SavedFile, savedOr } from '../../files/saved.js';
 import { Constants } from '../../mlpackage/constants.js';
@@ -39,8 +38,7 @@ export interface PortableOptions extends ProgramPath, SessionPlan {
   readonly graph: GraphChoice['graph'];
   /** A file from `quantize`, for int8 precision. */
   readonly int8Path?: string | undefined;
-  /** For one of our own encoders, the precision of its fused layers. */
-  readonly fused?: Precision | undefined;
+  readonly isEncoder?: boolean | undefined;
   /** For a fast graph, from its family. */
   readonly facts?: unknown;
   /** Where the translation is kept. Reading a package's program takes about as long as a pass. */
@@ -52,7 +50,8 @@ const allowsUnpadded = ({ description }: MlPackage): boolean => description.meta
 async function translated(options: PortableOptions) {
   const source = await readPackage(options);
   const isUnpadded = options.graph === 'unpadded' && allowsUnpadded(source);
-  const model = translate(source, { freeLength: isUnpadded, int8Path: options.int8Path, fused: options.fused });
+  const { int8Path, isEncoder } = options;
+  const model = translate(source, { freeLength: isUnpadded, int8Path, isEncoder });
   return { model, description: source.description, isUnpadded };
 }
 

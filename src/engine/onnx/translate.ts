@@ -1,5 +1,4 @@
 import { KevError } from '../../core/errors.js';
-import type { Precision } from '../../core/options.js';
 import { quote } from '../../core/wording.js';
 import { Constants, isConstantOperation } from '../../mlpackage/constants.js';
 import { corruptPackage } from '../../mlpackage/faults.js';
@@ -25,18 +24,18 @@ export interface TranslateOptions {
   readonly freeLength?: boolean;
   /** A file from writeInt8Weights, whose weights replace the package's. */
   readonly int8Path?: string | undefined;
-  /** The program is one of our encoders, whose layers are fused, with products of this precision. */
-  readonly fused?: Precision | undefined;
+  /** The program is one of our encoders, whose layers then get the faster form of encoder-graph.ts. */
+  readonly isEncoder?: boolean | undefined;
 }
 
 /** The faithful translation: the package's program, operation by operation, as ONNX. */
-export function translate(source: MlPackage, { freeLength, int8Path, fused }: TranslateOptions = {}): OnnxModel {
+export function translate(source: MlPackage, { freeLength, int8Path, isEncoder }: TranslateOptions = {}): OnnxModel {
   refuseUnknownOperations(source);
   const translation = new Translation(source, int8Path, freeLength ? source.main.inputs[0] : undefined);
   for (const input of source.main.inputs) {
     translation.addInput(input, freeLength ? [...input.shape.slice(0, -1), 'length'] : input.shape);
   }
-  if (fused) translation.addEncoder(fused);
+  if (isEncoder) translation.addEncoder();
   else for (const operation of source.main.operations) translation.addOperation(operation);
   for (const name of source.main.outputs) translation.addOutput(name);
   return { bytes: translation.graph.finish(), dataFolder: translation.weights.dataFolder };
@@ -87,10 +86,10 @@ class Translation implements Scope {
     }
   }
 
-  addEncoder(precision: Precision): void {
+  addEncoder(): void {
     const steps = encoderSteps(this.constants);
     if (!steps) throw corruptPackage(this.source.path, 'is not an encoder as kev-serve writes them');
-    const encoder = new EncoderGraph(this.graph, this.weights, this.valueOf('segments'), precision);
+    const encoder = new EncoderGraph(this.graph, this.weights, this.valueOf('segments'));
     for (const step of steps) {
       if ('type' in step) this.addOperation(step);
       else {

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Decider } from '../../../dist/runtime/decider.js';
 import { holds } from '../../support/properties.js';
 import { expectEmbeddings, expectReference, REFERENCE } from '../../support/starter.js';
 import { largestDifference } from '../../support/vectors.js';
 
-const OPTIONS = { model: 'starter', engine: 'portable', overflow: 'truncate' };
+const OPTIONS = { model: 'starter', engine: 'portable', precision: 'fp32', overflow: 'truncate' };
 let decider: Decider;
 beforeAll(async () => {
   decider = await Decider.load(OPTIONS);
@@ -36,6 +36,21 @@ test('requests that share passes get the answers that they get alone', async () 
     Promise.all(cases.map((each) => expectReference(decider, [each, each]))).then(() => true),
   );
   await holds(property, 6);
+});
+
+test('by default it reads in int8: near PyTorch, and the same whatever shares its passes', async () => {
+  const usual = await Decider.load({ ...OPTIONS, precision: undefined });
+  onTestFinished(() => usual.close());
+  expect(usual.info.served_by.precision).toBe('int8');
+  const short = REFERENCE.filter(({ request_text }) => request_text.length < 400);
+  const answer = async ({ request_text }) =>
+    (await usual.decide(request_text)).questions.flatMap((each) => each.probabilities);
+  const together = await Promise.all(short.map(answer));
+  for (const [at, each] of short.entries()) {
+    expect(largestDifference(together[at], await answer(each)), each.name).toBeLessThan(1e-4);
+    const wanted = each.questions.flatMap(({ probabilities }) => probabilities);
+    expect(largestDifference(together[at], wanted), each.name).toBeLessThan(0.05);
+  }
 });
 
 test('line endings do not change an answer', async () => {
@@ -89,7 +104,7 @@ describe('warnings', () => {
     'Zostałem obciążony dwukrotnie, proszę o zwrot',
   ])('name a model that can read %j', async (state) => {
     const { warnings, questions } = await decide(state, noul('Is this spam?'));
-    expect(warnings).toEqual([expect.stringMatching(/^the state .*English.*--model multilingual/)]);
+    expect(warnings).toEqual([expect.stringMatching(/^the text .*English.*--model multilingual/)]);
     expect(questions[0].needsReview).toBe(true);
     expect(Math.max(...questions[0].probabilities)).toBeLessThan(0.61);
   });
