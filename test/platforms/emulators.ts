@@ -7,7 +7,7 @@ import { onTestFinished } from 'vitest';
 import { CLI } from '../support/cli.js';
 import { scratchDir } from '../support/fixtures.js';
 
-const TOOLS = join(process.env.KEV_TOOLS_DIR ?? join(tmpdir(), 'kev-serve-tools'), 'platforms');
+export const TOOLS = join(process.env.KEV_TOOLS_DIR ?? join(tmpdir(), 'kev-serve-tools'), 'platforms');
 export const isInstalled = existsSync(join(TOOLS, 'wine'));
 
 /** qemu looks here before it looks at the real root. onnxruntime crashes on an x64 list of processors. */
