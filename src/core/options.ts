@@ -20,6 +20,7 @@ export interface Evidence {
   end: number;
 }
 
+/** On the portable engine. The default is int8 for the starter and the embedders, and otherwise fp32. */
 export type Precision = 'fp32' | 'int8';
 
 /** What really answered. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type BigIntStats, constants, createReadStream, fstatSync } from 'node:fs';
 import { access, copyFile, readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { KevError, systemCodeOf, unwritable } from '../core/errors.js';
+import { KevError, orUndefined, systemCodeOf, unwritable } from '../core/errors.js';
 import { type Lock, lockOrRefuse } from './lock.js';
 import { saveWhole } from './user-files.js';
 
@@ -111,12 +111,12 @@ export async function claimOutputs(
   notify: (message: string) => void,
   continued?: string,
 ): Promise<Claim> {
-  const read = await Promise.all(inputs.map((path) => (path === '-' ? fstatSync(0, { bigint: true }) : statOf(path))));
+  const read = await Promise.all(inputs.map((path) => (path === '-' ? statOfOpen(0) : statOf(path))));
   const refuseInput = (name: string, file: BigIntStats | undefined): void => {
     if (!read.some((input) => isSameFile(input, file))) return;
     throw new KevError('invalid_option', `${name} would overwrite an input; write to another file`);
   };
-  refuseInput('standard output', fstatSync(1, { bigint: true }));
+  refuseInput('standard output', statOfOpen(1));
   const files = new Map<string, OutputFile>();
   const taken: { name: string; existing: BigIntStats | undefined }[] = [];
   const release = async (): Promise<void> =>
@@ -178,4 +178,9 @@ function inUse(path: string): KevError {
 
 async function statOf(path: string | undefined): Promise<BigIntStats | undefined> {
   return path === undefined ? undefined : stat(path, { bigint: true }).catch(() => undefined);
+}
+
+/** Windows cannot describe every handle that a process is started with. */
+export function statOfOpen(fd: number): BigIntStats | undefined {
+  return orUndefined(() => fstatSync(fd, { bigint: true }));
 }

@@ -27,7 +27,8 @@ if (hasTool(isInstalled, 'Firefox and WebKit, from .ci/platforms')) {
       const tab = await openIn(browser, server.url);
       await tab.click('summary', 'Start from');
       await tab.click('button', 'A blank form');
-      await tab.type('textarea', 'Café closed\tIs it open?');
+      await tab.type('#text', 'Café closed');
+      await tab.type('[aria-label=Question]', 'Is it open?');
       await tab.press(KEYS.Control, KEYS.Enter);
       const request = { state: 'Café closed', questions: { q: { type: 'noul', instructions: 'Is it open?' } } };
       const { noul } = (await server.post('', request)).json.answers.q;
@@ -40,7 +41,7 @@ if (hasTool(isInstalled, 'Firefox and WebKit, from .ci/platforms')) {
       await tab.reload();
       await tab.see(/3 rows labelled/);
       await tab.click('nav a[href*=ask]');
-      expect(await tab.value('textarea')).toBe('Café closed');
+      expect(await tab.value('#text')).toBe('Café closed');
     });
 
     test('an inbox is labelled by keyboard, up to a promise and every row’s answer', async () => {

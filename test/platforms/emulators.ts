@@ -23,20 +23,28 @@ function armRoot() {
   return root;
 }
 
+/** Packaged apps leave DirectML out, so nothing may need it. */
+const WINE = { WINEPREFIX: join(TOOLS, 'wine'), WINEDEBUG: '-all', WINEDLLOVERRIDES: 'directml=' };
+
 /** For each system, the command that starts its Node. */
 export const SYSTEMS = {
-  'Windows, under wine': () => ['wine', join(TOOLS, 'windows/node.exe')],
+  'Windows, under wine': () => [
+    'wine',
+    join(TOOLS, 'windows/node.exe'),
+    '-r',
+    join(import.meta.dirname, 'wine-gaps.cjs'),
+  ],
   'Arm, under qemu': () => ['qemu-aarch64', '-cpu', 'neoverse-n1', '-L', armRoot(), join(TOOLS, 'arm/usr/bin/node')],
 };
 
-/** Starts kev-serve. Its three streams are files, because Node cannot use Linux's pipes under wine. */
-export function start([command, ...node], args, { cwd, input = '', env = {} }) {
+/** Starts kev-serve, or another script. Its three streams are files, because Node cannot use Linux's pipes under wine. */
+export function start([command, ...node], args, { cwd, input = '', env = {}, script = CLI }) {
   const folder = scratchDir();
   const paths = ['in', 'out', 'err'].map((name) => join(folder, name));
   writeFileSync(paths[0], input);
-  const child = spawn(command, [...node, CLI, ...args], {
+  const child = spawn(command, [...node, script, ...args], {
     cwd,
-    env: { ...process.env, WINEPREFIX: join(TOOLS, 'wine'), WINEDEBUG: '-all', KEV_CACHE_DIR: 'cache', ...env },
+    env: { ...process.env, ...WINE, KEV_CACHE_DIR: 'cache', ...env },
     stdio: paths.map((path, at) => openSync(path, at === 0 ? 'r' : 'w')),
   });
   onTestFinished(() => void child.kill('SIGKILL'));

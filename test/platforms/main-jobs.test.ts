@@ -2,10 +2,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { runCli } from '../support/cli.js';
+import { CLI, runCli } from '../support/cli.js';
 import { ROOT, readJsonLines, scratchDir, twinModelDir } from '../support/fixtures.js';
 import { freePort, jsonLines, send } from '../support/http.js';
-import { callLine, INITIALIZE } from '../support/mcp.js';
 import { filesOf, REPO, startHub } from '../support/mock-hub.js';
 import { hasTool } from '../support/tools.js';
 import { largestDifference, probabilitiesOf } from '../support/vectors.js';
@@ -46,6 +45,8 @@ async function here(args, options) {
 
 if (hasTool(isInstalled, 'wine and qemu, from .ci/platforms')) {
   describe.each(Object.keys(SYSTEMS))('%s', WAIT, (system) => {
+    // qemu takes seconds for each of the starter's passes.
+    const forManyRows = () => (system.startsWith('Arm') ? ['--model-dir', twinModelDir('qwen2-e8')] : []);
     const started = (args, options) => start(SYSTEMS[system](), args, { cwd: scratchDir(), ...options });
     async function there(args, options) {
       const { status, stdout, stderr } = await started(args, options).ended;
@@ -65,11 +66,13 @@ if (hasTool(isInstalled, 'wine and qemu, from .ci/platforms')) {
     });
 
     test('a batch that is killed and resumed', async () => {
-      const { cwd, file } = folderWith(system.startsWith('Arm') ? 40 : 120);
-      const [args, out] = [['batch', file, ...TEAM, '--out', 'out.jsonl'], join(cwd, 'out.jsonl')];
+      const { cwd, file } = folderWith(120);
+      const [args, out] = [['batch', file, ...TEAM, ...forManyRows(), '--out', 'out.jsonl'], join(cwd, 'out.jsonl')];
       const expected = jsonLines(await here(args.slice(0, -2), { cwd }));
       const first = started(args, { cwd });
-      await vi.waitUntil(() => existsSync(out) && readFileSync(out, 'utf8').includes('\n'), { ...WAIT, interval: 5 });
+      const hasBegun = () => existsSync(out) && readFileSync(out, 'utf8').includes('\n');
+      await vi.waitUntil(() => hasBegun() || first.child.exitCode !== null, { ...WAIT, interval: 5 });
+      expect(first.child.exitCode, first.printed().stderr).toBeNull();
       first.child.kill('SIGKILL');
       await first.ended;
       expect(readFileSync(out, 'utf8').split('\n').length).toBeLessThan(expected.length);
@@ -80,12 +83,20 @@ if (hasTool(isInstalled, 'wine and qemu, from .ci/platforms')) {
     });
 
     test('teach, whose file then answers here', async () => {
-      const { cwd, file } = folderWith(20);
-      const teach = (out) => ['teach', file, ...TEAM, '--label', 'team', '--out', out];
+      const { cwd, file } = folderWith(10);
+      const model = forManyRows();
+      const teach = (out) => ['teach', file, ...TEAM, ...model, '--label', 'team', '--out', out];
       await Promise.all([there(teach('there.json'), { cwd }), here(teach('here.json'), { cwd })]);
       const ask = async (name) =>
-        JSON.parse(await here(['ask', '--questions', name, '--json'], { cwd, input: SHORT.state }));
+        JSON.parse(await here(['ask', '--questions', name, ...model, '--json'], { cwd, input: SHORT.state }));
       expectSame(await ask('there.json'), await ask('here.json'), 0.05);
+    });
+
+    test('ask, about a pattern that no shell has expanded', async () => {
+      const cwd = scratchDir();
+      writeFileSync(join(cwd, 'a.txt'), SHORT.state);
+      const files = system.startsWith('Windows') ? '*.txt' : 'a.txt';
+      expect(await there(['ask', ...TEAM, files], { cwd })).toContain('billing');
     });
 
     test('serve', async () => {
@@ -98,10 +109,16 @@ if (hasTool(isInstalled, 'wine and qemu, from .ci/platforms')) {
     });
 
     test('mcp', async () => {
-      const input = `${INITIALIZE}\r\n${callLine(1, 'decide', JSON.stringify(SHORT))}\r\n`;
-      const replies = jsonLines(await there(['mcp'], { input }));
-      expect(replies.map(({ id }) => id)).toEqual([0, 1]);
-      expect(replies[1].result.structuredContent.answers.team.choice).toBe('billing');
+      // Under wine the host must be a Windows program too, for its pipes. Under qemu, no program can start another.
+      const [node, isWindows] = [SYSTEMS[system](), system.startsWith('Windows')];
+      const [host, server] = isWindows ? [node, [`Z:${node[1]}`]] : [[process.execPath], node];
+      const options = {
+        script: join(import.meta.dirname, 'mcp-host.mjs'),
+        input: JSON.stringify(SHORT),
+        cwd: scratchDir(),
+      };
+      const { stdout, stderr } = await start(host, [...server, CLI, 'mcp'], options).ended;
+      expect(stdout, stderr).toContain('"choice":"billing"');
     });
 
     test('a download from the mock Hub, in int8', async () => {

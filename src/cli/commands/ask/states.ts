@@ -1,4 +1,4 @@
-import { createReadStream, fstatSync, open } from 'node:fs';
+import { createReadStream, open } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -7,7 +7,7 @@ import { parseJson } from '../../../core/json/parse.js';
 import type { JsonValue } from '../../../core/json/value.js';
 import { writeJson } from '../../../core/json/write.js';
 import { printable } from '../../../core/wording.js';
-import { isSameFile } from '../../../files/outputs.js';
+import { isSameFile, statOfOpen } from '../../../files/outputs.js';
 import { pickFields } from '../../../formats/json-fields.js';
 import { openSource, type Source } from '../../../formats/source.js';
 import { encodingNamed } from '../../../formats/text.js';
@@ -52,14 +52,14 @@ export async function openInput(path: string): Promise<Readable> {
   try {
     const isStdin = path === '-' || path === '/dev/stdin';
     const fd = isStdin ? STDIN : await promisify(open)(path, 'r');
-    const stats = fstatSync(fd, { bigint: true });
-    if (isSameFile(stats, fstatSync(STDOUT, { bigint: true }))) {
+    const stats = statOfOpen(fd);
+    if (isSameFile(stats, statOfOpen(STDOUT))) {
       throw new KevError('file_unreadable', `cannot read ${nameOf(path)}: it is also the output; write elsewhere`);
     }
     // Node would make an empty stream of a folder on standard input.
-    if (isStdin && !stats.isDirectory()) return process.stdin;
+    if (isStdin && !stats?.isDirectory()) return process.stdin;
     // A file stream's read of a pipe, as from <(tail -f), would hold up the exit.
-    return stats.isFIFO() ? new Socket({ fd, writable: false }) : createReadStream(path, { fd });
+    return stats?.isFIFO() ? new Socket({ fd, writable: false }) : createReadStream(path, { fd });
   } catch (cause) {
     const error = unreadable(nameOf(path), cause);
     if (systemCodeOf(cause) !== 'ENOENT' || /\/|\.\w+$/.test(path)) throw error;
