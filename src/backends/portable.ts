@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { throwIfAborted } from '../core/abort.js';
 import { outsideAsar } from '../core/asar.js';
 import { KevError } from '../core/errors.js';
+import type { Precision } from '../core/options.js';
 import { inOwnWorker, openEngine, startLoaded } from '../engine/onnx/client.js';
 import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs.js';
 import type { SavedFile } from '../files/saved.js';
@@ -15,6 +16,9 @@ import { isWritable } from '../store/derived-files.js';
 import { identify, packageFingerprint } from '../store/fingerprint.js';
 import { listPackage } from '../store/package-tree.js';
 import type { Backend, BackendOptions } from './backend.js';
+
+const isCacheFault = (error: unknown): error is KevError =>
+  error instanceof KevError && ['cache_unwritable', 'disk_full'].includes(error.code);
 
 /** With units cpu-gpu, every program runs on the GPU or fails. */
 export async function portableBackend(options: BackendOptions): Promise<Backend> {
@@ -40,8 +44,14 @@ export async function portableBackend(options: BackendOptions): Promise<Backend>
     encoderPrecision,
     async open({ checkTensors, canBeUnpadded, isEncoder: given, ...program }) {
       const isEncoder = given && encoderPrecision !== undefined;
-      const own = isEncoder ? { ...options, precision: encoderPrecision } : options;
-      const plan = await loadingPlan(program, isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded', own, isEncoder);
+      const graph = isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded';
+      const planIn = (own: Precision | undefined) =>
+        loadingPlan(program, graph, { ...options, precision: own }, isEncoder);
+      const plan = await planIn(isEncoder ? encoderPrecision : precision).catch((error) => {
+        if (precision || !isCacheFault(error)) throw error;
+        notify(`${basename(program.packagePath)} runs in fp32, which is slower, because ${error.message}`);
+        return planIn('fp32');
+      });
       const engine = await openEngine({ ...plan, isEncoder }, options.requireUnchanged);
       try {
         checkTensors?.(engine.description);
@@ -122,7 +132,7 @@ async function checkedGraph(
   }).then(
     async (entry) => JSON.parse(await readFile(file(entry.path), 'utf8')),
     (error) => {
-      if (!(error instanceof KevError && ['cache_unwritable', 'disk_full'].includes(error.code))) throw error;
+      if (!isCacheFault(error)) throw error;
       notify(`the package is checked at every start, because ${error.message}`);
       return check();
     },

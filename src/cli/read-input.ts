@@ -29,7 +29,7 @@ export async function readQuestionSet(path: string, notify: Notify): Promise<Set
   return checkedSet(await readSetText(path, notify), path, notify);
 }
 
-export async function readSetText(path: string, notify: Notify): Promise<string> {
+async function readSetText(path: string, notify: Notify): Promise<string> {
   const json = await readJsonText(
     path,
     { flag: '--questions', noun: 'the question set', bytes: TAUGHT_FILE_BYTES },

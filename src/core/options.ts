@@ -20,7 +20,6 @@ export interface Evidence {
   end: number;
 }
 
-/** On the portable engine. The default is int8 for the starter and the embedders, and otherwise fp32. */
 export type Precision = 'fp32' | 'int8';
 
 /** What really answered. */
@@ -145,7 +144,7 @@ export interface LoadOptions extends DecideOptions {
   readonly engine?: EngineName | 'auto' | undefined;
   /** The default is the model's own. */
   readonly units?: ComputeUnits | undefined;
-  /** Portable engine only. `int8` saves time and memory, and costs accuracy. */
+  /** Portable engine only. `int8` is faster, and `fp32` more exact. The starter and the embedders default to `int8`. */
   readonly precision?: Precision | undefined;
   /** Portable engine only. `faithful` runs the package exactly as it was exported. */
   readonly graph?: 'auto' | 'faithful' | undefined;

@@ -3,7 +3,7 @@ import { formatCount } from '../core/wording.js';
 import { checkDecideOptions } from '../runtime/options.js';
 import { type PageCall, toWire } from './wire.js';
 
-/** docs/electron.md states these to users. They bound what one page can make the main process hold. */
+/** docs/electron.md states these to users. They bound what a page's unanswered calls can make the main process hold. */
 const PAGE_LIMITS = { calls: 10_000, characters: 64_000_000, idLength: 64 } as const;
 
 /** A page is not trusted to follow the protocol. Only the fields named here go any further. */

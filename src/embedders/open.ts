@@ -20,9 +20,9 @@ export async function openEmbedder(name: string, options: LoadOptions, signal: A
   async function open(engine: EngineName): Promise<Embedder> {
     const own: BackendOptions = {
       units: engine === 'coreml' ? (options.units ?? 'all') : 'cpu',
-      // An embedder's own default is int8, wherever that is exact enough.
+      // int8 is an embedder's default, and Core ML refuses to be asked for it.
       precision: options.precision === 'fp32' ? 'fp32' : undefined,
-      graph: undefined,
+      graph: options.graph,
       threads: threadCount(options.threads),
       cacheDir: cacheDir(options.cacheDir),
       isOneShot: false,

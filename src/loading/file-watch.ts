@@ -1,7 +1,7 @@
 import { type BigIntStats, closeSync, existsSync, fstatSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { outsideAsar } from '../core/asar.js';
-import { KevError } from '../core/errors.js';
+import { KevError, orUndefined } from '../core/errors.js';
 import { listPackage } from '../store/package-tree.js';
 
 /** These are read whole during a load. Weights are read in place for as long as the model runs. */
@@ -30,9 +30,9 @@ export class FileWatch {
 
   private constructor(paths: Iterable<string>) {
     for (const path of paths) {
-      const stats = attempt(() => statSync(path, { bigint: true }));
+      const stats = orUndefined(() => statSync(path, { bigint: true }));
       this.stamps.set(path, stampOf(stats));
-      const file = stats?.isFile() && !READ_ONCE.test(path) ? attempt(() => openSync(path, 'r')) : undefined;
+      const file = stats?.isFile() && !READ_ONCE.test(path) ? orUndefined(() => openSync(path, 'r')) : undefined;
       if (file !== undefined) this.held.set(path, file);
     }
   }
@@ -74,7 +74,7 @@ export class FileWatch {
 
   private require(files: ReadonlyMap<string, unknown>, verb: string, stat: (path: string) => BigIntStats): void {
     const check = (): KevError | undefined => {
-      const path = [...files.keys()].find((each) => this.stamps.get(each) !== stampOf(attempt(() => stat(each))));
+      const path = [...files.keys()].find((each) => this.stamps.get(each) !== stampOf(orUndefined(() => stat(each))));
       if (path === undefined) return undefined;
       const message = `${path} was ${verb} after the model was loaded; restart the server, or load the model again`;
       return new KevError('load_failed', message, { details: { path } });
@@ -91,10 +91,3 @@ function stampOf(stats: BigIntStats | undefined): string | undefined {
 }
 
 /** A file that is missing or unreadable gets its error from the code that needs it. */
-function attempt<Result>(use: () => Result): Result | undefined {
-  try {
-    return use();
-  } catch {
-    return undefined;
-  }
-}

@@ -30,7 +30,7 @@ export interface LocatedModel extends ModelFolder {
 export async function locateModel(choice: ModelChoice): Promise<LocatedModel> {
   const { modelDir, name, packages, absent, pullRest } = await folderOf(choice);
   const present = await listFolder(modelDir).catch(async (error) => {
-    throw await explain(error, modelDir, () => notAModelFolder(modelDir, 'is no folder'));
+    throw await explain(error, modelDir, () => notAModelFolder(modelDir, 'is not a folder'));
   });
   const paths = [...present, ...(absent?.keys() ?? [])];
   const subfolder = chooseSubfolder(modelDir, modelsIn(paths), choice.package, packages?.[0]);

@@ -19,7 +19,7 @@ export async function tokenizerFiles(choice: ModelChoice): Promise<Record<string
   for (const [prefix, folder] of Object.entries(folders)) {
     for (const name of (await listFolder(folder).catch(() => [])).filter((path) => ENCODING_FILE.test(path)).sort()) {
       const path = join(folder, name);
-      const bytes = await readModelFile(path, () => unreadable(path, 'it is no file'));
+      const bytes = await readModelFile(path, () => unreadable(path, 'it is not a file'));
       digests[prefix + name] = createHash('sha256').update(bytes).digest('hex');
     }
   }

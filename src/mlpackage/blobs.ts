@@ -32,7 +32,7 @@ export class BlobFile {
   static async from(file: FileHandle, path: string): Promise<BlobFile> {
     const blobs = new BlobFile(file, path, (await file.stat()).size);
     const header = await blobs.record(0);
-    if (header.readUInt32LE(4) !== STORAGE_VERSION) throw corruptPackage(path, 'is no Core ML weight file');
+    if (header.readUInt32LE(4) !== STORAGE_VERSION) throw corruptPackage(path, 'is not a Core ML weight file');
     return blobs;
   }
 

@@ -79,7 +79,7 @@ function parse<Result>(bytes: Uint8Array, path: string, read: (model: Message) =
     return read(model);
   } catch (error) {
     if (error instanceof KevError) throw error;
-    throw corruptPackage(path, `is cut or is no Core ML model (${messageOf(error)})`);
+    throw corruptPackage(path, `is cut or is not a Core ML model (${messageOf(error)})`);
   }
 }
 
@@ -115,7 +115,7 @@ function readFeature(feature: Message, path: string): TensorSpec {
   if (!dtype) {
     throw new KevError(
       'model_unsupported',
-      `"${name}" in ${path} is no int32, float16 or float32 tensor; use a Kev package`,
+      `"${name}" in ${path} is not an int32, float16 or float32 tensor; use a Kev package`,
     );
   }
   return { name, dtype, shape: array.integers(FEATURE.shape) };

@@ -52,7 +52,7 @@ function missing(path: string): () => KevError {
 
 async function requireFolder(path: string): Promise<void> {
   const notFound = (): KevError =>
-    new KevError('model_not_found', `${path} is no folder; give the path of an unpacked .mlpackage`, {
+    new KevError('model_not_found', `${path} is not a folder; give the path of an unpacked .mlpackage`, {
       details: { path },
     });
   const entry = await stat(path).catch(async (error) => {

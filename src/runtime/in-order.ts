@@ -6,7 +6,7 @@ import { sum } from '../core/probabilities.js';
 export const IN_FLIGHT = 64;
 
 /** Large items overlap less: the work on each takes many times its size. */
-export const CHARACTERS_IN_FLIGHT = 2 ** 21;
+const CHARACTERS_IN_FLIGHT = 2 ** 21;
 const VALUE_CHARACTERS = 4;
 
 /** About as many characters as the item would take as JSON. It stops counting at `CHARACTERS_IN_FLIGHT`. */

@@ -17,7 +17,7 @@ export type Targets = readonly (readonly number[])[];
 /** Ridge is the more accurate on few rows, but its cost grows with their cube. Logistic regression takes over here. */
 export const MOST_RIDGE_ROWS = 1000;
 
-export const RIDGE_SETTINGS: readonly (FeatureWeights & { readonly penalty: number })[] = [
+const RIDGE_SETTINGS: readonly (FeatureWeights & { readonly penalty: number })[] = [
   { lastLayer: 1, otherLayers: 1, words: 1, penalty: 0.5 },
   { lastLayer: 1, otherLayers: 1, words: 1, penalty: 3 },
   { lastLayer: 2, otherLayers: 0.3, words: 0, penalty: 0.5 },

@@ -20,7 +20,7 @@ export interface Automation {
   readonly errorBound: number | null;
 }
 
-export const NO_AUTOMATION: Automation = { threshold: null, share: 0, errorBound: null };
+const NO_AUTOMATION: Automation = { threshold: null, share: 0, errorBound: null };
 
 /** Errors fall with about this power of the number of labels. */
 const LEARNING_RATE = 0.35;

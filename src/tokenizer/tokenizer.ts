@@ -61,7 +61,7 @@ export class Tokenizer {
       if (error instanceof KevError) throw error;
       throw new KevError(
         'tokenizer_invalid',
-        `${path} is no usable tokenizer (${oneLine(messageOf(error))}); download it again`,
+        `${path} is not a usable tokenizer (${oneLine(messageOf(error))}); download it again`,
       );
     }
   }

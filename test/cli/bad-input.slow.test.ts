@@ -35,7 +35,7 @@ describe('a bad command or request', () => {
   test.each([
     [['--request-json', 'no/such\nfile.json'], 'file_unreadable', /no such file/],
     [['--request-json', REQUEST], 'file_unreadable', /takes a file/],
-    [[...STDIN, '--model-dir', 'no/such/folder'], 'model_not_found', /is no folder/],
+    [[...STDIN, '--model-dir', 'no/such/folder'], 'model_not_found', /is not a folder/],
     [[...STDIN, '--model-dir', 'examples'], 'model_not_found', /holds no \.mlpackage/],
   ])('%j exits with 1', async (flags, code, words) => {
     const result = await runCli(flags, { input: REQUEST });

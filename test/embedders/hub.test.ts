@@ -67,7 +67,7 @@ describe('refused by name, before any large download', () => {
 });
 
 test.each([
-  ['is cut or is no safetensors file', weightsOf({ words: table() }).subarray(0, -4)],
+  ['is cut or is not a safetensors file', weightsOf({ words: table() }).subarray(0, -4)],
   ['has no usable tensor embeddings_token_type', weightsOf({ 'embeddings.word_embeddings.weight': table() })],
   ['is not finite', weightsOf({ 'embeddings.word_embeddings.weight': table(1, Number.NaN) })],
 ])('a weight file that %s leaves no package', async (problem, bytes) => {

@@ -13,14 +13,16 @@ const PROGRAM = { packagePath: join(bundledDir('e5-small-v2'), 'encoder.mlpackag
 const FROZEN = REFERENCE.models['intfloat/e5-small-v2'];
 
 /** Each call has an empty cache, and so makes the first-run check. */
-async function embed() {
+async function embed(texts = REFERENCE.texts) {
   const embedders = new Embedders({ engine: 'coreml', cacheDir: scratchDir() });
   try {
-    return await (await embedders.get({ id: 'e5-small-v2' })).embed(REFERENCE.texts);
+    return await (await embedders.get({ id: 'e5-small-v2' })).embed(texts);
   } finally {
     await embedders.close();
   }
 }
+
+const passesOf = (machine) => machine.events('predict').reduce((sum, { passes }) => sum + passes, 0);
 
 describeNative('the bundled embedder on Core ML, replayed by the double', () => {
   it('packs twelve texts into one pass, and notices wrong vectors on its first run', async () => {
@@ -30,9 +32,19 @@ describeNative('the bundled embedder on Core ML, replayed by the double', () => 
     expect(leastCosine(embeddings, FROZEN.last, 0)).toBeGreaterThan(0.999);
     expect(leastCosine(embeddings, FROZEN.middle, 1)).toBeGreaterThan(0.999);
     // The check takes two passes.
-    expect(machine.events('predict')).toHaveLength(3);
+    expect(passesOf(machine)).toBe(3);
 
     inject('collapse-middle');
     await expect(embed()).rejects.toThrow(/other vectors than the portable engine/);
+  });
+
+  it('fills its passes with waiting texts, and gives Core ML several at a time', async () => {
+    // With its delimiters, each has 32 tokens, so sixteen fill a pass and leave no padding.
+    const texts = Array.from({ length: 128 }, (_, at) => `${at} ${'late '.repeat(29)}`);
+    const machine = enterMachine(await buildAddon());
+    await recordAllWhile([PROGRAM], () => embed(texts));
+    await embed(texts);
+    expect(passesOf(machine)).toBe(2 + 8);
+    expect(machine.events('predict').length).toBeLessThan(8);
   });
 });

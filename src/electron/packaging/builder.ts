@@ -18,15 +18,16 @@ interface PackContext {
 /** For electron-builder's settings: `extends: kev-serve/electron/builder`. */
 export default function builderPreset({ projectDir }: { readonly projectDir: string }): object {
   const { needed, unneeded, checkAddon } = contentsOf(projectDir);
-  // A list that only excludes would ship the app's whole folder, whatever its own `files` say.
-  const without = (platform: string): Lists => ({
+  const settingsFor = (platform: string) => ({
+    // At the top level, a single glob of the app's own would replace these.
+    asarUnpack: Array.from(new Set(needed.values()), (name) => `**/node_modules/${name}/**`),
+    // A list that only excludes would ship the app's whole folder, whatever its own `files` say.
     files: [{ filter: ['package.json', ...unneeded(platform, ARCH_MACRO).map((glob) => `!${glob}{,/**}`)] }],
   });
   return {
-    asarUnpack: Array.from(new Set(needed.values()), (name) => `**/node_modules/${name}/**`),
-    mac: without('darwin'),
-    linux: without('linux'),
-    win: without('win32'),
+    mac: settingsFor('darwin'),
+    linux: settingsFor('linux'),
+    win: settingsFor('win32'),
     afterExtract({ electronPlatformName, arch, packager: { config, platformSpecificBuildOptions } }: PackContext) {
       checkAddon(electronPlatformName, ARCHITECTURES[arch] as string);
       // An app that lists no files expects electron-builder's default, which any other list turns off.

@@ -1,6 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
+import { KevError } from '../../core/errors.js';
 import { type Contents, contentsOf } from './contents.js';
 
 interface ForgeConfig {
@@ -35,12 +37,20 @@ function unpack({ packagerConfig }: ForgeConfig, { needed }: Contents): void {
   packagerConfig.asar = { ...given, unpackDir: `{${[given.unpackDir ?? [], folders].flat()}}` };
 }
 
+const versionIn = (folder: string): string => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).version;
+
 async function fill(folder: string, platform: string, arch: string, contents: Contents): Promise<void> {
   contents.checkAddon(platform, arch);
   // Forge's Vite and webpack plugins copy only their bundle.
-  for (const from of contents.needed.keys()) {
+  for (const [from, name] of contents.needed) {
     const to = join(folder, from.slice(from.indexOf('node_modules')));
-    await cp(from, to, { recursive: true, force: false, dereference: true });
+    const isThere = existsSync(to);
+    if (from.includes('.pnpm') || (isThere && versionIn(to) !== versionIn(from))) {
+      const remedy =
+        "install the app's packages into one flat node_modules of its own (with pnpm, node-linker=hoisted)";
+      throw new KevError('invalid_option', `kev-serve's ${name} cannot be packaged from ${from}; ${remedy}`);
+    }
+    if (!isThere) await cp(from, to, { recursive: true, dereference: true });
   }
   const options = { cwd: folder, absolute: true, onlyFiles: false, expandDirectories: false };
   for (const path of await glob(contents.unneeded(platform, arch), options))

@@ -35,7 +35,7 @@ export class Safetensors {
       return new Safetensors(file, path, tensors, 8 + length);
     } catch {
       await file.close();
-      throw corruptPackage(path, 'is cut or is no safetensors file');
+      throw corruptPackage(path, 'is cut or is not a safetensors file');
     }
   }
 

@@ -12,7 +12,7 @@ export async function readHostWeights(path: string): Promise<HostWeights> {
     start = 8 + Number(bytes.readBigUInt64LE());
     header = JSON.parse(bytes.toString('utf8', 8, start));
   } catch {
-    throw corruptPackage(path, 'is cut or is no safetensors file');
+    throw corruptPackage(path, 'is cut or is not a safetensors file');
   }
   return (name, size) => {
     const [from = 0, to = 0] = header?.[name]?.data_offsets ?? [];

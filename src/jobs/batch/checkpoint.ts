@@ -51,6 +51,8 @@ export async function requireSameRun(output: string, now: RunIdentity, isOnForme
   if (changed) throw cannotResume(output, `the model's ${printable(changed)} has changed`);
   if (saved.questions !== now.questions) throw cannotResume(output, 'the questions have changed');
   for (const [flag, value] of Object.entries(now.settings)) {
+    // The former build had another default, and its rows differ anyway.
+    if (isOnFormerBuild && flag === '--precision') continue;
     const [before, after] = [saved.settings?.[flag], value].map((each) => JSON.stringify(each ?? null));
     if (before !== after) throw cannotResume(output, `${flag} was ${before} and is now ${after}`);
   }

@@ -98,7 +98,7 @@ function modelAmong(paths: readonly string[], { name, package: given }: HubModel
   const last = models[0]?.required.at(-1);
   if (last === undefined || !paths.includes(last)) {
     const missing = last ?? '.mlpackage at its top level';
-    const message = `${name} has no ${missing}, so it is no Core ML Kev model; see "kev-serve models" for some`;
+    const message = `${name} has no ${missing}, so it is not a Core ML Kev model; see "kev-serve models" for some`;
     throw new KevError('model_unsupported', message, { details: { model: name } });
   }
   const chosen = chooseModel(name, models, given);

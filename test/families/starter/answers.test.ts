@@ -1,6 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Decider } from '../../../dist/runtime/decider.js';
+import { scratchDir } from '../../support/fixtures.js';
 import { holds } from '../../support/properties.js';
 import { expectEmbeddings, expectReference, REFERENCE } from '../../support/starter.js';
 import { largestDifference } from '../../support/vectors.js';
@@ -51,6 +54,18 @@ test('by default it reads in int8: near PyTorch, and the same whatever shares it
     const wanted = each.questions.flatMap(({ probabilities }) => probabilities);
     expect(largestDifference(together[at], wanted), each.name).toBeLessThan(0.05);
   }
+});
+
+test('it reads in fp32, and says so, where the cache cannot take its int8 weights', async () => {
+  const [cacheDir, onNotice] = [scratchDir(), vi.fn()];
+  writeFileSync(join(cacheDir, 'int8'), '');
+  const blocked = await Decider.load({ ...OPTIONS, precision: undefined, cacheDir, onNotice });
+  onTestFinished(() => blocked.close());
+  await expectReference(
+    blocked,
+    REFERENCE.filter(({ name }) => ['ticket', 'json-facts'].includes(name)),
+  );
+  expect(onNotice).toHaveBeenCalledWith(expect.stringContaining('runs in fp32'));
 });
 
 test('line endings do not change an answer', async () => {

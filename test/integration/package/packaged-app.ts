@@ -67,7 +67,9 @@ export function packagedAppTests(app) {
       withoutAddon = await build(MAC, others);
       addon('arm64');
       // With no list of files, it gets electron-builder's default.
-      expect(await build(['--win', 'dir:x64'], others, { extends: 'kev-serve/electron/builder' })).toMatchObject({
+      expect(
+        await build(['--win', 'dir:x64'], others, { extends: 'kev-serve/electron/builder', asarUnpack: 'own/**' }),
+      ).toMatchObject({
         status: 0,
       });
       expect(await build(MAC, others)).toMatchObject({ status: 0 });

@@ -193,8 +193,7 @@ async function identityOf(
       // After the flags above, since a change in one of them may be why other columns were chosen.
       '--column': input.columns,
       '--engine': info.served_by.engine,
-      // As asked for, so that a batch goes on when a model's default changes.
-      '--precision': info.served_by.precision && (flags.precision ?? 'fp32'),
+      '--precision': info.served_by.precision,
       '--temperature': info.temperature,
       '--max-tokens': info.max_tokens,
       '--overflow': flags.overflow ?? 'scan',
