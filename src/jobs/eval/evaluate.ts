@@ -197,6 +197,6 @@ function checkScored(tallies: readonly Tally[], first: Problem | undefined): voi
   if (first) throw new KevError(first.code, `no row could be scored, and on line ${first.line} ${first.message}`);
   throw new KevError(
     'invalid_label',
-    'no row has a label; add a "label" to each question, or use a table with label columns',
+    'no row has a label; fill in a column that is named after the question, or in whole requests give each question a "label"',
   );
 }

@@ -15,7 +15,14 @@ export const NOT_RUN = {
   'docs/command.md': { 'mkdir -p spam': SCRIPT },
   'docs/deploy.md': { '[Unit]': DEPLOY, '<plist': DEPLOY, 'upstream kev': 'http/deploy.test.ts runs it in nginx' },
   'docs/development.md': { 'cli/ ': 'it is a listing, not code' },
-  'docs/electron.md': { serveRenderers: ELECTRON, 'connect()': ELECTRON, 'npm start': ELECTRON, 'extends:': ELECTRON },
+  'docs/electron.md': {
+    'npm pkg set': 'it installs from the registry',
+    onCorrect: 'it is a part of the example',
+    PRELOAD_PATH: ELECTRON,
+    'connect()': ELECTRON,
+    'npm start': ELECTRON,
+    'extends:': ELECTRON,
+  },
   'docs/inbox.md': { 'batch new.csv': FRESH, 'eval fresh.csv': FRESH },
   'docs/install.md': {
     'npm install --ignore-scripts': 'it installs from the registry, as the tests in package/ do',
