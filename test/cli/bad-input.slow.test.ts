@@ -79,7 +79,7 @@ describe('a bad model', () => {
       'other JSON as the tokenizer',
       (dir) => writeFileSync(tokenizerOf(dir), '{}'),
       'tokenizer_invalid',
-      /no usable tokenizer/,
+      /not a usable tokenizer/,
     ],
     [
       'a missing delimiter',

@@ -59,7 +59,7 @@ test('the reader is not loaded for topics; a server still checks it at the start
 
 test.each([
   ['cut', (path) => truncateSync(path, 500_000), /lacks/],
-  ['empty', (path) => truncateSync(path, 0), /no safetensors/],
+  ['empty', (path) => truncateSync(path, 0), /not a safetensors/],
   ['missing', rmSync, /is missing/],
 ])("the host's weights are refused when %s", async (_, damage, words) => {
   const modelDir = starterCopy();
