@@ -85,7 +85,9 @@ export class TaughtFiles implements TaughtAnswers {
   /** A question with a taught one's name, or nearly its words, is probably meant to be taught. */
   warningFor(unmatched: RenderedQuestion): string | undefined {
     const taught = Array.from(this.byMeaning.values(), ({ question }) => question);
-    const near = taught.find(({ id }) => id === unmatched.id) ?? taught.find((each) => resembles(each, unmatched));
+    // Every question on a command line has the name q, so that one says nothing.
+    const near =
+      taught.find(({ id }) => id === unmatched.id && id !== 'q') ?? taught.find((each) => resembles(each, unmatched));
     if (!near) return undefined;
     const other = near.id === unmatched.id ? 'one of that name' : `question ${quote(near.id)}`;
     return `question ${quote(unmatched.id)} differs from the taught ${other}, so the model answered it untaught; use the taught wording, or teach again`;
