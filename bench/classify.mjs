@@ -74,7 +74,16 @@ function worksFor(all) {
   writeFileSync(SET, JSON.stringify(questions));
   const teach = (rows, model) => kevServe('teach', rows, '--questions', SET, '--model', model, '--out', TAUGHT);
   const batchOf = async (rows, model) => {
-    const { stdout, ms, peak } = await kevServe('batch', rows, '--questions', TAUGHT, '--model', model);
+    const { stdout, ms, peak } = await kevServe(
+      'batch',
+      rows,
+      '--questions',
+      TAUGHT,
+      '--model',
+      model,
+      '--precision',
+      'int8',
+    );
     return { ms, peak, answers: jsonLines(stdout).map(({ chosen }) => chosen) };
   };
 
@@ -86,7 +95,7 @@ function worksFor(all) {
     return {
       count: isLong ? 100 : 1000,
       'kev-serve batch, with its start': (rows) => batchOf(rows, model),
-      'kev-serve': inLibrary('kev-serve', { questions, load: { model, taught: TAUGHT } }),
+      'kev-serve': inLibrary('kev-serve', { questions, load: { model, taught: TAUGHT, precision: 'int8' } }),
       'transformers.js, embeddings only': inLibrary('embeddings', peer),
       'sentence-transformers, embeddings only': inLibrary('python', peer),
       'The limit': (rows) => ({ ms: (tokensIn(rows) * OPERATIONS) / peak() / 1e6 }),

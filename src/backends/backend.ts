@@ -10,6 +10,8 @@ export interface Program extends ProgramPath {
   readonly canBeUnpadded?: boolean;
   /** It is an encoder as our own tools write them, so the portable engine knows its layers. */
   readonly isEncoder?: boolean;
+  /** For an encoder whose accuracy in int8 has been measured on real text. */
+  readonly prefersInt8?: boolean;
 }
 
 /** An engine with its caches and checks. It opens any family's programs. */
@@ -22,7 +24,7 @@ export interface Backend {
   readonly memoryPerWeightByte: number;
   /** How many passes are worth starting together. */
   readonly passesPerCall: number;
-  /** The precision of a program that `isEncoder`, where that has a graph of its own. */
+  /** The precision of a program that `prefersInt8`, where that has a graph of its own. */
   readonly encoderPrecision?: Precision | undefined;
   /** Why a package of several functions cannot run, if it cannot. */
   readonly whyNoFunctions?: string | undefined;

@@ -42,12 +42,12 @@ export async function portableBackend(options: BackendOptions): Promise<Backend>
     // One is made ready while the other runs.
     passesPerCall: 2,
     encoderPrecision,
-    async open({ checkTensors, canBeUnpadded, isEncoder: given, ...program }) {
+    async open({ checkTensors, canBeUnpadded, isEncoder: given, prefersInt8, ...program }) {
       const isEncoder = given && encoderPrecision !== undefined;
       const graph = isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded';
       const planIn = (own: Precision | undefined) =>
         loadingPlan(program, graph, { ...options, precision: own }, isEncoder);
-      const plan = await planIn(isEncoder ? encoderPrecision : precision).catch((error) => {
+      const plan = await planIn(isEncoder && prefersInt8 ? encoderPrecision : precision).catch((error) => {
         if (precision || !isCacheFault(error)) throw error;
         notify(`${basename(program.packagePath)} runs in fp32, which is slower, because ${error.message}`);
         return planIn('fp32');

@@ -55,7 +55,7 @@ export function addModelFlags(command: Command): Command {
     .addOption(
       choiceFlag(
         'precision',
-        'on the portable engine, int8 is faster and fp32 more exact (default: int8 for the starter and embedders)',
+        'on the portable engine, int8 is faster and fp32 more exact (default: int8 for the starter and its embedder)',
       ),
     )
     .addOption(

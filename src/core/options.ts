@@ -144,7 +144,7 @@ export interface LoadOptions extends DecideOptions {
   readonly engine?: EngineName | 'auto' | undefined;
   /** The default is the model's own. */
   readonly units?: ComputeUnits | undefined;
-  /** Portable engine only. `int8` is faster, and `fp32` more exact. The starter and the embedders default to `int8`. */
+  /** Portable engine only. `int8` is faster, and `fp32` more exact. The starter and its embedder default to `int8`. */
   readonly precision?: Precision | undefined;
   /** Portable engine only. `faithful` runs the package exactly as it was exported. */
   readonly graph?: 'auto' | 'faithful' | undefined;

@@ -2,13 +2,11 @@ import { abortable } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import type { LoadOptions } from '../core/options.js';
 import { quote } from '../core/wording.js';
-import { embedderNamed, MINILM } from '../store/catalogue.js';
+import { DEFAULT_EMBEDDER, embedderNamed, MINILM } from '../store/catalogue.js';
 import type { Embedder, EmbedderPin } from './types.js';
 
 export type { Embedder, EmbedderPin, Embedding } from './types.js';
-export { MINILM };
-
-export const DEFAULT_EMBEDDER = 'e5-small-v2';
+export { DEFAULT_EMBEDDER, MINILM };
 
 /** The embedder to teach on when none is named. A model that is an embedder too teaches on itself. */
 export function embedderFor(modelName: string): string {

@@ -20,8 +20,7 @@ export async function openEmbedder(name: string, options: LoadOptions, signal: A
   async function open(engine: EngineName): Promise<Embedder> {
     const own: BackendOptions = {
       units: engine === 'coreml' ? (options.units ?? 'all') : 'cpu',
-      // int8 is an embedder's default, and Core ML refuses to be asked for it.
-      precision: options.precision === 'fp32' ? 'fp32' : undefined,
+      precision: engine === 'portable' ? options.precision : undefined,
       graph: options.graph,
       threads: threadCount(options.threads),
       cacheDir: cacheDir(options.cacheDir),

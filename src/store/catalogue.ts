@@ -47,6 +47,7 @@ export const STARTER = 'starter';
 export const STARTER_1 = 'starter-1';
 /** The embedder that is a part of the starter. */
 export const MINILM = 'minilm';
+export const DEFAULT_EMBEDDER = 'e5-small-v2';
 
 /** The models that ship in the package, with their descriptions. */
 export const BUNDLED: ReadonlyMap<string, string> = new Map([

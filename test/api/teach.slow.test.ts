@@ -273,7 +273,7 @@ test('other protocols have the marks in headers, and a router sends a row for re
   expect(headers).toMatchObject({
     'x-kev-review-rows': '0,1',
     'x-kev-taught': '["desk", "flagged"]',
-    'x-kev-warnings': expect.stringContaining('not a text'),
+    'x-kev-warnings': expect.stringContaining('not a plain text'),
   });
   expect((await server.call('/route', { strData: stranger })).json.data.ndarray).toEqual([[-1]]);
 });

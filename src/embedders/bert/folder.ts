@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { KevError } from '../../core/errors.js';
 import { readJsonFile } from '../../files/model-files.js';
+import { bundledDir, DEFAULT_EMBEDDER } from '../../store/catalogue.js';
 import type { Network } from '../pooled-embedder.js';
 import { FILES } from './layout.js';
 
@@ -46,7 +47,11 @@ export function bertNetwork(id: string, bert: BertFolder, usesMiddle: boolean): 
   return {
     id,
     revision: commit,
-    program: { packagePath: join(bert.folder, FILES.package), isEncoder: true },
+    program: {
+      packagePath: join(bert.folder, FILES.package),
+      isEncoder: true,
+      prefersInt8: bert.folder === bundledDir(DEFAULT_EMBEDDER),
+    },
     inputs: { script: new URL('./inputs.js', import.meta.url), options: bert },
     width,
     outputs: { last: pooling, ...(usesMiddle && { middle: 'mean' }) },

@@ -68,7 +68,6 @@ export async function openRunner(
     servedBy: {
       ...backend.servedBy,
       ...(embedder.engine.isUnpadded && { graph: 'unpadded' }),
-      ...(backend.encoderPrecision && { precision: backend.encoderPrecision }),
     },
     embedder,
     batchTokens: embedder.rowTokens * backend.passesPerCall,

@@ -28,7 +28,8 @@ export const starter: Family = {
     const weightsPath = join(lender, 'starter_w8_L256_options32.mlpackage', WEIGHT_FILE);
     const topics = { packagePath: join(modelDir, TOPICS), weightsPath };
     // The topic network stays in fp32: version 1 taught files read its vectors, and the gate would magnify its rounding.
-    const reader = { packagePath: join(modelDir, READER), isEncoder: modelDir === bundledDir(STARTER) };
+    const isBundled = modelDir === bundledDir(STARTER);
+    const reader = { packagePath: join(modelDir, READER), isEncoder: isBundled, prefersInt8: isBundled };
     const hostWeights = join(modelDir, HOST_WEIGHTS);
     const tokenizers = { topics: join(lender, 'tokenizer'), reader: join(modelDir, READER_TOKENIZER) };
     return {

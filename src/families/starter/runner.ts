@@ -29,7 +29,7 @@ export async function openRunner(
   const topics = await open(files.topics);
   let loadsLate = true;
   const readers = new EnginePool(1, () => open(files.reader).finally(() => loadsLate && options.onPhase('ready')));
-  const precision = files.reader.isEncoder && backend.encoderPrecision;
+  const precision = files.reader.prefersInt8 && backend.encoderPrecision;
 
   return {
     window: WINDOW,
