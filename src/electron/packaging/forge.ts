@@ -44,7 +44,7 @@ async function fill(folder: string, platform: string, arch: string, contents: Co
   // Forge's Vite and webpack plugins copy only their bundle.
   for (const [from, name] of contents.needed) {
     const to = join(folder, from.slice(from.indexOf('node_modules')));
-    const isThere = existsSync(to);
+    const isThere = existsSync(join(to, 'package.json'));
     if (from.includes('.pnpm') || (isThere && versionIn(to) !== versionIn(from))) {
       const remedy =
         "install the app's packages into one flat node_modules of its own (with pnpm, node-linker=hoisted)";

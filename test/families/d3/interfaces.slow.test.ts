@@ -42,8 +42,12 @@ it('batch answers each row, and refuses a set of 11 levels once', async () => {
   for (const [at, name] of names.entries()) expectReference(JSON.parse(lines[at]), name);
 
   const set = scratchFile('set.json', JSON.stringify({ q: { type: 'score', criteria: [...'abcdefghijk'] } }));
-  const rows = scratchFile('rows.csv', 'text\nHello\n');
-  expectFailure(await runCli(['batch', rows, ...MODEL, '--questions', set]), 'too_many_options', /11 levels/);
+  const rows = scratchFile('rows.csv', 'id,text\n1,Hello\n');
+  expectFailure(
+    await runCli(['batch', rows, '--column', 'text', ...MODEL, '--questions', set]),
+    'too_many_options',
+    /11 levels/,
+  );
 });
 
 it('is taught, and eval scores what it learnt', async () => {

@@ -10,6 +10,7 @@ export const hasCoremltools = existsSync(PYTHON);
 
 /** A backend on which coremltools opens a package, and NumPy runs it at its full length with fp16 simulated. */
 export const simulatedHalf = {
+  passesPerCall: 1,
   hardware: 'simulated fp16',
   async open(program) {
     const python = spawn(PYTHON, ['-m', 'tools.encoders.half_precision', program.packagePath]);

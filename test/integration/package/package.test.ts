@@ -1,7 +1,7 @@
-import { cpSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { newMachine } from '../../native/support/double.js';
 import { pretendMacEnv } from '../../native/support/pretend-mac.js';
 import { describeNative, mustRun } from '../../native/support/tools.js';
@@ -112,6 +112,7 @@ if (hasTools()) {
     async function newMac(name) {
       const cwd = join(app, name);
       cpSync(installed, cwd, { recursive: true });
+      onTestFinished(() => rmSync(cwd, { recursive: true }));
       const env = { ...process.env, ...newMachine({ env: await pretendMacEnv() }).env, COREML_DOUBLE_FAULTS: 'quiet' };
       const node = (args, more = {}) => mustRun(process.execPath, args, { cwd, env: { ...env, ...more } });
       return { node, probe: (more) => node(['--input-type=module', '-e', PROBE], more) };
