@@ -16,8 +16,9 @@ import { type EngineUnits, engineUnitsAmong, missingDevice } from '../engine-uni
 import type { CoreMLSystem } from './coreml-system.js';
 import { withEmptyCache } from './empty-cache.js';
 import { type Failure, type Isolation, isolated, type TaskReply } from './isolate.js';
+import type { Measurement, Target } from './measurement.js';
 import { type Check, type DoctorReport, describeSystem } from './report.js';
-import type { Measurement, Reference, Target } from './tasks.js';
+import type { Reference } from './tasks.js';
 
 const OWN_REFERENCE =
   'the portable engine is its own reference here, so its row shows only that the model loads and runs';

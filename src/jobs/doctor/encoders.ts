@@ -3,7 +3,7 @@ import { bertNetwork, readSettings } from '../../embedders/bert/folder.js';
 import { leastCosine, PROBES, portableVectors } from '../../embedders/checked.js';
 import { PooledEmbedder } from '../../embedders/pooled-embedder.js';
 import { threadCount } from '../../threads/cores.js';
-import type { Measurement, Target } from './tasks.js';
+import type { Measurement, Target } from './measurement.js';
 
 /** Loads an embedder twice, first into an empty cache. Its error is 1 less the cosine to the portable engine's fp32 vectors. */
 export async function measureEncoder({ modelDir: folder, cacheDir, engine, units }: Target): Promise<Measurement> {

@@ -3,7 +3,8 @@ import { PRODUCT } from '../../files/product.js';
 import type { CacheSummary } from '../../store/derived-files.js';
 import type { CoreMLSystem } from './coreml-system.js';
 import type { Failure } from './isolate.js';
-import type { Measurement, Placement, Target } from './tasks.js';
+import type { Measurement, Target } from './measurement.js';
+import type { Placement } from './tasks.js';
 
 // What `doctor --json` prints.
 

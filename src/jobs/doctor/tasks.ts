@@ -1,5 +1,5 @@
 import { KevError } from '../../core/errors.js';
-import type { LoadOptions, ServedBy } from '../../core/options.js';
+import type { LoadOptions } from '../../core/options.js';
 import type { DeviceKind } from '../../engine/coreml/addon.js';
 import { type Case, largestError } from '../../loading/reference.js';
 import type { ProgramPath } from '../../mlpackage/package.js';
@@ -7,32 +7,14 @@ import { Decider } from '../../runtime/decider.js';
 import { LONG_PROBE_REQUESTS, LONG_WINDOW, PROBE_REQUESTS, WARM_UP_REQUEST } from './cases.js';
 import { describeCoreML, planOperations } from './coreml-system.js';
 import { measureEncoder } from './encoders.js';
+import type { Measurement, Target } from './measurement.js';
 
 // Everything that touches an engine. Each task runs in a process of its own: see isolate.ts.
-
-export interface Target {
-  readonly modelDir: string;
-  readonly package: string | undefined;
-  readonly cacheDir: string;
-  readonly engine: ServedBy['engine'];
-  readonly units: ServedBy['units'];
-}
 
 export interface Reference {
   readonly cases: readonly Case[];
   /** The row length at which the cases were answered. */
   readonly maxTokens?: number;
-}
-
-export interface Measurement {
-  /** Those that really ran. */
-  readonly units: ServedBy['units'];
-  readonly max_error: number;
-  readonly cold_load_ms: number;
-  readonly warm_load_ms: number;
-  readonly latency_ms: number;
-  readonly graph: ServedBy['graph'];
-  readonly notices: readonly string[];
 }
 
 /** How many operations Core ML plans to run on each device. */
