@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { readPackage } from '../../../dist/mlpackage/package.js';
+import { scratchDir } from '../../support/fixtures.js';
 
 const PYTHON = join(process.env.KEV_TOOLS_DIR ?? join(tmpdir(), 'kev-serve-tools'), 'coremltools', 'bin', 'python');
 export const hasCoremltools = existsSync(PYTHON);
@@ -13,7 +14,10 @@ export const simulatedHalf = {
   passesPerCall: 1,
   hardware: 'simulated fp16',
   async open(program) {
-    const python = spawn(PYTHON, ['-m', 'tools.encoders.half_precision', program.packagePath]);
+    // coremltools rewrites the manifest of a package that it opens.
+    const copy = join(scratchDir(), 'encoder.mlpackage');
+    cpSync(program.packagePath, copy, { recursive: true });
+    const python = spawn(PYTHON, ['-m', 'tools.encoders.half_precision', copy]);
     let stderr = '';
     python.stderr.on('data', (chunk) => (stderr += chunk));
     python.stdin.on('error', () => undefined);
