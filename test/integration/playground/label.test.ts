@@ -207,19 +207,16 @@ if (hasChromium()) {
   });
 
   test('keeps all that version 0.1 saved in the browser', async () => {
-    const { page, go, see, button, choose, download } = await open();
-    await page.evaluate(
-      async ({ localStorage: small, indexedDB: { name, store, values } }) => {
-        localStorage.clear();
-        Object.assign(localStorage, small);
-        const opened = await new Promise((resolve) => Object.assign(indexedDB.open(name), { onsuccess: resolve }));
-        const transaction = opened.target.result.transaction(store, 'readwrite');
-        for (const [key, value] of Object.entries(values)) transaction.objectStore(store).put(value, key);
-        await new Promise((resolve) => Object.assign(transaction, { oncomplete: resolve }));
-      },
-      JSON.parse(readFileSync(join(FIXTURES, 'formats/v1/playground.json'), 'utf8')),
-    );
-    await page.reload();
+    const saveAsBefore = ({ localStorage: small, indexedDB: { name, store, values } }) => {
+      Object.assign(localStorage, small);
+      indexedDB.open(name).onupgradeneeded = ({ target }) => {
+        const large = target.result.createObjectStore(store);
+        for (const [key, value] of Object.entries(values)) large.put(value, key);
+      };
+    };
+    // It runs before the page's own script, so the page finds the old work as a returning user's would.
+    const script = `(${saveAsBefore})(${readFileSync(join(FIXTURES, 'formats/v1/playground.json'), 'utf8')})`;
+    const { page, go, see, button, choose, download } = await open({ script });
     await go('Label');
     await see('3 rows labelled');
     // One label was made in an earlier file, of which the old page kept nothing else.
