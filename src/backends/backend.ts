@@ -12,6 +12,13 @@ export interface Program extends ProgramPath {
   readonly isEncoder?: boolean;
   /** For an encoder whose accuracy in int8 has been measured on real text. */
   readonly prefersInt8?: boolean;
+  /** It is cheap enough to load once for each lane. */
+  readonly isSmall?: boolean;
+}
+
+/** The passes to give an engine together. Lanes get several each, since all wait for the last of them. */
+export function passesPerBatch({ passesPerCall }: Backend, { lanes }: Engine): number {
+  return lanes ? 8 * lanes : passesPerCall;
 }
 
 /** An engine with its caches and checks. It opens any family's programs. */
@@ -59,6 +66,8 @@ export interface BackendOptions {
   readonly cacheDir: string;
   /** Load time counts for more than pass time. */
   readonly isOneShot: boolean;
+  /** Rows a second count for more than the time of one. */
+  readonly throughput?: boolean | undefined;
   /** The caller moves to the portable engine if Core ML fails, so errors need not suggest that. */
   readonly hasFallback?: boolean;
   readonly signal: AbortSignal;

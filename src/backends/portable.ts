@@ -8,14 +8,16 @@ import { outsideAsar } from '../core/asar.js';
 import { KevError } from '../core/errors.js';
 import type { Precision } from '../core/options.js';
 import { inOwnWorker, openEngine, startLoaded } from '../engine/onnx/client.js';
-import type { GraphChoice, PortableOptions } from '../engine/onnx/serve-programs.js';
+import type { GraphChoice, PortableOptions, PortableProgram } from '../engine/onnx/serve-programs.js';
 import type { SavedFile } from '../files/saved.js';
 import type { ProgramPath } from '../mlpackage/package.js';
 import { ensureEntry } from '../store/cache-entry.js';
 import { isWritable } from '../store/derived-files.js';
 import { identify, packageFingerprint } from '../store/fingerprint.js';
+import { usableMemory } from '../store/memory.js';
 import { listPackage } from '../store/package-tree.js';
 import type { Backend, BackendOptions } from './backend.js';
+import { inLanes, lanesFor } from './lanes.js';
 
 const isCacheFault = (error: unknown): error is KevError =>
   error instanceof KevError && ['cache_unwritable', 'disk_full'].includes(error.code);
@@ -42,20 +44,25 @@ export async function portableBackend(options: BackendOptions): Promise<Backend>
     // One is made ready while the other runs.
     passesPerCall: 2,
     encoderPrecision,
-    async open({ checkTensors, canBeUnpadded, isEncoder: given, prefersInt8, ...program }) {
+    async open({ checkTensors, canBeUnpadded, isEncoder: given, prefersInt8, isSmall, ...program }) {
       const isEncoder = given && encoderPrecision !== undefined;
       const graph = isFaithful || !canBeUnpadded ? 'faithful' : 'unpadded';
       const planIn = (own: Precision | undefined) =>
-        loadingPlan(program, graph, { ...options, precision: own }, isEncoder);
+        loadingPlan({ ...program, isEncoder }, graph, { ...options, precision: own });
       const plan = await planIn(isEncoder && prefersInt8 ? encoderPrecision : precision).catch((error) => {
         if (precision || !isCacheFault(error)) throw error;
         notify(`${basename(program.packagePath)} runs in fp32, which is slower, because ${error.message}`);
         return planIn('fp32');
       });
-      const engine = await openEngine({ ...plan, isEncoder }, options.requireUnchanged);
+      const hasLanes = isSmall && options.throughput && units === 'cpu';
+      const { count, threads } = hasLanes
+        ? lanesFor(plan.threads, usableMemory())
+        : { count: 1, threads: plan.threads };
+      const open = () => openEngine({ ...plan, threads }, options.requireUnchanged);
+      const engine = await open();
       try {
         checkTensors?.(engine.description);
-        return { ...engine, units };
+        return { ...(count > 1 ? inLanes(engine, count, open) : engine), units };
       } catch (error) {
         await engine.close();
         throw error;
@@ -73,7 +80,7 @@ export async function portableBackend(options: BackendOptions): Promise<Backend>
 
 /** `recognisedBy` is what else the translation depends on. */
 async function loadingPlan(
-  program: ProgramPath,
+  program: PortableProgram,
   graph: GraphChoice['graph'],
   options: BackendOptions,
   recognisedBy?: unknown,
@@ -144,10 +151,15 @@ async function checkedGraph(
   return choice.graph;
 }
 
-async function int8Weights(program: ProgramPath, options: BackendOptions): Promise<string> {
+async function int8Weights(program: PortableProgram, options: BackendOptions): Promise<string> {
   const file = (folder: string): string => join(folder, 'weights.bin');
   const entry = await ensureEntry({
-    path: join(options.cacheDir, 'int8', 'v1', `${await cacheKey(program, options)}-rotated2`),
+    path: join(
+      options.cacheDir,
+      'int8',
+      'v1',
+      `${await cacheKey(program, options)}-${program.isEncoder ? 'encoder' : 'rotated'}3`,
+    ),
     signal: options.signal,
     build(folder) {
       options.onPhase('quantizing');

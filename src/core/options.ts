@@ -150,6 +150,8 @@ export interface LoadOptions extends DecideOptions {
   readonly graph?: 'auto' | 'faithful' | undefined;
   /** Portable engine only. The default is `KEV_THREADS`, else every core within the container's CPU quota. */
   readonly threads?: number | undefined;
+  /** Portable engine only. Answers many texts sooner, at the cost of memory and of a single text's time. */
+  readonly throughput?: boolean | undefined;
   /** How many calls may be unfinished at once. */
   readonly maxQueue?: number | undefined;
   readonly cacheDir?: string | undefined;

@@ -25,6 +25,7 @@ export async function openEmbedder(name: string, options: LoadOptions, signal: A
       threads: threadCount(options.threads),
       cacheDir: cacheDir(options.cacheDir),
       isOneShot: false,
+      throughput: options.throughput,
       hasFallback,
       signal,
       onPhase: (phase) => onProgress?.({ phase }),

@@ -42,7 +42,8 @@ export class PooledEmbedder implements Embedder {
     this.layers = Object.keys(network.outputs).length;
     this.width = this.layers * network.width;
     this.rowTokens = engine.description.inputs[0]?.shape.at(-1) as number;
-    this.queue = new PassQueue(this.rowTokens, backend.passesPerCall, (pass) => this.runPass(pass));
+    const passesAtOnce = backend.passesPerCall + (engine.lanes ?? 1) - 1;
+    this.queue = new PassQueue(this.rowTokens, passesAtOnce, (pass) => this.runPass(pass));
   }
 
   static async open(network: Network, backend: Backend): Promise<PooledEmbedder> {

@@ -14,6 +14,8 @@ export interface Engine {
   readonly description: ModelDescription;
   /** Whether each input's last axis may be shorter than described, so that no padding is computed. */
   readonly isUnpadded?: boolean;
+  /** How many calls run side by side, if over one does. They may then end in any order. */
+  readonly lanes?: number;
   run(inputs: Tensors): Promise<Tensors>;
   /** Refuses new calls with `closed`, waits for admitted ones, then frees the model. Repeatable. */
   close(): Promise<void>;

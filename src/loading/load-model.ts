@@ -76,6 +76,7 @@ export async function loadModel(
     requireUnchanged,
     cacheDir: cacheRoot,
     isOneShot: onlyRequest !== undefined,
+    throughput: options.throughput,
     signal: failure.signal,
     onPhase: (phase) => failure.signal.aborted || onProgress?.({ phase }),
     notify,

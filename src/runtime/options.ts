@@ -62,6 +62,7 @@ const LOAD_RULES: Record<keyof LoadOptions, Rule> = {
   precision: oneOf(CHOICES.precision),
   graph: oneOf(CHOICES.graph),
   threads: THREADS,
+  throughput: oneOf([true, false]),
   maxQueue: COUNT,
   cacheDir: PATH,
   onProgress: FUNCTION,

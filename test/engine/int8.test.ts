@@ -19,7 +19,7 @@ async function multiplied(rows, weights, mode = 'packed') {
   const graph = new Graph();
   const products = new Int8Products(graph);
   const stored = graph.constant('fp32', [weights.length, width], Float32Array.from(weights.flat()));
-  const rounded = products.roundWeight(stored, width);
+  const rounded = products.roundWeight(stored, width, Math.min(width & -width, 64));
   graph.output('bytes', 'int8', rounded.bytes);
   graph.output('product', 'fp32', products.multiply(graph.input('rows', 'fp32', ['rows', width]), width, rounded));
   const session = await Session.create({ bytes: graph.finish() }, { weights: mode, threads: 1 });

@@ -35,6 +35,8 @@ export async function readSettings(folder: string): Promise<Settings> {
   throw new KevError('model_config_invalid', message, { details: { path } });
 }
 
+const SMALL_WIDTH = 384;
+
 export interface BertFolder {
   readonly folder: string;
   readonly settings: Settings;
@@ -50,6 +52,7 @@ export function bertNetwork(id: string, bert: BertFolder, usesMiddle: boolean): 
     program: {
       packagePath: join(bert.folder, FILES.package),
       isEncoder: true,
+      isSmall: width <= SMALL_WIDTH,
       prefersInt8: bert.folder === bundledDir(DEFAULT_EMBEDDER),
     },
     inputs: { script: new URL('./inputs.js', import.meta.url), options: bert },

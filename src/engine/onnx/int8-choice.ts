@@ -7,21 +7,34 @@ import { rowsOf, type Weight } from '../../mlpackage/weight.js';
 /** Smaller linears, such as a decoder's keys, values and head, add much error and save little time. */
 const SMALLEST_SHARE_OF_LARGEST = 1 / 8;
 const PEAKED_SHARE_OF_WIDEST = 1 / 8;
+/** A wider block spreads large values further, and takes longer to turn. Encoders have fewer such values. */
+const WIDEST_BLOCK = { decoder: 64, encoder: 32 };
 const ROWS_AT_ONCE = 256;
 
 const widthOf = ({ shape }: Weight): number => shape[1] as number;
 
-/** By shape alone. The first linear and the last large one add the most error, and odd widths cannot go in pairs. */
-export function candidateWeights(constants: Constants): Weight[] {
+export function linearWeights(constants: Constants): Weight[] {
   const linears = constants.source.main.operations.flatMap(({ type, inputs }) => {
     const weight = type === 'linear' ? constants.get(inputs.get('weight')?.[0]) : undefined;
     return weight && weight.kind !== 'text' ? [weight] : [];
   });
+  return [...new Set(linears)];
+}
+
+/** For each linear, the width of the blocks that int8-products.ts turns it in, or 0 to leave it in fp32. */
+export function chooseBlocks(linears: readonly Weight[], isEncoder: boolean): number[] {
   const largest = linears.reduce((size, { shape }) => Math.max(size, elementCount(shape)), 0);
-  return [...new Set(linears)]
-    .slice(1)
-    .filter((weight) => elementCount(weight.shape) > largest * SMALLEST_SHARE_OF_LARGEST && widthOf(weight) % 2 === 0)
-    .slice(0, -1);
+  // Odd widths cannot go in pairs.
+  const isLarge = (weight: Weight): boolean =>
+    elementCount(weight.shape) > largest * SMALLEST_SHARE_OF_LARGEST && widthOf(weight) % 2 === 0;
+  // In a decoder, the first linear and the last large one add the most error.
+  const candidates = isEncoder ? linears.filter(isLarge) : linears.slice(1).filter(isLarge).slice(0, -1);
+  const peaked = isEncoder ? [] : peakedWeights(candidates);
+  return linears.map((weight) => {
+    if (!candidates.includes(weight) || peaked.includes(weight)) return 0;
+    // The largest power of two that divides the width.
+    return Math.min(widthOf(weight) & -widthOf(weight), WIDEST_BLOCK[isEncoder ? 'encoder' : 'decoder']);
+  });
 }
 
 /**

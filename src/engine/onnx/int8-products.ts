@@ -4,7 +4,6 @@ import type { Graph } from './graph.js';
 // A whole row is too much for one scale, because trained models have a few very large values. So both sides are first
 // turned by one Hadamard matrix, block by block, which spreads those values and leaves the product as it was.
 
-const WIDEST_BLOCK = 64;
 /** On each side of zero. */
 const STEPS = 127;
 
@@ -19,6 +18,9 @@ export interface Rounded {
   readonly scales: string;
 }
 
+/** With the width of the blocks that it was turned in, a power of two that divides its own. */
+export type RoundedWeight = Rounded & { readonly block: number };
+
 export class Int8Products {
   private readonly inputs = new Map<string, Rounded>();
   private readonly rotations = new Map<number, string>();
@@ -27,16 +29,16 @@ export class Int8Products {
   constructor(private readonly graph: Graph) {}
 
   /** rows [count, width] × a weight from `roundWeight`. No row's result depends on another row. */
-  multiply(rows: string, width: number, weight: Rounded): string {
-    const { bytes, scales } = this.inputs.get(rows) ?? this.roundInput(rows, width);
+  multiply(rows: string, width: number, weight: RoundedWeight): string {
+    const { bytes, scales } = this.inputs.get(rows) ?? this.roundInput(rows, width, weight.block);
     this.inputs.set(rows, { bytes, scales });
     return this.product({ bytes, scales }, weight, this.range().zero);
   }
 
   /** Turns [outputs, width] into signed bytes [width, outputs] and scales [outputs]. The width must be even. */
-  roundWeight(rows: string, width: number): Rounded {
+  roundWeight(rows: string, width: number, block: number): RoundedWeight {
     const { graph } = this;
-    const turned = graph.transpose(this.rotate(rows, width), [1, 0]);
+    const turned = graph.transpose(this.rotate(rows, width, block), [1, 0]);
     const pairs = this.reduce('ReduceSum', graph.reshape(turned, [width / 2, 2, -1]), 1);
     const stepOf = (values: string, steps: number): string =>
       graph.node('Div', [this.reduce('ReduceMax', graph.node('Abs', [values]), 0), graph.scalar(steps)]);
@@ -45,13 +47,13 @@ export class Int8Products {
     const bytes = graph.node('QuantizeLinear', [graph.node('Div', [turned, scales]), graph.scalar(1), zero]);
     // Rounding turns a damaged weight's NaN into a number. In the scale, it still spoils the answer and is reported.
     const zeroOrNaN = graph.node('Mul', [this.reduce('ReduceSum', rows, 1), graph.scalar(0)]);
-    return { bytes, scales: graph.node('Add', [scales, graph.reshape(zeroOrNaN, [-1])]) };
+    return { bytes, block, scales: graph.node('Add', [scales, graph.reshape(zeroOrNaN, [-1])]) };
   }
 
-  private roundInput(rows: string, width: number): Rounded {
+  private roundInput(rows: string, width: number, block: number): Rounded {
     const { graph } = this;
     const { steps, zero } = this.range();
-    const turned = this.rotate(rows, width);
+    const turned = this.rotate(rows, width, block);
     const scales = graph.node('Div', [this.reduce('ReduceMax', graph.node('Abs', [turned]), 1), steps]);
     const zeros = graph.node('Expand', [zero, graph.node('Shape', [scales])]);
     return { bytes: graph.node('QuantizeLinear', [turned, scales, zeros], { axis: 1, block_size: width }), scales };
@@ -79,10 +81,8 @@ export class Int8Products {
     return this.graph.node('com.microsoft.MatMulIntegerToFloat', inputs);
   }
 
-  private rotate(rows: string, width: number): string {
+  private rotate(rows: string, width: number, block: number): string {
     const { graph } = this;
-    // The largest power of two that divides the width.
-    const block = Math.min(width & -width, WIDEST_BLOCK);
     const rotation = this.rotations.get(block) ?? graph.constant('fp32', [block, block], hadamard(block));
     this.rotations.set(block, rotation);
     // Unlike -1, a size of 0 keeps the row count's name. Without it, onnxruntime is slow to plan its memory.

@@ -1,8 +1,8 @@
 import type { Constants } from '../../mlpackage/constants.js';
 import { type Dense, numbersOf, type Weight } from '../../mlpackage/weight.js';
-import { candidateWeights } from './int8-choice.js';
+import { linearWeights } from './int8-choice.js';
 
-// The file behind `--precision int8`: a byte for each candidate weight, which is 1 if it is rounded. Then for each
+// The file behind `--precision int8`: a byte for each linear, which is its block, or 0 if it is not rounded. Then for each
 // rounded weight in program order, its bytes and then their scales.
 // A change to this layout, or to the rounding, needs a new version in the cache path, in backends/portable.ts.
 
@@ -14,6 +14,7 @@ export interface Int8Weight {
   readonly bytes: Dense;
   /** [outputs] */
   readonly scales: Dense;
+  readonly block: number;
 }
 
 /** Where each weight lies in the file at `path`. With no path, no weight is replaced. */
@@ -25,16 +26,16 @@ export function int8Layout(constants: Constants, path: string | undefined): Map<
     end += padded(length);
     return { kind: 'dense', dtype, shape, data: { path, offset, length } };
   };
-  const candidates = candidateWeights(constants);
-  const isRounded = numbersOf(place('int8', [candidates.length], candidates.length));
+  const linears = linearWeights(constants);
+  const blocks = numbersOf(place('int8', [linears.length], linears.length));
   return new Map(
-    candidates
-      .filter((_, at) => isRounded[at])
-      .map((weight) => {
-        const [outputs, inputs] = weight.shape as [number, number];
-        const bytes = place('int8', [inputs, outputs], inputs * outputs);
-        return [weight, { bytes, scales: place('fp32', [outputs], outputs * 4) }];
-      }),
+    linears.flatMap((weight, at) => {
+      const block = blocks[at];
+      if (!block) return [];
+      const [outputs, inputs] = weight.shape as [number, number];
+      const bytes = place('int8', [inputs, outputs], inputs * outputs);
+      return [[weight, { bytes, scales: place('fp32', [outputs], outputs * 4), block }]];
+    }),
   );
 }
 

@@ -3,7 +3,7 @@ import type { Tensor } from '../../core/tensor.js';
 import type { Constants } from '../../mlpackage/constants.js';
 import type { Weight } from '../../mlpackage/weight.js';
 import { Graph } from './graph.js';
-import { candidateWeights, peakedWeights } from './int8-choice.js';
+import { chooseBlocks, linearWeights } from './int8-choice.js';
 import { Int8Products } from './int8-products.js';
 import { int8Layout, padded } from './int8-weights.js';
 import { type OnnxModel, Session } from './session.js';
@@ -13,16 +13,15 @@ import { WeightWriter } from './weights.js';
 const ROWS_AT_ONCE = 64;
 
 /** Writes the file that int8-weights.ts lays out, with only one weight in memory at a time. */
-export async function writeInt8Weights(constants: Constants, path: string): Promise<void> {
-  const candidates = candidateWeights(constants);
-  const peaked = peakedWeights(candidates);
-  const isRounded = new Int8Array(padded(candidates.length));
-  isRounded.set(candidates.map((weight) => Number(!peaked.includes(weight))));
+export async function writeInt8Weights(constants: Constants, path: string, isEncoder = false): Promise<void> {
+  const linears = linearWeights(constants);
+  const blocks = new Int8Array(padded(linears.length));
+  blocks.set(chooseBlocks(linears, isEncoder));
   const file = openSync(path, 'w');
   try {
-    writeFileSync(file, isRounded);
-    for (const weight of int8Layout(constants, path).keys()) {
-      const session = await Session.create(roundingGraph(weight), { weights: 'packed', threads: 1 });
+    writeFileSync(file, blocks);
+    for (const [weight, { block }] of int8Layout(constants, path)) {
+      const session = await Session.create(roundingGraph(weight, block), { weights: 'packed', threads: 1 });
       for (const part of await rounded(weight, session).finally(() => session.release())) writeFileSync(file, part);
     }
   } finally {
@@ -31,11 +30,11 @@ export async function writeInt8Weights(constants: Constants, path: string): Prom
 }
 
 /** Rounds the weight's rows whose numbers it is given. */
-function roundingGraph(weight: Weight): OnnxModel {
+function roundingGraph(weight: Weight, block: number): OnnxModel {
   const graph = new Graph();
   const weights = new WeightWriter(graph);
   const rows = weights.gatherRows(weight, graph.input('rows', 'int32', ['rows']));
-  const { bytes, scales } = new Int8Products(graph).roundWeight(rows, weight.shape[1] as number);
+  const { bytes, scales } = new Int8Products(graph).roundWeight(rows, weight.shape[1] as number, block);
   graph.output('bytes', 'int8', bytes);
   graph.output('scales', 'fp32', scales);
   return { bytes: graph.finish(), dataFolder: weights.dataFolder };

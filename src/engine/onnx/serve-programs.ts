@@ -33,12 +33,15 @@ type AnyFastGraph = FastGraph<unknown, never, unknown>;
 export type GraphChoice =
   { readonly graph: 'fast' | 'unpadded' } | { readonly graph: 'faithful'; readonly reason: string };
 
-export interface PortableOptions extends ProgramPath, SessionPlan {
+export interface PortableProgram extends ProgramPath {
+  readonly isEncoder?: boolean | undefined;
+}
+
+export interface PortableOptions extends PortableProgram, SessionPlan {
   /** `unpadded` holds only for a package that allows it. */
   readonly graph: GraphChoice['graph'];
   /** A file from `quantize`, for int8 precision. */
   readonly int8Path?: string | undefined;
-  readonly isEncoder?: boolean | undefined;
   /** For a fast graph, from its family. */
   readonly facts?: unknown;
   /** Where the translation is kept. Reading a package's program takes about as long as a pass. */
@@ -88,9 +91,9 @@ function methodsWith(fastGraph: AnyFastGraph | undefined) {
       return reason === undefined ? { graph: 'fast' } : { graph: 'faithful', reason };
     },
 
-    async quantize({ int8Path, ...program }: ProgramPath & { readonly int8Path: string }): Promise<void> {
+    async quantize({ int8Path, ...program }: PortableProgram & { readonly int8Path: string }): Promise<void> {
       const { writeInt8Weights } = await import('./quantize.js');
-      await writeInt8Weights(new Constants(await readPackage(program)), int8Path);
+      await writeInt8Weights(new Constants(await readPackage(program)), int8Path, program.isEncoder);
     },
 
     async load(options: PortableOptions): Promise<{ description: ModelDescription; isUnpadded: boolean }> {

@@ -32,7 +32,7 @@ export class WeightWriter {
     const addend = bias ? [this.value(bias)] : [];
     const small = this.int8.get(weight);
     if (!small) return this.graph.node('Gemm', [rows, this.value(weight), ...addend], { transB: 1 });
-    const stored = { bytes: this.stored(small.bytes), scales: this.stored(small.scales) };
+    const stored = { ...small, bytes: this.stored(small.bytes), scales: this.stored(small.scales) };
     const product = this.products.multiply(rows, weight.shape[1] as number, stored);
     // The product's own bias would be added before each row's scale is applied.
     return bias ? this.graph.node('Add', [product, ...addend]) : product;

@@ -1,5 +1,5 @@
 import QuickLRU from 'quick-lru';
-import type { Backend, BackendOptions } from '../../backends/backend.js';
+import { type Backend, type BackendOptions, passesPerBatch } from '../../backends/backend.js';
 import { allFinished } from '../../core/abort.js';
 import type { EncodedQuestion } from '../../core/request.js';
 import type { Settings } from '../../embedders/bert/folder.js';
@@ -70,7 +70,7 @@ export async function openRunner(
       ...(embedder.engine.isUnpadded && { graph: 'unpadded' }),
     },
     embedder,
-    batchTokens: embedder.rowTokens * backend.passesPerCall,
+    batchTokens: embedder.rowTokens * passesPerBatch(backend, embedder.engine),
     plan(request, fit) {
       const fitted = fitRequest(request, fit, WINDOW.options);
       // The state is embedded once, so every question reads what the longest one leaves room for.

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Backend, BackendOptions, Program } from '../../backends/backend.js';
+import { type Backend, type BackendOptions, type Program, passesPerBatch } from '../../backends/backend.js';
 import { EnginePool } from '../../backends/engine-pool.js';
 import { readPackage } from '../../mlpackage/package.js';
 import { fitRequest } from '../common/fit.js';
@@ -25,7 +25,7 @@ export async function openRunner(
   const cache = new QuestionCache(await readHostWeights(files.hostWeights));
   // A server should learn of a damaged file when it starts, and not from some later request.
   if (!options.isOneShot) await readPackage(files.reader);
-  const open = (program: Program) => backend.open({ ...program, canBeUnpadded: true });
+  const open = (program: Program) => backend.open({ ...program, canBeUnpadded: true, isSmall: true });
   const topics = await open(files.topics);
   let loadsLate = true;
   const readers = new EnginePool(1, () => open(files.reader).finally(() => loadsLate && options.onPhase('ready')));
@@ -35,7 +35,7 @@ export async function openRunner(
     window: WINDOW,
     servedBy: { ...backend.servedBy, ...(topics.isUnpadded && { graph: 'unpadded' }), ...(precision && { precision }) },
     embedsStates: true,
-    batchTokens: PASS_TOKENS * backend.passesPerCall,
+    batchTokens: PASS_TOKENS * passesPerBatch(backend, topics),
     plan(request, fit) {
       const fitted = fitRequest(request, fit, WINDOW.options);
       // The state is encoded once, so every question reads what the longest one leaves room for.

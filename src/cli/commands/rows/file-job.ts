@@ -113,6 +113,7 @@ export async function withFileJob(plan: FileJobPlan, run: (job: FileJob) => Prom
     const temperature = modelFlags.calibration === undefined ? set?.temperature : undefined;
     decider = await Decider.load({
       overflow: 'scan',
+      throughput: true,
       temperature,
       ...loadOptionsOf(modelFlags),
       ...choice,
