@@ -58,7 +58,10 @@ export async function portableBackend(options: BackendOptions): Promise<Backend>
       const { count, threads } = hasLanes
         ? lanesFor(plan.threads, usableMemory())
         : { count: 1, threads: plan.threads };
-      const open = () => openEngine({ ...plan, threads }, options.requireUnchanged);
+      const open = async () => {
+        options.requireUnchanged?.();
+        return openEngine({ ...plan, threads }, options.requireUnchanged);
+      };
       const engine = await open();
       try {
         checkTensors?.(engine.description);

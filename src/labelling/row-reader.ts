@@ -26,8 +26,8 @@ export interface ModelReading extends ModelAnswer {
   readonly untaughtLogits: readonly number[];
 }
 
-/** Enough to fill a pass, and few enough that other requests and an abort wait little. */
-export const ROWS_AT_ONCE = 16;
+/** Usually few enough that other requests and an abort wait little. Lanes need more, to stay busy. */
+const ROWS_AT_ONCE = { usual: 16, throughput: 100 };
 /** Twice the rows that can be taught from. The oldest are forgotten first. */
 const MOST_REMEMBERED = 100_000;
 
@@ -53,6 +53,10 @@ export class RowReader {
     private readonly embedderId: string,
   ) {}
 
+  get rowsAtOnce(): number {
+    return ROWS_AT_ONCE[this.decider.favoursThroughput ? 'throughput' : 'usual'];
+  }
+
   embedder(signal?: AbortSignal): Promise<Embedder> {
     return this.decider.embedders.get({ id: this.embedderId }, signal);
   }
@@ -60,7 +64,7 @@ export class RowReader {
   /** Each state's features, or why it cannot be answered. */
   async features(states: readonly JsonValue[], signal?: AbortSignal): Promise<(ReadText | KevError)[]> {
     const embedder = await this.embedder(signal);
-    return inChunks<JsonValue, ReadText | KevError>(states, signal, (chunk) => {
+    return inChunks<JsonValue, ReadText | KevError>(states, this.rowsAtOnce, signal, (chunk) => {
       const texts = chunk.map((state) => attempt(() => this.textOf(state)));
       const unread = [...new Set(texts)].filter(
         (text): text is string => typeof text === 'string' && !this.texts.has(text),
@@ -82,7 +86,7 @@ export class RowReader {
     signal?: AbortSignal,
   ): Promise<ModelReading[][]> {
     const caches = questions.map((question) => this.cacheOf(question));
-    return inChunks(states, signal, (chunk) =>
+    return inChunks(states, this.rowsAtOnce, signal, (chunk) =>
       chunk.map((state) => {
         const text = this.textOf(state);
         const unasked = questions.filter((_, at) => !caches[at]?.has(text));
@@ -141,15 +145,16 @@ function remembered<Value>(
 /** Callers may share the work on a chunk, so an abort is heard only between two. */
 async function inChunks<Item, Result>(
   items: readonly Item[],
+  size: number,
   signal: AbortSignal | undefined,
   work: (chunk: readonly Item[]) => (Result | Promise<Result>)[],
 ): Promise<Result[]> {
   const results: Result[] = [];
-  for (let start = 0; start < items.length; start += ROWS_AT_ONCE) {
+  for (let start = 0; start < items.length; start += size) {
     // Rows that are remembered take no waiting, so without this a server would hear nothing else meanwhile.
     await nextTurn();
     throwIfAborted(signal);
-    results.push(...(await Promise.all(work(items.slice(start, start + ROWS_AT_ONCE)))));
+    results.push(...(await Promise.all(work(items.slice(start, start + size)))));
   }
   return results;
 }

@@ -9,7 +9,7 @@ import { type Classifier, needsReview, type Prediction, predict } from '../teach
 import { CUT_WARNING } from '../teaching/taught-answers.js';
 import { Curve } from './curve.js';
 import { LabelBook, type LabelChanges, type LabelledText } from './label-book.js';
-import { type ModelReading, type ReadText, ROWS_AT_ONCE, RowReader } from './row-reader.js';
+import { type ModelReading, type ReadText, RowReader } from './row-reader.js';
 import { standingOf } from './standing.js';
 import { taughtJson, withThreshold } from './taught-json.js';
 import { checkDistinct, MOST_ROWS, tooManyRows } from './teach.js';
@@ -163,9 +163,9 @@ export class LabellingSession {
   ): AsyncGenerator<RowAnswers | KevError> {
     await this.current();
     const classifiers = this.classifiers();
-    for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    for (let start = 0; start < rows.length; start += this.reader.rowsAtOnce) {
       throwIfAborted(signal);
-      const chunk = rows.slice(start, start + ROWS_AT_ONCE);
+      const chunk = rows.slice(start, start + this.reader.rowsAtOnce);
       for (const [at, suggestions] of (await this.suggestAll(chunk, classifiers)).entries()) {
         yield suggestions instanceof KevError
           ? suggestions

@@ -15,7 +15,7 @@ import { automationOf } from '../teaching/threshold.js';
 import { needsMultilingual } from '../tokenizer/language.js';
 import { type LabelledText, merged } from './label-book.js';
 import { Sample } from './picker.js';
-import { ROWS_AT_ONCE, RowReader } from './row-reader.js';
+import { RowReader } from './row-reader.js';
 import { standingOf } from './standing.js';
 import { taughtJson } from './taught-json.js';
 import { shortfallOf, type TrainedQuestion, train, UNLABELLED_SAMPLE } from './train.js';
@@ -62,8 +62,8 @@ export async function teach(
     );
   }
   const readable: LabelledText[] = [];
-  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-    const chunk = rows.slice(start, start + ROWS_AT_ONCE);
+  for (let start = 0; start < rows.length; start += reader.rowsAtOnce) {
+    const chunk = rows.slice(start, start + reader.rowsAtOnce);
     const features = await reader.features(
       chunk.map(({ state }) => state),
       signal,

@@ -1,3 +1,4 @@
+import { allFinished } from '../core/abort.js';
 import { KevError } from '../core/errors.js';
 import type { JsonValue } from '../core/json/value.js';
 import type { OptionLabel, Picked } from '../core/labelling.js';
@@ -122,17 +123,12 @@ export async function train(
     onLearning?.(ready[place]?.question.id as string, share * ready.length - place);
   };
   if (ready.length > 0) report(0);
-  const fits = ready.length > 0 ? await onLearningThread('fit', sets, signal, report) : [];
-  if (!options.skipsModel) {
-    // One request for all of a row's questions is quicker than one for each. The reader remembers the answers.
-    const sample = (ready[0]?.examples ?? []).slice(0, MODEL_SAMPLE).map(({ state }) => state);
-    await reader.modelAnswers(
-      sample,
-      set,
-      ready.map(({ question }) => question),
-      signal,
-    );
-  }
+  const fitting = ready.length > 0 ? onLearningThread('fit', sets, signal, report) : Promise.resolve([]);
+  // The model reads its sample meanwhile, with all of a row's questions in one request. The reader remembers the answers.
+  const sample = options.skipsModel ? [] : (ready[0]?.examples ?? []).slice(0, MODEL_SAMPLE).map(({ state }) => state);
+  const asked = ready.map(({ question }) => question);
+  await allFinished<unknown>([fitting, reader.modelAnswers(sample, set, asked, signal)]);
+  const fits = await fitting;
 
   const results = new Map<RenderedQuestion, Learned>();
   for (const [at, { question, examples, skipped }] of ready.entries()) {

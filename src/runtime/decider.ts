@@ -95,6 +95,10 @@ export class Decider {
     return this.model.runner.embedsStates ?? false;
   }
 
+  get favoursThroughput(): boolean {
+    return this.defaults.throughput ?? false;
+  }
+
   /** For calls that do not say. */
   get dateFacts(): boolean {
     return this.defaults.dateFacts ?? this.taught?.dateFacts ?? false;

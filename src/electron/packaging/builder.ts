@@ -17,10 +17,10 @@ interface PackContext {
 
 /** For electron-builder's settings: `extends: kev-serve/electron/builder`. */
 export default function builderPreset({ projectDir }: { readonly projectDir: string }): object {
-  const { needed, unneeded, checkAddon } = contentsOf(projectDir);
+  const { unpacked, unneeded, checkAddon } = contentsOf(projectDir);
   const settingsFor = (platform: string) => ({
     // At the top level, a single glob of the app's own would replace these.
-    asarUnpack: Array.from(new Set(needed.values()), (name) => `**/node_modules/${name}/**`),
+    asarUnpack: unpacked.map((folder) => `${folder}/**`),
     // A list that only excludes would ship the app's whole folder, whatever its own `files` say.
     files: [{ filter: ['package.json', ...unneeded(platform, ARCH_MACRO).map((glob) => `!${glob}{,/**}`)] }],
   });

@@ -14,8 +14,10 @@ const NOT_IN_APPS = [
 const UNUSED_LIBRARIES = ['libonnxruntime_providers_*', 'DirectML.dll', 'libonnxruntime.*.*.*.dylib'];
 
 export interface Contents {
-  /** The folder of each package that kev-serve needs, and its name. Workers and native code need them as real files. */
+  /** The folder of each package that kev-serve needs, and its name. */
   readonly needed: ReadonlyMap<string, string>;
+  /** Globs for those folders, which workers and native code need as real files. */
+  readonly unpacked: readonly string[];
   /** Globs for the files that neither kev-serve nor the app needs on this system. */
   unneeded(platform: string, arch: string): string[];
   /** Throws if the app is for a Mac, and would have no Core ML addon. */
@@ -38,6 +40,7 @@ export function contentsOf(appFolder: string): Contents {
   const libraries = ofApp.has('onnxruntime-node') ? [] : UNUSED_LIBRARIES;
   return {
     needed,
+    unpacked: Array.from(new Set(needed.values()), (name) => `**/node_modules/${name}`),
     unneeded: (platform, arch) =>
       [
         ...spare,

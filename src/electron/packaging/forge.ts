@@ -28,13 +28,12 @@ export default class ForgePlugin {
   }
 }
 
-function unpack({ packagerConfig }: ForgeConfig, { needed }: Contents): void {
+function unpack({ packagerConfig }: ForgeConfig, { unpacked }: Contents): void {
   const { asar } = packagerConfig;
   if (!asar) return;
   // What Forge itself unpacks for `asar: true`.
   const given = asar === true ? { unpack: '**/{.**,**}/**/*.node' } : asar;
-  const folders = Array.from(new Set(needed.values()), (name) => `**/node_modules/${name}`);
-  packagerConfig.asar = { ...given, unpackDir: `{${[given.unpackDir ?? [], folders].flat()}}` };
+  packagerConfig.asar = { ...given, unpackDir: `{${[given.unpackDir ?? [], unpacked].flat()}}` };
 }
 
 const versionIn = (folder: string): string => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).version;

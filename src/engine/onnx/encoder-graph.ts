@@ -29,45 +29,51 @@ export class EncoderGraph {
     };
     const width = layer.merge.weight.shape[0] as number;
     const rows = graph.rows(input, width);
-    const projected = graph.node(
-      'Concat',
-      layer.projections.map((each) => linear(rows, each)),
-      { axis: 1 },
-    );
-    const hidden = addAndNorm(linear(this.attention(projected, layer, width), layer.merge), rows, layer.attentionNorm);
+    const attended = layer.distances
+      ? this.attentionWithDistances(linear(rows, layer.projections[0] as Linear), layer, layer.distances, width)
+      : this.attention(rows, layer, width);
+    const hidden = addAndNorm(linear(attended, layer.merge), rows, layer.attentionNorm);
     const expanded = [weights.linear(hidden, layer.expand.weight, undefined), weights.value(layer.expand.bias)];
     const contracted = linear(graph.node('com.microsoft.BiasGelu', expanded), layer.contract);
     return graph.reshape(addAndNorm(contracted, hidden, layer.outputNorm), [1, -1, width]);
   }
 
-  private attention(projected: string, { heads, scale, distances }: EncoderLayer, width: number): string {
+  private attention(rows: string, { projections, heads, scale }: EncoderLayer, width: number): string {
+    const { graph, weights } = this;
+    const texts = projections.map(({ weight }) => {
+      const projected = graph.reshape(weights.linear(rows, weight, undefined), [1, -1, width]);
+      return graph.node('SplitToSequence', [projected, this.lengths], { axis: 1 });
+    });
+    const biases = projections.map(({ bias }) => weights.value(bias));
+    const bias = graph.node('Concat', biases, { axis: 0 });
+    const attended = graph.map(texts, ['fp32', 'fp32', 'fp32'], ['fp32'], (text) => [
+      graph.node('com.microsoft.MultiHeadAttention', [...text, bias], { num_heads: heads, scale: { float: scale } }),
+    ]);
+    return graph.reshape(graph.node('ConcatFromSequence', attended, { axis: 1 }), [-1, width]);
+  }
+
+  private attentionWithDistances(
+    projected: string,
+    { heads, scale }: EncoderLayer,
+    distances: Weight,
+    width: number,
+  ): string {
     const { graph } = this;
     const texts = graph.node('SplitToSequence', [projected, this.lengths]);
-    if (distances) this.places ??= this.placesOf(texts, distances, heads);
-    const { places = [] } = this;
-    const attended = graph.map(
-      [texts, ...places],
-      ['fp32', ...places.map(() => 'int32' as const)],
-      ['fp32'],
-      ([text, ...own]) => {
-        const byHead = graph.transpose(graph.reshape(text as string, [-1, 3 * heads, width / heads]), [1, 0, 2]);
-        const [query, key, value] = graph.nodes('Split', [byHead], 3, { num_outputs: 3 }) as [string, string, string];
-        let scores = graph.node('com.microsoft.FusedMatMul', [query, key], { transB: 1, alpha: { float: scale } });
-        if (distances) {
-          const tables = graph.nodes('Split', [this.weights.value(distances)], 2, { num_outputs: 2 });
-          const parts = [query, key].map((part, at) => {
-            const atEveryDistance = graph.reshape(graph.node('MatMul', [part, tables[at] as string]), [heads, 1, -1]);
-            return graph.node('GatherElements', [atEveryDistance, own[at] as string], { axis: 2 });
-          });
-          scores = graph.node('Add', [
-            scores,
-            graph.node('Reshape', [graph.node('Add', parts), graph.node('Shape', [scores])]),
-          ]);
-        }
-        const mixed = graph.node('MatMul', [graph.node('Softmax', [scores]), value]);
-        return [graph.reshape(graph.transpose(mixed, [1, 0, 2]), [-1, width])];
-      },
-    );
+    this.places ??= this.placesOf(texts, distances, heads);
+    const attended = graph.map([texts, ...this.places], ['fp32', 'int32', 'int32'], ['fp32'], ([text, ...places]) => {
+      const byHead = graph.transpose(graph.reshape(text as string, [-1, 3 * heads, width / heads]), [1, 0, 2]);
+      const [query, key, value] = graph.nodes('Split', [byHead], 3, { num_outputs: 3 }) as [string, string, string];
+      const byContent = graph.node('com.microsoft.FusedMatMul', [query, key], { transB: 1, alpha: { float: scale } });
+      const tables = graph.nodes('Split', [this.weights.value(distances)], 2, { num_outputs: 2 });
+      const parts = [query, key].map((part, at) => {
+        const atEveryDistance = graph.reshape(graph.node('MatMul', [part, tables[at] as string]), [heads, 1, -1]);
+        return graph.node('GatherElements', [atEveryDistance, places[at] as string], { axis: 2 });
+      });
+      const byDistance = graph.node('Reshape', [graph.node('Add', parts), graph.node('Shape', [byContent])]);
+      const mixed = graph.node('MatMul', [graph.node('Softmax', [graph.node('Add', [byContent, byDistance])]), value]);
+      return [graph.reshape(graph.transpose(mixed, [1, 0, 2]), [-1, width])];
+    });
     return graph.node('ConcatFromSequence', attended, { axis: 0 });
   }
 

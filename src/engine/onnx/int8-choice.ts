@@ -7,8 +7,8 @@ import { rowsOf, type Weight } from '../../mlpackage/weight.js';
 /** Smaller linears, such as a decoder's keys, values and head, add much error and save little time. */
 const SMALLEST_SHARE_OF_LARGEST = 1 / 8;
 const PEAKED_SHARE_OF_WIDEST = 1 / 8;
-/** A wider block spreads large values further, and takes longer to turn. Encoders have fewer such values. */
-const WIDEST_BLOCK = { decoder: 64, encoder: 32 };
+/** A wider block spreads large values further, and takes longer to turn. An encoder's MLP has few such values. */
+const WIDEST_BLOCK = { usual: 64, afterEncoderMlp: 32 };
 const ROWS_AT_ONCE = 256;
 
 const widthOf = ({ shape }: Weight): number => shape[1] as number;
@@ -32,8 +32,9 @@ export function chooseBlocks(linears: readonly Weight[], isEncoder: boolean): nu
   const peaked = isEncoder ? [] : peakedWeights(candidates);
   return linears.map((weight) => {
     if (!candidates.includes(weight) || peaked.includes(weight)) return 0;
+    const [outputs, width] = weight.shape as [number, number];
     // The largest power of two that divides the width.
-    return Math.min(widthOf(weight) & -widthOf(weight), WIDEST_BLOCK[isEncoder ? 'encoder' : 'decoder']);
+    return Math.min(width & -width, WIDEST_BLOCK[isEncoder && width > outputs ? 'afterEncoderMlp' : 'usual']);
   });
 }
 

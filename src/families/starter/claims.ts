@@ -10,7 +10,8 @@ const BESIDE_AN_OPTION = 40;
 export interface Claims {
   /** One for a yes/no question, else one for each option. Empty if there is nothing to ask. */
   readonly claims: number[][];
-  readonly isShortened: boolean;
+  /** What did not fit. */
+  readonly shortened?: 'instructions' | 'options' | undefined;
 }
 
 export async function claimsOf(
@@ -18,7 +19,7 @@ export async function claimsOf(
   { question, guidance }: Instruction,
   tokenize: (text: string) => Promise<readonly number[]>,
 ): Promise<Claims> {
-  if (options.length < 2) return { claims: [], isShortened: false };
+  if (options.length < 2) return { claims: [] };
   const isBare = type === 'noul' && options[1] === 'yes';
   const room = isBare ? CLAIM_TOKENS : BESIDE_AN_OPTION;
   const whole = question ? await tokenize(question) : [];
@@ -37,10 +38,12 @@ export async function claimsOf(
 
   const claims = isBare ? [opening] : [];
   for (const option of isBare ? [] : options.slice(type === 'noul' ? 1 : 0)) {
-    claims.push([...opening, ...(await tokenize(option))].slice(0, CLAIM_TOKENS));
+    claims.push([...opening, ...(await tokenize(option))]);
   }
+  const isWordy = whole.length > room || kept.size < guidance.length || left < 0;
+  const hasLongOption = claims.some((claim) => claim.length > CLAIM_TOKENS);
   return {
-    claims: claims.every((claim) => claim.length > 0) ? claims : [],
-    isShortened: whole.length > room || kept.size < guidance.length || left < 0,
+    claims: claims.every((claim) => claim.length > 0) ? claims.map((claim) => claim.slice(0, CLAIM_TOKENS)) : [],
+    shortened: isWordy ? 'instructions' : hasLongOption ? 'options' : undefined,
   };
 }

@@ -18,8 +18,11 @@ import { type Sentence, type StarterPrompt, type StarterState, WINDOW } from './
 const UNKNOWN = 3;
 /** Far above real text. They keep the reader's work in step with the window. */
 const [MOST_CHARACTERS_A_TOKEN, MOST_READER_TOKENS_A_TOKEN] = [128, 4];
-const TOO_WORDY =
-  'is longer than the starter reads, so only the question itself and the sentences nearest to it were used; shorten the instructions';
+const TOO_LONG = {
+  instructions:
+    'is longer than the starter reads, so only the question itself and the sentences nearest to it were used; shorten the instructions',
+  options: 'has an option so long that the starter reads only its start closely; shorten its description',
+};
 
 serveEncoding(
   async ({ modelDir, tokenizers }: { modelDir: string; tokenizers: Record<'topics' | 'reader', string> }) => {
@@ -82,7 +85,7 @@ serveEncoding(
       const isOver = counts.some((count) => count.isOver);
       const rowTokens = instruction + Math.max(...options);
       const parts = splitInstruction(!isOver && rowTokens < WINDOW.tokens ? question.instructions : '');
-      const { claims, isShortened } = await claimsOf(question, parts, (text) =>
+      const { claims, shortened } = await claimsOf(question, parts, (text) =>
         reader.tokenize(text, signal, WINDOW.tokens),
       );
       const guided = parts.guidance.length > 0 ? texts[0] : undefined;
@@ -97,7 +100,7 @@ serveEncoding(
         guided,
         words: tellingWords(parts.question),
         claims,
-        warning: isShortened ? `question ${quote(question.id)} ${TOO_WORDY}` : undefined,
+        warning: shortened && `question ${quote(question.id)} ${TOO_LONG[shortened]}`,
         ...(isForeign(question.instructions) && { warning: foreignQuestion(question.id), isUnreadable: true }),
       };
     }

@@ -56,6 +56,29 @@ test('by default it reads in int8: near PyTorch, and the same whatever shares it
   }
 });
 
+test('lanes give the answers that one engine gives', async () => {
+  const requests = REFERENCE.filter(({ request_text }) => request_text.length < 400);
+  const [alone, inLanes] = await Promise.all(
+    [{ threads: 1 }, { threads: 2, throughput: true }].map(async (options) => {
+      const own = await Decider.load({ ...OPTIONS, precision: undefined, ...options });
+      const decisions = await Promise.all(requests.map((each) => own.decide(each.request_text))).finally(() =>
+        own.close(),
+      );
+      return decisions.flatMap(({ questions }) => questions.flatMap((each) => each.probabilities));
+    }),
+  );
+  expect(largestDifference(inLanes, alone)).toBeLessThan(1e-4);
+});
+
+test('an option that is longer than the reader takes gets a warning', async () => {
+  const warningsWith = async (billing) =>
+    (await decide('I was charged twice.', { type: 'choice', criteria: { billing, technical: null } })).warnings;
+  expect(await warningsWith('Charges and refunds. '.repeat(20))).toEqual([
+    expect.stringMatching(/"q" has an option so long/),
+  ]);
+  expect(await warningsWith('Charges and refunds. '.repeat(8))).toEqual([]);
+});
+
 test('it reads in fp32, and says so, where the cache cannot take its int8 weights', async () => {
   const [cacheDir, onNotice] = [scratchDir(), vi.fn()];
   writeFileSync(join(cacheDir, 'int8'), '');
