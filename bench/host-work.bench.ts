@@ -1,6 +1,6 @@
 // The host's work around the Core ML addon, with the test double returning at once. It says nothing of Core ML's speed.
 // Run with: npx vitest run --config bench/vitest.config.ts
-import { test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { CoreMLEngine } from '../dist/engine/coreml/coreml-engine.js';
 import { Kev } from '../dist/index.js';
 import { readPackage } from '../dist/mlpackage/package.js';
@@ -41,6 +41,7 @@ test('host work', async () => {
 
   const run = vi.spyOn(CoreMLEngine.prototype, 'run');
   await kev.decide(requests[0]);
+  expect(run).toHaveBeenCalledOnce();
   const [[inputs], engine] = [run.mock.calls[0], run.mock.contexts[0]];
   run.mockRestore();
   const engineSamples = [];

@@ -9,5 +9,7 @@ export default defineConfig({
     include: ['bench/*.bench.ts'],
     maxWorkers: 1,
     disableConsoleIntercept: true,
+    // As a user runs it: Vitest's own loader slows every call between two modules.
+    server: { deps: { external: [/\/dist\//] } },
   },
 });

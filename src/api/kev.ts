@@ -48,7 +48,7 @@ export class Kev implements AsyncDisposable {
     request: DecisionRequest<Asked> | string,
     options?: DecideOptions,
   ): Promise<DecisionResult<Asked>> {
-    return resultOf(this.#decider, this.#warn, jsonOf(request), options);
+    return resultOf(this.#decider, this.#warn, partsOf(request), options);
   }
 
   /** Answers many requests, in their order. One that fails gets an `error`, and the others go on. */
