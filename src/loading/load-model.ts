@@ -34,6 +34,8 @@ export interface MadeOnModel {
     readonly model: ModelIdentity | undefined;
     readonly temperature: number;
   }[];
+  /** One was fitted on the model's vectors in fp32, and must keep its answers. */
+  readonly hasFirstVersion: boolean;
   /** Throws if they were made on another. */
   checkModel(model: ModelIdentity): void;
 }
@@ -70,7 +72,7 @@ export async function loadModel(
   const openingEncoder = openEncoder(folder.encoder, onlyRequest, requireUnchanged, cacheRoot);
   const backendOptions: BackendOptions = {
     units: options.units ?? (engine === 'coreml' ? folder.units : 'cpu'),
-    precision: options.precision,
+    precision: options.precision ?? (taught?.hasFirstVersion ? 'fp32' : undefined),
     graph: options.graph,
     threads,
     requireUnchanged,

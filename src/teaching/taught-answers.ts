@@ -57,6 +57,10 @@ export class TaughtFiles implements TaughtAnswers {
     return this.files.every(({ inputs }) => inputs?.dateFacts);
   }
 
+  get hasFirstVersion(): boolean {
+    return this.files.some(({ inputs }) => !inputs);
+  }
+
   checkModel(loaded: ModelIdentity): void {
     const { name, fingerprint } = loaded;
     this.onFormerBuild = this.files.filter(({ model }) => isFormerBuild(model?.fingerprint, loaded));

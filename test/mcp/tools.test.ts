@@ -22,7 +22,7 @@ beforeAll(async () => {
     triage: TRIAGE,
     'Café rows.v2': { questions, columns: ['subject', 'body'], temperature: 9 },
   });
-  mcp = await connectMcp(['--sets', sets, '--max-tokens', '128']);
+  mcp = await connectMcp(['--sets', sets, '--max-tokens', '128', '--precision', 'fp32']);
 });
 afterAll(() => mcp.client.close());
 

@@ -26,10 +26,10 @@ export const starter: Family = {
     // The topic network is starter-1's, so it takes that model's weights and tokenizer instead of shipping them twice.
     const lender = bundledDir(STARTER_1);
     const weightsPath = join(lender, 'starter_w8_L256_options32.mlpackage', WEIGHT_FILE);
-    const topics = { packagePath: join(modelDir, TOPICS), weightsPath };
-    // The topic network stays in fp32: version 1 taught files read its vectors, and the gate would magnify its rounding.
     const isBundled = modelDir === bundledDir(STARTER);
-    const reader = { packagePath: join(modelDir, READER), isEncoder: isBundled, prefersInt8: isBundled };
+    const kind = { isEncoder: isBundled, prefersInt8: isBundled };
+    const topics = { packagePath: join(modelDir, TOPICS), weightsPath, ...kind };
+    const reader = { packagePath: join(modelDir, READER), ...kind };
     const hostWeights = join(modelDir, HOST_WEIGHTS);
     const tokenizers = { topics: join(lender, 'tokenizer'), reader: join(modelDir, READER_TOKENIZER) };
     return {
