@@ -73,17 +73,8 @@ function worksFor(all) {
   const questions = { q: { type: 'choice', instructions: 'What is this text about?', criteria } };
   writeFileSync(SET, JSON.stringify(questions));
   const teach = (rows, model) => kevServe('teach', rows, '--questions', SET, '--model', model, '--out', TAUGHT);
-  const batchOf = async (rows, model) => {
-    const { stdout, ms, peak } = await kevServe(
-      'batch',
-      rows,
-      '--questions',
-      TAUGHT,
-      '--model',
-      model,
-      '--precision',
-      'int8',
-    );
+  const batchOf = async (rows, model, ...args) => {
+    const { stdout, ms, peak } = await kevServe('batch', rows, '--questions', TAUGHT, '--model', model, ...args);
     return { ms, peak, answers: jsonLines(stdout).map(({ chosen }) => chosen) };
   };
 
@@ -95,7 +86,8 @@ function worksFor(all) {
     return {
       count: isLong ? 100 : 1000,
       'kev-serve batch, with its start': (rows) => batchOf(rows, model),
-      'kev-serve': inLibrary('kev-serve', { questions, load: { model, taught: TAUGHT, precision: 'int8' } }),
+      ...(model === 'multilingual' && { 'The same in int8': (rows) => batchOf(rows, model, '--precision', 'int8') }),
+      'kev-serve': inLibrary('kev-serve', { questions, load: { model, taught: TAUGHT } }),
       'transformers.js, embeddings only': inLibrary('embeddings', peer),
       'sentence-transformers, embeddings only': inLibrary('python', peer),
       'The limit': (rows) => ({ ms: (tokensIn(rows) * OPERATIONS) / peak() / 1e6 }),
@@ -106,6 +98,7 @@ function worksFor(all) {
     untaught: () => ({
       count: isLong ? 40 : 100,
       'kev-serve': inLibrary('kev-serve', { questions }),
+      'kev-serve, for throughput': inLibrary('kev-serve', { questions, load: { throughput: true } }),
       'transformers.js, zero-shot': inLibrary('zero-shot', { folder: int8Copy(ZERO_SHOT), options }),
     }),
     taught: () => taught('starter'),

@@ -95,7 +95,8 @@ async function loadingPlan(
     graph === 'faithful'
       ? undefined
       : await translationFile(program, int8Path, [graph, recognisedBy], options).catch(() => undefined);
-  const weights = options.isOneShot ? 'streamed' : 'packed';
+  // int8 would magnify the last bits in which the two modes differ, and an encoder is quick to pack.
+  const weights = options.isOneShot && !(program.isEncoder && int8Path) ? 'streamed' : 'packed';
   return { ...program, graph, weights, threads: options.threads, onGpu: options.units === 'cpu-gpu', int8Path, saved };
 }
 

@@ -34,7 +34,9 @@ describeNative('the first run on a Mac', () => {
   let machine: ReturnType<typeof enterMachine>;
 
   async function readmeCommand(env, flags = []) {
-    return runCli(['--request-json', TICKET, ...flags], { env: { ...(await pretendMacEnv()), ...env } });
+    return runCli(['--request-json', TICKET, '--precision', 'fp32', ...flags], {
+      env: { ...(await pretendMacEnv()), ...env },
+    });
   }
 
   async function ask(options = {}) {
@@ -130,7 +132,7 @@ describeNative('the first run on a Mac', () => {
       phases.push(phase);
       if (phases.filter((each) => each === 'loading').length === 2) inject('load-error');
     };
-    await using kev = await Kev.load({ model: 'starter', onProgress, onNotice: () => undefined });
+    await using kev = await Kev.load({ model: 'starter', precision: 'fp32', onProgress, onNotice: () => undefined });
     expect(kev.info.served_by).toMatchObject(ON_PORTABLE);
     expect(phases.indexOf('ready')).toBe(phases.length - 1);
     expectTicket(await kev.decide(REQUEST));

@@ -39,7 +39,7 @@ describeNative('the starter on Core ML, replayed by the double', () => {
     const env = { ...process.env, ...(await pretendMacEnv()) };
     const { answers, served_by } = JSON.parse(await mustRun(process.execPath, command, { env }));
     expect(served_by.engine).toBe('coreml');
-    const expected = await predict(undefined, request, { ...ON_CORE_ML, engine: 'portable' });
+    const expected = await predict(undefined, request, { ...ON_CORE_ML, engine: 'portable', precision: 'fp32' });
     for (const [id, answer] of Object.entries(expected.answers)) {
       expect(largestDifference(probabilitiesOf(answers[id]), probabilitiesOf(answer)), id).toBeLessThan(0.002);
     }

@@ -41,33 +41,21 @@ test('requests that share passes get the answers that they get alone', async () 
   await holds(property, 6);
 });
 
-test('by default it reads in int8: near PyTorch, and the same whatever shares its passes', async () => {
-  const usual = await Decider.load({ ...OPTIONS, precision: undefined });
-  onTestFinished(() => usual.close());
-  expect(usual.info.served_by.precision).toBe('int8');
+test('by default it runs in int8: near PyTorch, and the same alone, in shared passes, in lanes and in one shot', async () => {
   const short = REFERENCE.filter(({ request_text }) => request_text.length < 400);
-  const answer = async ({ request_text }) =>
-    (await usual.decide(request_text)).questions.flatMap((each) => each.probabilities);
-  const together = await Promise.all(short.map(answer));
+  async function load(options, onlyRequest?) {
+    const own = await Decider.load({ ...OPTIONS, precision: undefined, ...options }, onlyRequest);
+    onTestFinished(() => own.close());
+    expect(own.info.served_by.precision).toBe('int8');
+    return async ({ request_text }) => (await own.decide(request_text)).questions.flatMap((each) => each.probabilities);
+  }
+  const [inLanes, oneShot] = [await load({ threads: 2, throughput: true }), await load({}, short[0].request_text)];
+  const together = await Promise.all(short.map(inLanes));
   for (const [at, each] of short.entries()) {
-    expect(largestDifference(together[at], await answer(each)), each.name).toBeLessThan(1e-4);
+    expect(largestDifference(together[at], await oneShot(each)), each.name).toBeLessThan(1e-4);
     const wanted = each.questions.flatMap(({ probabilities }) => probabilities);
     expect(largestDifference(together[at], wanted), each.name).toBeLessThan(0.05);
   }
-});
-
-test('lanes give the answers that one engine gives', async () => {
-  const requests = REFERENCE.filter(({ request_text }) => request_text.length < 400);
-  const [alone, inLanes] = await Promise.all(
-    [{ threads: 1 }, { threads: 2, throughput: true }].map(async (options) => {
-      const own = await Decider.load({ ...OPTIONS, precision: undefined, ...options });
-      const decisions = await Promise.all(requests.map((each) => own.decide(each.request_text))).finally(() =>
-        own.close(),
-      );
-      return decisions.flatMap(({ questions }) => questions.flatMap((each) => each.probabilities));
-    }),
-  );
-  expect(largestDifference(inLanes, alone)).toBeLessThan(1e-4);
 });
 
 test('an option that is longer than the reader takes gets a warning', async () => {
