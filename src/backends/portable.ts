@@ -58,14 +58,16 @@ export async function portableBackend(options: BackendOptions): Promise<Backend>
       const { count, threads } = hasLanes
         ? lanesFor(plan.threads, usableMemory())
         : { count: 1, threads: plan.threads };
-      const open = async () => {
+      const open = () => openEngine({ ...plan, threads }, options.requireUnchanged);
+      // A lane may load long after the first, which is the only one that the caller watches.
+      const openLane = async () => {
         options.requireUnchanged?.();
-        return openEngine({ ...plan, threads }, options.requireUnchanged);
+        return open();
       };
       const engine = await open();
       try {
         checkTensors?.(engine.description);
-        return { ...(count > 1 ? inLanes(engine, count, open) : engine), units };
+        return { ...(count > 1 ? inLanes(engine, count, openLane) : engine), units };
       } catch (error) {
         await engine.close();
         throw error;
