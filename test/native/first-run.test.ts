@@ -20,6 +20,8 @@ const TICKET = join(ROOT, 'examples/ticket.json');
 const REQUEST = readFileSync(TICKET, 'utf8');
 const BUNDLED = ['starter', 'starter-1'];
 const ON_PORTABLE = { engine: 'portable', units: 'cpu' };
+/** The reference is fp32's. A cache that cannot be written must lead there by itself. */
+const FP32 = ['--precision', 'fp32'];
 const NO_ADDON = { KEV_COREML_ADDON: '' };
 
 const because = (reason) => expect.stringMatching(new RegExp(`model runs on the portable engine, because .*${reason}`));
@@ -34,7 +36,7 @@ describeNative('the first run on a Mac', () => {
   let machine: ReturnType<typeof enterMachine>;
 
   async function readmeCommand(env, flags = []) {
-    return runCli(['--request-json', TICKET, '--precision', 'fp32', ...flags], {
+    return runCli(['--request-json', TICKET, ...flags], {
       env: { ...(await pretendMacEnv()), ...env },
     });
   }
@@ -67,7 +69,7 @@ describeNative('the first run on a Mac', () => {
     ['a cache that cannot be written', { KEV_CACHE_DIR: join(TICKET, 'cache') }, 'KEV_CACHE_DIR'],
     ['a Core ML that prints, and then fails', { COREML_DOUBLE_FAULTS: 'load-exception' }, 'injected exception'],
   ])("answers the README's command with %s", async (_, env, reason) => {
-    const { status, stdout, stderr } = await readmeCommand(env);
+    const { status, stdout, stderr } = await readmeCommand(env, 'KEV_CACHE_DIR' in env ? [] : FP32);
     expect(status, stderr).toBe(0);
     expectTicket(JSON.parse(stdout));
     expect(JSON.parse(stdout).served_by).toMatchObject(ON_PORTABLE);
@@ -83,7 +85,7 @@ describeNative('the first run on a Mac', () => {
     }
     const PATH = stubs + delimiter + (await pretendMacEnv()).PATH;
     const bare = { ...NO_ADDON, FAKE_MAC_WITHOUT_TOOLS: '1', NODE_GYP_FORCE_PYTHON: undefined, PATH };
-    const { stdout, stderr } = await readmeCommand(bare);
+    const { stdout, stderr } = await readmeCommand(bare, FP32);
     expectTicket(JSON.parse(stdout));
     expect(stderr).toEqual(because('xcode-select --install'));
     expectFailure(await readmeCommand(bare, ['--engine', 'coreml']), 'engine_unavailable', /--engine portable/);

@@ -120,8 +120,7 @@ describe('in a web app', () => {
       expect(await node([...command, 'models'], {})).toContain('Hub cache: /.cache/huggingface/hub');
       const KEV_CACHE_DIR = scratchDir();
       chmodSync(KEV_CACHE_DIR, 0o777);
-      const doctor = [...command, 'doctor', '--model', 'starter-1', '--engine', 'portable', '--json'];
-      const report = await node(doctor, { KEV_CACHE_DIR });
+      const report = await node([...command, 'doctor', '--engine', 'portable', '--json'], { KEV_CACHE_DIR });
       expect(JSON.parse(report).ok).toBe(true);
       const { url } = await startHub(filesOf(twinModelDir('qwen2-e8')));
       await expect(node([...command, 'pull', REPO], { HF_ENDPOINT: url })).rejects.toThrow(/cache_unwritable.*HF_/);

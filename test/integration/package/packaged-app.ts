@@ -87,7 +87,7 @@ export function packagedAppTests(app) {
       ['win', [`${ONNXRUNTIME}/win32/x64`]],
     ])('for %s it holds only the app and its own binaries, unpacked', (system, folders) => {
       const files = archived(resources[system]);
-      const own = system === 'win' ? expect.arrayContaining(['/.npmrc', ...OWN_FILES]) : OWN_FILES;
+      const own = system === 'win' ? ['/.npmrc', '/library.mjs', '/ticket.json', ...OWN_FILES].sort() : OWN_FILES;
       expect(files.filter((file) => !file.startsWith('/node_modules')).sort()).toEqual(own);
       expectOnlyBinaries(resources[system], folders);
       expectSmall(resources[system]);
